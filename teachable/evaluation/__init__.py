@@ -1,0 +1,1 @@
+"""The protocols behind `teachable evaluate`."""
