@@ -1,0 +1,2 @@
+string id               # A hash of the mixtures.
+Mixture[] mixtures

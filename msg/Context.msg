@@ -1,0 +1,17 @@
+# The kind of place that the robot is in.
+
+uint8 NO_INPUT=0                 # No frame has come for 3 s.
+uint8 NOTHING_KNOWN=1            # No taught object is in sight.
+uint8 SETTLING=2                 # The scene is still changing.
+uint8 STABLE=3
+
+std_msgs/Header header           # Of the last evidence.
+uint8 state
+uint32 id                        # 0: none.
+string name
+float32 probability
+ContextInfo[] ancestors          # The contexts above this one, from general to specific.
+ContextMatch[] alternatives      # Other likely contexts. A scene that mixes two has the second here.
+string[] objects                 # The labels in the scene.
+LabelProbability[] expected      # Not seen, likeliest first.
+LabelProbability[] out_of_place  # Seen, but unlikely here.

@@ -1,0 +1,3 @@
+uint32 id
+string name
+float32 probability

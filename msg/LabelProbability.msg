@@ -1,0 +1,2 @@
+string label
+float32 probability
