@@ -1,0 +1,115 @@
+"""Gaussian mixtures. Equation numbers are those of Oliveira et al., IROS 2015."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cache, cached_property
+
+import numpy as np
+
+LOG_NEGLIGIBLE = -40.0
+"""Log ratios are clipped here, which changes no sum and keeps slow subnormal numbers out."""
+
+
+@dataclass(frozen=True, eq=False)
+class Mixture:
+    """A Gaussian mixture with full covariances, whose components are visual words.
+
+    Attributes:
+        weights: (K,) positive.
+        means: (K, D).
+        covariances: (K, D, D) positive definite.
+    """
+
+    weights: np.ndarray
+    means: np.ndarray
+    covariances: np.ndarray
+
+    def __post_init__(self) -> None:
+        for name in ("weights", "means", "covariances"):
+            values = np.array(getattr(self, name), np.float64)
+            values.flags.writeable = False
+            object.__setattr__(self, name, values)
+
+    def __len__(self) -> int:
+        return len(self.weights)
+
+    def check(self) -> None:
+        """Raise ValueError unless the arrays describe a mixture."""
+        shapes = self.weights.shape, self.means.shape, self.covariances.shape
+        count, dimensions = self.means.shape if self.means.ndim == 2 else (0, 0)
+        if not count * dimensions or shapes[::2] != ((count,), (count, dimensions, dimensions)):
+            raise ValueError(f"a mixture needs shapes (K,), (K, D) and (K, D, D), not {shapes}")
+        if not all(np.isfinite(values).all() for values in (self.weights, self.means, self.covariances)):
+            raise ValueError("a mixture must hold finite numbers only")
+        if self.weights.min() <= 0:
+            raise ValueError(f"a mixture's weights must be positive, not {self.weights.min()}")
+        if (smallest := np.linalg.eigvalsh(self.covariances).min()) <= 0:
+            raise ValueError(
+                f"a mixture's covariances must be positive definite; one has variance {smallest}"
+            )
+
+    @cached_property
+    def coefficients(self) -> np.ndarray:
+        """(K, M) whose product with `monomials(x)` is log(ω_k p(x, μ_k, Σ_k)), the terms of Eq. 1."""
+        dimensions = self.means.shape[1]
+        rows, columns = upper_triangle(dimensions)
+        precisions = np.linalg.inv(self.covariances)
+        linear = np.einsum("kij,kj->ki", precisions, self.means)
+        log_volumes = np.linalg.slogdet(self.covariances)[1] + dimensions * np.log(2 * np.pi)
+        constant = np.log(self.weights) - 0.5 * (log_volumes + (linear * self.means).sum(axis=1))
+        quadratic = precisions[:, rows, columns] * np.where(rows == columns, -0.5, -1.0)
+        return np.column_stack([constant, linear, quadratic])
+
+    def log_density(self, features: np.ndarray) -> np.ndarray:
+        """Eq. 1: the (N,) log densities of (N, D) features."""
+        return posteriors(self.coefficients, monomials(features))[1]
+
+    def histogram(self, features: np.ndarray) -> np.ndarray:
+        """Eq. 2 to 4: the (K,) soft histogram of (N, D) features, normalised to sum to 1."""
+        return posteriors(self.coefficients, monomials(features))[0].mean(axis=1)
+
+
+@cache
+def upper_triangle(dimensions: int) -> tuple[np.ndarray, ...]:
+    """Rows and columns of the second-order monomials."""
+    return np.triu_indices(dimensions)
+
+
+def monomials(features: np.ndarray) -> np.ndarray:
+    """Expand (N, D) features to (M, N): 1, each x_i, each x_i x_j with i ≤ j.
+
+    A Gaussian's log density is linear in these, and so are its sufficient statistics: either step of EM is
+    one matrix product.
+    """
+    count, dimensions = features.shape
+    terms = np.empty(((dimensions + 1) * (dimensions + 2) // 2, count), features.dtype)
+    terms[0] = 1
+    linear = terms[1 : dimensions + 1]
+    linear[:] = features.T
+    start = dimensions + 1
+    for axis in range(dimensions):
+        np.multiply(linear[axis], linear[axis:], out=terms[start : start + dimensions - axis])
+        start += dimensions - axis
+    return terms
+
+
+def posteriors(coefficients: np.ndarray, terms: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Eq. 3: (K, N) memberships, and the (N,) log densities, from (K, M) coefficients and (M, N) monomials."""
+    joint = coefficients.astype(terms.dtype, copy=False) @ terms
+    peak = joint.max(axis=0)
+    joint -= peak
+    np.exp(np.maximum(joint, LOG_NEGLIGIBLE, out=joint), out=joint)
+    total = joint.sum(axis=0)
+    joint *= 1 / total
+    return joint, peak + np.log(total)
+
+
+def concatenate(first: Mixture, first_count: float, second: Mixture, second_count: float) -> Mixture:
+    """Eq. 8 to 11: both mixtures' components, each mixture weighted by how much it stands for."""
+    weights = np.concatenate([first.weights * first_count, second.weights * second_count])
+    return Mixture(
+        weights / (first_count + second_count),
+        np.concatenate([first.means, second.means]),
+        np.concatenate([first.covariances, second.covariances]),
+    )

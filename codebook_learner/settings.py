@@ -1,0 +1,35 @@
+"""What a user may choose about learning objects."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+MIN_WORDS = 8
+MAX_WORDS = 256
+
+
+@dataclass(frozen=True)
+class ObjectSettings:
+    """Settings of the codebook and the recognizer."""
+
+    method: Annotated[
+        Literal["default", "paper"], "The default method, or the one published by Oliveira et al."
+    ] = "default"
+    max_words: Annotated[int, "Most visual words that the codebook keeps for each cue."] = 48
+    known_threshold: Annotated[float, "Confidence, from 0 to 1, from which an object counts as known."] = 0.5
+    deep_model: Annotated[
+        str, "Hub name or folder of a DINOv2 model, such as facebook/dinov2-small; empty for none."
+    ] = ""
+
+    def __post_init__(self) -> None:
+        if self.method not in ("default", "paper"):
+            raise ValueError(f"method must be 'default' or 'paper', not {self.method!r}")
+        if not isinstance(self.max_words, int) or not MIN_WORDS <= self.max_words <= MAX_WORDS:
+            raise ValueError(
+                f"max_words must be a whole number from {MIN_WORDS} to {MAX_WORDS}, not {self.max_words!r}"
+            )
+        if not isinstance(self.known_threshold, int | float) or not 0 <= self.known_threshold <= 1:
+            raise ValueError(f"known_threshold must be from 0 to 1, not {self.known_threshold!r}")
+        if not isinstance(self.deep_model, str):
+            raise ValueError(f"deep_model must be a hub name or a folder as text, not {self.deep_model!r}")
+        if self.deep_model and self.method == "paper":
+            raise ValueError(f"deep_model {self.deep_model!r} needs method 'default'; leave it empty")
