@@ -2,6 +2,10 @@
 
 from object_views.box import Box
 from object_views.frame import Frame
+from object_views.segmentation import find_views
+from object_views.settings import ViewSettings
+from object_views.tracker import Tracker
 from object_views.view import View
+from object_views.warming import warm_up
 
-__all__ = ["Box", "Frame", "View"]
+__all__ = ["Box", "Frame", "Tracker", "View", "ViewSettings", "find_views", "warm_up"]

@@ -6,13 +6,15 @@ from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
 
+from object_views.arrays import as_colors, as_direction, as_points
+
 
 @dataclass(frozen=True, eq=False)
 class Frame:
     """Points in metres with the sensor at the origin, and their colours.
 
     Attributes:
-        points: (H, W, 3) or (N, 3). A hole is NaN, infinite or (0, 0, 0).
+        points: (H, W, 3) or (N, 3), kept as float32. A hole is NaN, infinite or (0, 0, 0).
         colors: uint8 RGB of the same shape, or None.
         stamp: Time of capture in seconds.
         frame_id: Name of the coordinate frame.
@@ -25,3 +27,15 @@ class Frame:
     stamp: float = 0.0
     frame_id: str = ""
     up: np.ndarray | None = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "points", as_points(self.points))
+        if self.colors is not None:
+            colors = as_colors(self.colors)
+            if colors.shape != self.points.shape:
+                raise ValueError(
+                    f"colors must have the shape of points, {self.points.shape}, got {colors.shape}"
+                )
+            object.__setattr__(self, "colors", colors)
+        if self.up is not None:
+            object.__setattr__(self, "up", as_direction("up", self.up))

@@ -1,0 +1,14 @@
+"""What cameras send, as frames. Messages are read by field name, so those of rclpy and rosbags both work."""
+
+from object_views.layouts.clouds import decode_cloud
+from object_views.layouts.images import Intrinsics, decode_images, frame_from_depth
+from object_views.layouts.messages import MAX_CLOUD_POINTS, LayoutError
+
+__all__ = [
+    "MAX_CLOUD_POINTS",
+    "Intrinsics",
+    "LayoutError",
+    "decode_cloud",
+    "decode_images",
+    "frame_from_depth",
+]

@@ -1,0 +1,158 @@
+"""Any frame as an image: which of its points lies in which pixel."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from object_views.frame import Frame
+from object_views.kernel import kernel
+
+OPTICAL = np.eye(3)
+X_FORWARD = np.array([[0.0, -1, 0], [0, 0, -1], [1, 0, 0]])
+"""Turns x forward, y left, z up into x right, y down, z forward."""
+SAMPLES = 6000
+MAX_SLOPE = 4.0
+"""Rays more than 76° from the axis are outside any depth camera's image."""
+MAX_PIXELS = 4096 * 3072
+MIN_SIDE = 16
+"""An organised cloud with a shorter side than this is no image, and is laid out anew."""
+
+
+class Raster(NamedTuple):
+    """The pixel layout of a frame.
+
+    Attributes:
+        first: (H, W) int32 index of the point in each pixel, or -1.
+        following: (N,) int32 index of the next point in the same pixel, or -1; empty if no pixel has two.
+        to_optical: (3, 3) rotation from the frame's axes to optical ones.
+        rays: (4,) x / z of column 0, its step per column, y / z of row 0 and its step per row.
+    """
+
+    first: np.ndarray
+    following: np.ndarray
+    to_optical: np.ndarray
+    rays: np.ndarray
+
+
+def rasterize(frame: Frame) -> Raster | None:
+    """Return the layout of `frame`, or None if next to nothing lies before the camera.
+
+    A cloud that a driver has stripped of its holes still lies on the camera's rays, so its very pixels are
+    found again. Any other cloud gets pixels just large enough to leave no gaps.
+    """
+    points = frame.points.reshape(-1, 3)
+    indices, sample = _sample(points)
+    if len(sample) < MIN_SIDE:
+        return None
+    forward = sample.sum(axis=0)
+    behind = np.count_nonzero(sample <= 0, axis=0)
+    to_optical = X_FORWARD if (behind[0], -forward[0]) < (behind[2], -forward[2]) else OPTICAL
+    x, y, z = to_optical @ sample.T
+    seen = np.maximum(np.abs(x), np.abs(y)) < MAX_SLOPE * z
+    if np.count_nonzero(seen) < MIN_SIDE:
+        return None
+    across, down = x[seen] / z[seen], y[seen] / z[seen]
+    if frame.points.ndim == 3 and min(frame.points.shape[:2]) >= MIN_SIDE:
+        height, width = frame.points.shape[:2]
+        rays = _fit_rays(indices[seen] % width, across), _fit_rays(indices[seen] // width, down)
+        if rays[0] and rays[1]:
+            return Raster(_pixel_numbers(height, width), np.empty(0, np.int32), to_optical, np.ravel(rays))
+    return _project(points, to_optical, across, down)
+
+
+@lru_cache(maxsize=2)
+def _pixel_numbers(height: int, width: int) -> np.ndarray:
+    return np.arange(height * width, dtype=np.int32).reshape(height, width)
+
+
+def _fit_rays(pixels: np.ndarray, slopes: np.ndarray) -> tuple[float, float] | tuple[()]:
+    """Return the slope at pixel 0 and its step, or nothing if the rays do not follow the pixels in order."""
+    offsets = pixels - pixels.mean()
+    covariance = offsets @ slopes
+    if covariance <= 0.98 * len(pixels) * offsets.std() * slopes.std() + 1e-9:
+        return ()
+    step = covariance / (offsets @ offsets)
+    return slopes.mean() - step * pixels.mean(), step
+
+
+def _project(
+    points: np.ndarray, to_optical: np.ndarray, across: np.ndarray, down: np.ndarray
+) -> Raster | None:
+    """Lay out an unorganised cloud, given the slopes of a sample of its rays."""
+    slopes = _slopes(points, to_optical is X_FORWARD)
+    low, high = np.fmin.reduce(slopes, axis=1), np.fmax.reduce(slopes, axis=1)
+    steps = np.array([_lattice_step(across), _lattice_step(down)])
+    if not steps.all() or np.prod((high - low) / steps + 1) > min(MAX_PIXELS, 500 * len(points)):
+        steps[:] = _gapless_step(across, down, np.count_nonzero(slopes[0] == slopes[0]))
+    width, height = ((high - low) / steps + 1.5).astype(int).tolist()
+    if min(width, height) < 3 or width * height > 2 * MAX_PIXELS:
+        return None
+    rays = np.array([low[0], steps[0], low[1], steps[1]])
+    first, following = _scatter(slopes, rays, height, width)
+    return Raster(first, following, to_optical, rays)
+
+
+def _lattice_step(slopes: np.ndarray) -> float:
+    """Return the step of which all `slopes` are whole multiples apart, or 0."""
+    ordered = np.sort(slopes)
+    gaps = np.diff(ordered)
+    wide = gaps[gaps > 1e-4]  # Finer than any camera's pixel, coarser than rounding.
+    if len(wide) < MIN_SIDE:
+        return 0.0
+    step = np.median(wide)
+    step = (ordered[-1] - ordered[0]) / np.rint(gaps / step).sum()
+    pixels = (ordered - ordered[0]) / step
+    return step if np.abs(pixels - np.rint(pixels)).max() < 0.25 else 0.0
+
+
+def _gapless_step(across: np.ndarray, down: np.ndarray, count: int) -> float:
+    """Return the pixel size at which `count` points, spread like the sample, put about two in each pixel."""
+    tile = max(np.sqrt(np.ptp(across) * np.ptp(down) * 8 / len(across)), 1e-3)
+    tiles = np.unique(np.floor(across / tile) * 1e5 + np.floor(down / tile))
+    return tile * np.sqrt(2 * len(tiles) / count)
+
+
+@kernel
+def _sample(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the indices and the values of up to `SAMPLES` well spread points that are not holes."""
+    count = min(len(points), SAMPLES)
+    indices, sample, found = np.empty(count, np.int64), np.empty((count, 3)), 0
+    for k in range(count):
+        i = k if count < SAMPLES else int(k * 0.6180339887498949 % 1 * len(points))
+        if 0 < abs(points[i, 0]) + abs(points[i, 1]) + abs(points[i, 2]) < 1e4:
+            indices[found] = i
+            for axis in range(3):
+                sample[found, axis] = points[i, axis]
+            found += 1
+    return indices[:found], sample[:found]
+
+
+@kernel
+def _slopes(points: np.ndarray, x_forward: bool) -> np.ndarray:
+    """Return (2, N): x / z and y / z in optical axes, and NaN for what is not before the camera."""
+    slopes = np.empty((2, len(points)), np.float32)
+    for i in range(len(points)):
+        x, y, z = points[i, 0], points[i, 1], points[i, 2]
+        if x_forward:
+            x, y, z = -y, -z, x
+        seen = (abs(x) < MAX_SLOPE * z) & (abs(y) < MAX_SLOPE * z) & (z < np.inf)
+        z = z if seen else np.float32(np.nan)
+        slopes[0, i], slopes[1, i] = x / z, y / z
+    return slopes
+
+
+@kernel
+def _scatter(slopes: np.ndarray, rays: np.ndarray, height: int, width: int) -> tuple[np.ndarray, np.ndarray]:
+    first = np.full((height, width), -1, np.int32)
+    following = np.full(slopes.shape[1], -1, np.int32)
+    per_across, per_down, shared = 1 / rays[1], 1 / rays[3], False
+    for i in range(slopes.shape[1]):
+        if not np.isnan(slopes[0, i]):
+            u = min(int((slopes[0, i] - rays[0]) * per_across + 0.5), width - 1)
+            v = min(int((slopes[1, i] - rays[2]) * per_down + 0.5), height - 1)
+            following[i], first[v, u] = first[v, u], i
+            shared |= following[i] >= 0
+    return first, following[: len(following) if shared else 0]

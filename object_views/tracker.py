@@ -1,0 +1,130 @@
+"""Ids that stay with objects from frame to frame."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from object_views.signature import Signature
+from object_views.view import View
+
+MAX_ID = 2**32 - 1
+MEMORY_SECONDS = 2.0
+"""How long an object may be hidden and keep its id."""
+MEMORY_FRAMES = 120
+"""The same in frames, for sources whose stamps stand still."""
+REACH = 0.12
+"""How far an object may be from where it is expected, in metres, besides a share of its own size."""
+AGE_BONUS = 0.3
+"""What being the older track is worth, so that an id which was made during an occlusion gives way again."""
+
+
+@dataclass(eq=False)
+class _Track:
+    id: int
+    latest: Signature
+    fullest: Signature  # The recent look with the most surface, which an occlusion does not wear away.
+    fullest_stamp: float
+    stamp: float
+    missed_frames: int = 0
+
+    def cost(self, seen: Signature) -> float:
+        cost = self.latest.mismatch(seen)
+        return cost if cost < 0.5 or self.fullest is self.latest else min(cost, self.fullest.mismatch(seen))
+
+    def move(self, shift: np.ndarray) -> None:
+        self.latest, self.fullest = self.latest.moved(shift), self.fullest.moved(shift)
+
+    def see(self, seen: Signature, stamp: float, scene_shift: np.ndarray) -> None:
+        if seen.size > 0.9 * self.fullest.size or stamp - self.fullest_stamp > MEMORY_SECONDS:
+            self.fullest, self.fullest_stamp = seen, stamp
+        else:
+            self.fullest = self.fullest.moved(scene_shift)
+        self.latest, self.stamp, self.missed_frames = seen, stamp, 0
+
+
+class Tracker:
+    """Follows views by place, shape and colour.
+
+    A view that looks unlike what stood in its place gets a new id, so a swapped object never inherits a name.
+
+    Args:
+        first_id: The first id to give out. Ids count up, and start again at 1 after 2³² - 1.
+    """
+
+    def __init__(self, first_id: int = 1) -> None:
+        if not 1 <= first_id <= MAX_ID:
+            raise ValueError(f"first_id must be from 1 to {MAX_ID}, got {first_id}")
+        self._next_id = first_id
+        self._tracks: list[_Track] = []  # Oldest first.
+        self._stamp = -np.inf
+
+    @property
+    def next_id(self) -> int:
+        """The id that the next new object will get."""
+        return self._next_id
+
+    def update(self, views: Sequence[View], stamp: float) -> dict[int, View]:
+        """Return one frame's `views` by id, in their order. A `stamp` before the last one ends all tracks."""
+        if stamp < self._stamp:
+            self._tracks = []
+        self._stamp = stamp
+        self._tracks = [track for track in self._tracks if _is_remembered(track, stamp)]
+        seen = [Signature.of(view) for view in views]
+        matches = self._match(seen)
+        shift = _scene_shift(matches, seen)
+        for track in self._tracks:
+            if track not in matches.values():
+                track.move(shift)
+                track.missed_frames += 1
+        for index, signature in enumerate(seen):
+            if index in matches:
+                matches[index].see(signature, stamp, shift)
+            else:
+                matches[index] = self._start_track(signature, stamp)
+        return {matches[index].id: view for index, view in enumerate(views)}
+
+    def _match(self, seen: list[Signature]) -> dict[int, _Track]:
+        """Return the track of each view that has one, giving out the cheapest pairs first."""
+        if not seen or not self._tracks:
+            return {}
+        expected = np.array([track.latest.center for track in self._tracks])
+        distance = np.linalg.norm(expected[:, None] - [signature.center for signature in seen], axis=2)
+        distance /= REACH + np.array([[track.fullest.size / 2] for track in self._tracks])
+        pairs = []
+        for rank, index in np.argwhere(distance < 1).tolist():
+            cost = self._tracks[rank].cost(seen[index])
+            if cost < 1:
+                pairs.append(
+                    (cost + 2 * distance[rank, index] + AGE_BONUS * rank / len(expected), rank, index)
+                )
+        matches: dict[int, _Track] = {}
+        for _, rank, index in sorted(pairs):
+            if index not in matches and self._tracks[rank] not in matches.values():
+                matches[index] = self._tracks[rank]
+        return matches
+
+    def _start_track(self, signature: Signature, stamp: float) -> _Track:
+        track = _Track(self._next_id, signature, signature, stamp, stamp)
+        self._tracks.append(track)
+        self._next_id = self._next_id % MAX_ID + 1
+        return track
+
+
+def _is_remembered(track: _Track, stamp: float) -> bool:
+    """What was in the last frame is remembered however slow the camera; what was hidden, for a short time."""
+    if track.missed_frames == 0:
+        return True
+    return stamp - track.stamp <= MEMORY_SECONDS and track.missed_frames <= MEMORY_FRAMES
+
+
+def _scene_shift(matches: dict[int, _Track], seen: list[Signature]) -> np.ndarray:
+    """Return how far the camera's motion has moved the scene, judged by the standing objects in full sight."""
+    shifts = [
+        seen[index].center - track.latest.center
+        for index, track in matches.items()
+        if track.missed_frames == 0 and seen[index].supported and seen[index].size > 0.9 * track.fullest.size
+    ]
+    return np.median(shifts, axis=0) if shifts else np.zeros(3)

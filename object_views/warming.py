@@ -1,0 +1,42 @@
+"""Compiles or loads every kernel before the first frame."""
+
+from __future__ import annotations
+
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+
+from object_views.frame import Frame
+from object_views.layouts import Intrinsics, decode_cloud, frame_from_depth
+from object_views.segmentation import find_views
+from object_views.tracker import Tracker
+
+
+def warm_up() -> None:
+    """Run every inner loop once, so that no frame waits for one.
+
+    The first call after an installation compiles them. Later starts load them from Numba's cache.
+    """
+    depth = np.full((120, 160), 900, np.uint16)  # A table from above,
+    depth[20:50, 20:50] = 850  # a box on it,
+    depth[60:90, 70:100] = depth[70:80, 100:] = 400  # and an arm that holds another.
+    frame = frame_from_depth(depth, np.zeros((120, 160, 3), np.uint8), Intrinsics(160, 120, 200, 200, 80, 60))
+    tracker = Tracker()
+    for each in (frame, _through_a_message(frame)):
+        tracker.update(find_views(each), 0.0)
+
+
+def _through_a_message(frame: Frame) -> Frame:
+    """Return `frame` as an unorganised cloud without colour."""
+    message: Any = SimpleNamespace(
+        header=SimpleNamespace(stamp=SimpleNamespace(sec=0, nanosec=0), frame_id=""),
+        height=1,
+        width=frame.points.size // 3,
+        fields=[SimpleNamespace(name=name, offset=4 * i, datatype=7) for i, name in enumerate("xyz")],
+        is_bigendian=False,
+        point_step=12,
+        row_step=0,
+        data=frame.points.tobytes(),
+    )
+    return decode_cloud(message)
