@@ -1,0 +1,33 @@
+cmake_minimum_required(VERSION 3.20)
+project(teachable_perception)
+
+set(interface_dependencies builtin_interfaces geometry_msgs sensor_msgs std_msgs)
+set(python_packages object_views codebook_learner context_learner teachable teachable_ros)
+
+foreach(dependency ament_cmake ament_cmake_python rosidl_default_generators ${interface_dependencies})
+  find_package(${dependency} REQUIRED)
+endforeach()
+
+file(GLOB interfaces CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}" msg/*.msg srv/*.srv)
+rosidl_generate_interfaces(${PROJECT_NAME} ${interfaces} DEPENDENCIES ${interface_dependencies})
+
+foreach(package ${python_packages})
+  if(EXISTS "${PROJECT_SOURCE_DIR}/${package}/__init__.py")
+    ament_python_install_package(${package})
+  endif()
+endforeach()
+
+file(GLOB executables CONFIGURE_DEPENDS scripts/*)
+install(PROGRAMS ${executables} DESTINATION lib/${PROJECT_NAME})
+install(PROGRAMS scripts/teachable DESTINATION bin)
+install(DIRECTORY config launch DESTINATION share/${PROJECT_NAME} PATTERN __pycache__ EXCLUDE)
+
+if(BUILD_TESTING)
+  find_package(ament_cmake_pytest REQUIRED)
+  foreach(package ${python_packages})
+    ament_add_pytest_test(test_${package} test/${package} TIMEOUT 900)
+  endforeach()
+endif()
+
+ament_export_dependencies(rosidl_default_runtime)
+ament_package()
