@@ -9,10 +9,11 @@ import numpy as np
 
 from object_views import Box, Frame
 from object_views.layouts import Intrinsics, frame_from_depth
+from teachable.simulation.picture import Picture
 from teachable.simulation.poses import Pose
 from teachable.simulation.rooms import Room
 from teachable.simulation.sensor import Sensor
-from teachable.simulation.tracer import Picture, Tracer
+from teachable.simulation.tracer import Tracer
 
 FRAME_ID = "simulated_camera_optical_frame"
 

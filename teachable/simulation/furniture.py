@@ -89,7 +89,7 @@ def _table(width: float, depth: float, height: float, timber: np.ndarray) -> lis
 
 def _chair(timber: np.ndarray) -> list[Mesh]:
     post = cuboid((0.04, 0.04, 0.42), timber)
-    back = cuboid((0.42, 0.025, 0.2), timber).at(0, 0.14, 0.67)
+    back = cuboid((0.42, 0.025, 0.21), timber).at(0, 0.14, 0.67)
     return [*_table(0.42, 0.42, 0.45, timber), post.at(-0.17, 0.17, 0.45), post.at(0.17, 0.17, 0.45), back]
 
 

@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike
 from teachable.simulation.furniture import TABLE_HEIGHT
 from teachable.simulation.meshes import turn, unit
 
-EYE_HEIGHT = 1.4
-EYE_DISTANCE = 0.85
+EYE_HEIGHT = 1.35
+EYE_DISTANCE = 0.75
 
 
 @dataclass(frozen=True, eq=False)

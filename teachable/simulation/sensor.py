@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from object_views.kernel import kernel
-from teachable.simulation.tracer import Picture
+from teachable.simulation.picture import Picture
 
 MIN_RANGE_M, MAX_RANGE_M = 0.25, 6.0
 
