@@ -15,9 +15,9 @@ setup(
     description=MANIFEST.findtext("description"),
     license=MANIFEST.findtext("license"),
     packages=find_packages(include=PACKAGES + [f"{package}.*" for package in PACKAGES]),
-    package_data={"": ["py.typed", "*.html", "*.css", "*.jinja"]},
+    package_data={"": ["py.typed", "*.html", "*.css", "*.js"]},
     python_requires=">=3.10",
     install_requires=(ROOT / "requirements" / "package.txt").read_text().splitlines(),
-    extras_require={"deep": ["torch", "transformers"]},
+    extras_require={"deep": ["torch>=2.0", "transformers>=4.38"]},
     entry_points={"console_scripts": ["teachable = teachable.cli:main"]},
 )

@@ -8,7 +8,7 @@
     <transport_descriptor>
       <transport_id>shared_memory</transport_id>
       <type>SHM</type>
-      <segment_size>67108864</segment_size>
+      <segment_size>33554432</segment_size>
       <port_queue_capacity>2048</port_queue_capacity>
     </transport_descriptor>
     <transport_descriptor>

@@ -185,7 +185,7 @@ def _free_domain() -> Iterator[int]:
 
 
 def _check_ports_are_free(domain: int) -> None:
-    """Raise OSError if a process listens on the domain's discovery ports, numbered as RTPS does by default."""
+    """Raise OSError if a process listens on one of the ports that RTPS gives the domain."""
     for participant in range(_ISOLATED_PROCESSES):
         with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as probe:
             probe.bind(("127.0.0.1", 7400 + 250 * domain + 10 + 2 * participant))
