@@ -1,0 +1,24 @@
+"""Learn kinds of place from lists of object labels, with a deep incremental Boltzmann machine.
+
+>>> rooms = ContextLearner()
+>>> rooms.learn(["kettle", "mug"])
+>>> rooms.infer(["mug"]).expected[0].label
+'kettle'
+"""
+
+from context_learner.context import Context, Inference
+from context_learner.follower import SceneFollower, Situation, State
+from context_learner.learner import ContextLearner
+from context_learner.model import ContextModel
+from context_learner.settings import ContextSettings
+
+__all__ = [
+    "Context",
+    "ContextLearner",
+    "ContextModel",
+    "ContextSettings",
+    "Inference",
+    "SceneFollower",
+    "Situation",
+    "State",
+]

@@ -1,0 +1,246 @@
+"""Contexts over lists of labels: the vocabulary and the names around a Boltzmann machine."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from context_learner.context import Context, ContextProbability, Inference, LabelProbability
+from context_learner.growing import GrowingMachine
+from context_learner.machine import Machine, Unit
+from context_learner.model import ContextModel
+from context_learner.naming import default_name, most_telling
+from context_learner.published import PublishedMachine
+from context_learner.settings import ContextSettings
+from context_learner.vocabulary import Vocabulary, distinct_labels
+
+LISTED_OBJECTS = 10
+"""The length of `Context.objects` and `Inference.expected`."""
+
+LIKELY = 0.1
+LISTED_OTHERS = 5
+"""Other contexts are listed from this probability on, up to this many."""
+
+PREFERENCE = 3.0
+"""A preferred context stays the answer until another is this many times as likely."""
+
+OUT_OF_PLACE = 0.15
+ELSEWHERE = 4.0
+"""An object is out of place below this probability, if it is this many times as likely in another context."""
+
+REMEMBERED_MERGES = 1024
+"""The ids of this many merged contexts still lead to their heirs."""
+
+
+class _Layout(NamedTuple):
+    """The hidden units by id, and the ids and (K, V) presence of the finest."""
+
+    units: dict[int, Unit]
+    finest: list[int]
+    presence: np.ndarray
+
+
+class ContextLearner:
+    """Learns kinds of place from one scene at a time, and tells which of them a scene shows.
+
+    Attributes:
+        settings: As given.
+        revision: Counts the changes, so that a caller can tell when its answers are out of date.
+    """
+
+    def __init__(self, settings: ContextSettings | None = None, seed: int = 0) -> None:
+        self.settings = settings or ContextSettings()
+        self.revision = 0
+        kind = GrowingMachine if self.settings.method == "default" else PublishedMachine
+        self._machine: Machine = kind(self.settings, seed)
+        self._vocabulary = Vocabulary()
+        self._names: dict[int, str] = {}
+        self._heirs: dict[int, int] = {}
+        self._cached_layout: _Layout | None = None
+
+    @classmethod
+    def paper(cls, seed: int = 0) -> ContextLearner:
+        """Return diBM as published: Algorithms 1 and 2 of Doğan, Çelikkanat and Kalkan."""
+        return cls(ContextSettings(method="dibm"), seed)
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """The labels that have been learned, oldest first."""
+        return self._vocabulary.labels
+
+    def learn(self, labels: Iterable[str]) -> None:
+        """Learn one scene. Labels may be new or repeated; an empty scene teaches nothing."""
+        labels = distinct_labels(labels)
+        if labels:
+            self._vocabulary = self._vocabulary.extended(labels)
+            self._changed(self._machine.learn(self._vocabulary.scene(labels), len(self.labels), self._names))
+
+    def infer(self, labels: Iterable[str], *, prefer: int = 0) -> Inference:
+        """Tell the context of a scene, and learn nothing. Labels that were never learned are left out.
+
+        Args:
+            labels: The objects in sight.
+            prefer: A context that wins a near tie, such as the last answer.
+        """
+        scene = self._vocabulary.scene(labels)
+        units, finest, _ = self._layout()
+        if not len(scene) or not finest:
+            return Inference()
+        network = self._machine.network()
+        activity = network.activate(scene)
+        order = np.argsort(-activity, kind="stable").tolist()
+        best = order[0]
+        if prefer in finest and PREFERENCE * activity[finest.index(prefer)] >= activity[best]:
+            best = finest.index(prefer)
+        others = [other for other in order if other != best and activity[other] >= LIKELY][:LISTED_OTHERS]
+        ancestors: list[int] = []
+        unit = units[finest[best]]
+        while unit.parent is not None:
+            ancestors.insert(0, unit.parent)
+            unit = units[unit.parent]
+        return Inference(
+            id=finest[best],
+            name=self._describe(units[finest[best]]).name,
+            probability=float(activity[best]),
+            ancestors=tuple(ancestors),
+            others=tuple(ContextProbability(finest[other], float(activity[other])) for other in others),
+            expected=self._expected(scene, network.predict(scene)),
+            out_of_place=self._out_of_place(
+                scene, [best, *(other for other in others if activity[other] > 0.5)]
+            ),
+        )
+
+    def _expected(self, scene: np.ndarray, probabilities: np.ndarray) -> tuple[LabelProbability, ...]:
+        unseen = np.delete(np.arange(len(probabilities)), scene)
+        return self._listed(unseen[np.argsort(-probabilities[unseen], kind="stable")], probabilities)
+
+    def _out_of_place(self, scene: np.ndarray, active: list[int]) -> tuple[LabelProbability, ...]:
+        presence = self._layout().presence
+        here = presence[active].max(axis=0)
+        odd = scene[(here[scene] < OUT_OF_PLACE) & (presence[:, scene].max(axis=0) > ELSEWHERE * here[scene])]
+        return self._listed(odd[np.argsort(here[odd], kind="stable")], here)
+
+    def _listed(self, order: np.ndarray, probabilities: np.ndarray) -> tuple[LabelProbability, ...]:
+        return tuple(
+            LabelProbability(self.labels[i], float(probabilities[i])) for i in order[:LISTED_OBJECTS]
+        )
+
+    def contexts(self) -> list[Context]:
+        """Return every context, the finest first."""
+        return [self._describe(unit) for unit in self._layout().units.values()]
+
+    def _describe(self, unit: Unit) -> Context:
+        telling = most_telling(unit.presence, self._layout().presence.mean(axis=0), LISTED_OBJECTS)
+        objects = self._listed(telling, unit.presence)
+        given = self._names.get(unit.id, "")
+        name = given or default_name(label for label, _ in objects)
+        return Context(unit.id, unit.layer, unit.parent, name, given, objects, unit.scenes)
+
+    def _layout(self) -> _Layout:
+        if self._cached_layout is None:
+            units = {unit.id: unit for unit in self._machine.units()}
+            finest = [unit.id for unit in units.values() if unit.layer == 0]
+            self._cached_layout = _Layout(units, finest, np.array([units[unit].presence for unit in finest]))
+        return self._cached_layout
+
+    def resolve(self, context_id: int) -> int:
+        """Return the id that a context has now: its own, or that of the one it was merged into; 0 if none."""
+        while context_id in self._heirs:
+            context_id = self._heirs[context_id]
+        return context_id if context_id in self._layout().units else 0
+
+    def name(self, context_id: int, name: str) -> None:
+        """Name a context, or take its name away with an empty one. Contexts may share a name.
+
+        Raises:
+            KeyError: There is no such context.
+        """
+        if not isinstance(name, str):
+            raise ValueError(f"a name is text, not {name!r:.80}")
+        unit = self.resolve(context_id)
+        if not unit:
+            raise KeyError(f"there is no context {context_id}")
+        self._names.pop(unit, None)
+        if name:
+            self._names[unit] = name
+        self.revision += 1
+
+    def forget(self, label: str) -> None:
+        """Forget a label, if it is known. A context that held nothing else goes with it."""
+        if label in self._vocabulary.index:
+            self._drop(label, None)
+
+    def rename(self, label: str, new_label: str) -> None:
+        """Rename a label, if it is known. Where the new one exists, the two become one."""
+        distinct_labels([new_label])
+        if label not in self._vocabulary.index or label == new_label:
+            return
+        if new_label in self._vocabulary.index:
+            self._drop(label, self._vocabulary.index[new_label])
+        else:
+            self._vocabulary = Vocabulary(new_label if old == label else old for old in self.labels)
+            self.revision += 1
+
+    def _drop(self, label: str, heir: int | None) -> None:
+        heirs = self._machine.drop_label(self._vocabulary.index[label], heir, self._names)
+        self._vocabulary = Vocabulary(old for old in self.labels if old != label)
+        self._changed(heirs)
+
+    def _changed(self, heirs: Mapping[int, int]) -> None:
+        self.revision += 1
+        self._cached_layout = None
+        for gone, heir in heirs.items():
+            self._heirs[gone] = heir
+            if gone in self._names:
+                self._names.setdefault(heir, self._names.pop(gone))
+            if len(self._heirs) > REMEMBERED_MERGES:
+                del self._heirs[next(iter(self._heirs))]
+
+    def model(self) -> ContextModel:
+        """Return a copy of the weights, for a recognizer."""
+        return ContextModel(self.labels, self._machine.network().arrays() if self._layout().finest else {})
+
+    def state(self) -> dict[str, np.ndarray]:
+        """Return all that has been learned, as numeric arrays; `header` is JSON."""
+        header = {
+            "method": self.settings.method,
+            "labels": self.labels,
+            "names": list(self._names.items()),
+            "heirs": list(self._heirs.items()),
+        }
+        return {"header": np.frombuffer(json.dumps(header).encode(), np.uint8), **self._machine.state()}
+
+    @classmethod
+    def from_state(
+        cls, state: Mapping[str, np.ndarray], settings: ContextSettings | None = None, seed: int = 0
+    ) -> ContextLearner:
+        """Go on from a `state`. With the same settings and seed, all that follows is the same too.
+
+        Raises:
+            ValueError: The state is damaged, or was learned by another method.
+        """
+        learner = cls(settings, seed)
+        try:
+            header = json.loads(state["header"].tobytes())
+            method = header["method"]
+            if method == learner.settings.method:
+                learner._restore(header, {name: np.array(array) for name, array in state.items()})
+        except (LookupError, TypeError, ValueError) as error:
+            raise ValueError(f"the stored contexts are damaged: {error!r}") from error
+        if method != learner.settings.method:
+            raise ValueError(
+                f"the stored contexts were learned with method {method!r}, not {learner.settings.method!r}; "
+                "choose that method, or start another memory"
+            )
+        return learner
+
+    def _restore(self, header: dict, state: dict[str, np.ndarray]) -> None:
+        if not all(np.isfinite(array).all() for array in state.values()):
+            raise ValueError("a number is not finite")
+        self._vocabulary = Vocabulary(header["labels"])
+        self._names, self._heirs = dict(header["names"]), dict(header["heirs"])
+        self._machine.restore(state, len(self.labels))
+        self.model()  # Shows now, rather than at the first scene, whether the arrays fit together.

@@ -1,0 +1,59 @@
+"""What `ContextLearner` needs from a Boltzmann machine.
+
+A machine knows no labels. A scene is the sorted array of the visible units that are on.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+
+class Unit(NamedTuple):
+    """A hidden unit, with the (V,) probability of each visible unit while it is on."""
+
+    id: int
+    layer: int
+    parent: int | None
+    presence: np.ndarray
+    scenes: int
+
+
+class Network(Protocol):
+    """The weights of a machine at one moment, with V visible units and K finest hidden units."""
+
+    def activate(self, scene: np.ndarray) -> np.ndarray:
+        """Return the (K,) probability that each of the finest hidden units is on."""
+
+    def predict(self, scene: np.ndarray) -> np.ndarray:
+        """Return the (V,) probability of each visible unit, given that those of the scene are on."""
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        """Return the weights."""
+
+
+class Machine(Protocol):
+    """A network that learns and grows."""
+
+    def learn(self, scene: np.ndarray, labels: int, names: Mapping[int, str]) -> dict[int, int]:
+        """Learn a scene over `labels` visible units, of which the last may be new.
+
+        `names` are those that users gave to hidden units. Returns the heir of each unit that was merged away.
+        """
+
+    def drop_label(self, label: int, heir: int | None, names: Mapping[int, str]) -> dict[int, int]:
+        """Remove a visible unit, whose sightings go to `heir` if there is one. Returns as `learn` does."""
+
+    def network(self) -> Network:
+        """Return the present weights. There must be a hidden unit."""
+
+    def units(self) -> list[Unit]:
+        """Return every hidden unit; the finest come first, in the order of `Network.activate`."""
+
+    def state(self) -> dict[str, np.ndarray]:
+        """Return copies of all that `restore` needs."""
+
+    def restore(self, state: Mapping[str, np.ndarray], labels: int) -> None:
+        """Take over a state with `labels` visible units."""

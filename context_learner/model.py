@@ -1,0 +1,45 @@
+"""The part of a context learner that a recognizer needs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+
+from context_learner.machine import Network
+from context_learner.published import LayeredNetwork
+from context_learner.softmax import SoftmaxNetwork
+from context_learner.vocabulary import Vocabulary
+
+
+class ContextModel:
+    """Frozen weights, as plain arrays that can travel in a message.
+
+    Attributes:
+        labels: The label of each visible unit.
+        arrays: The weights, all float32; empty while nothing has been learned.
+    """
+
+    def __init__(self, labels: Iterable[str], arrays: Mapping[str, np.ndarray]) -> None:
+        self._vocabulary = Vocabulary(labels)
+        self.labels = self._vocabulary.labels
+        self.arrays = {name: np.asarray(array, np.float32) for name, array in arrays.items()}
+        self._network: Network | None = None
+        if not all(np.isfinite(array).all() for array in self.arrays.values()):
+            raise ValueError("the context model holds a number that is not finite")
+        if self.arrays:
+            kind = LayeredNetwork if "weights_0" in self.arrays else SoftmaxNetwork
+            try:
+                self._network = kind.from_arrays(self.arrays, len(self.labels))
+            except KeyError as missing:
+                raise ValueError(f"the context model lacks the array {missing}") from None
+
+    def prior(self, other_labels: Iterable[str]) -> dict[str, float]:
+        """Return the probability that each label is in a scene that holds the other labels.
+
+        With none that the model knows, this is how common each label is.
+        """
+        if self._network is None:
+            return {}
+        probabilities = self._network.predict(self._vocabulary.scene(other_labels))
+        return dict(zip(self.labels, probabilities.tolist(), strict=True))
