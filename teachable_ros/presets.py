@@ -118,7 +118,7 @@ class LaunchArguments:
         else:
             topics = {name: name for name in _INPUT_TOPICS if self.camera_namespace}
         namespace = self._camera_namespace(enclosing_namespace)
-        return [(name, join(namespace, topic)) for name, topic in topics.items()]
+        return [(name, f"{namespace}/{topic}") for name, topic in topics.items()]
 
     def driver_command(self, enclosing_namespace: str = "/") -> str:
         """The command that makes the driver publish those topics, or "" if the user chose the topics."""
@@ -128,7 +128,7 @@ class LaunchArguments:
 
     def _camera_namespace(self, enclosing_namespace: str) -> str:
         default = CAMERAS[self.camera].namespace if self.camera else ""
-        return join("/", enclosing_namespace, self.camera_namespace or default).rstrip("/") or "/"
+        return join("/", enclosing_namespace, self.camera_namespace or default).rstrip("/")
 
     def _input(self) -> str:
         if not (self.points or self.camera):
