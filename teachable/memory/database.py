@@ -1,0 +1,178 @@
+"""One SQLite file of the memory: versioned, checked, synced, and written by one process at a time."""
+
+from __future__ import annotations
+
+import fcntl
+import os
+import sqlite3
+import uuid
+import zipfile
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+from teachable.errors import StorageError
+from teachable.memory.packing import Arrays, pack, unpack
+
+FORMAT = 1
+_APPLICATION_ID = int.from_bytes(b"Tchb", "big")
+_SCHEMA = """
+    CREATE TABLE identity (memory_id TEXT NOT NULL);
+    CREATE TABLE states (name TEXT PRIMARY KEY, arrays BLOB NOT NULL);
+"""
+
+
+class Database:
+    """A file with an identity, named states, and whatever tables `schema` adds.
+
+    It uses a rollback journal, not a write-ahead log: that way a memory is one file between writes, and
+    opens on a full disk or in a read-only folder. A file that does not exist and cannot be made reads as
+    empty. Every failure is a `StorageError` that names the file.
+    """
+
+    def __init__(self, path: Path, schema: str = "", *, read_only: bool = False) -> None:
+        self.path = path
+        self.write_refusal = f"The memory {path} was opened read-only." if read_only else ""
+        self._resources = ExitStack()
+        with self.closed_on_error(), self._explained("open"):
+            self._connection = self._open(_SCHEMA + schema)
+            self.memory_id: str = self.rows("SELECT memory_id FROM identity")[0][0]
+
+    def close(self) -> None:
+        self._resources.close()
+
+    @contextmanager
+    def closed_on_error(self) -> Iterator[None]:
+        """For an owner's constructor, which must not keep the lock if it fails."""
+        try:
+            yield
+        except BaseException:
+            self.close()
+            raise
+
+    def rows(self, query: str, *values: Any) -> list[Any]:
+        with self._explained("read"):
+            return self._connection.execute(query, values).fetchall()
+
+    @contextmanager
+    def transaction(self) -> Iterator[sqlite3.Connection]:
+        """Make all changes of the block or none. When it ends, they would survive a power cut."""
+        if self.write_refusal:
+            raise StorageError(self.write_refusal)
+        with self._explained("write"), self._connection:
+            self._connection.execute("BEGIN IMMEDIATE")
+            yield self._connection
+
+    def unpacked(self, data: bytes) -> Arrays:
+        try:
+            return unpack(data)
+        except (zipfile.BadZipFile, ValueError, EOFError, NotImplementedError) as error:
+            raise self._damaged(error) from error
+
+    def load(self, name: str) -> Arrays | None:
+        found = self.rows("SELECT arrays FROM states WHERE name = ?", name)
+        return self.unpacked(found[0][0]) if found else None
+
+    def save(self, states: Mapping[str, Arrays]) -> None:
+        with self.transaction() as sql:
+            sql.executemany("REPLACE INTO states VALUES (?, ?)", [(n, pack(a)) for n, a in states.items()])
+
+    def _open(self, schema: str) -> sqlite3.Connection:
+        if not self.write_refusal:
+            self._claim()
+        if self.path.exists():
+            # Readers open it for writing too, or they could not roll back what a killed writer left.
+            connection = self._connect(f"{self.path.absolute().as_uri()}?mode=rw")
+            if connection.execute("PRAGMA page_count").fetchone()[0]:
+                self._check(connection)
+                return connection
+        if not self.write_refusal:
+            try:
+                return self._create(self.path.absolute().as_uri(), schema)
+            except sqlite3.OperationalError as error:
+                self._give_up_writing(error)
+        return self._create(":memory:", schema)
+
+    def _claim(self) -> None:
+        """Become the only writer. The kernel lifts the lock when the process ends, however it ends."""
+        try:
+            _make_folder(self.path.parent)
+            lock = os.open(f"{self.path}.lock", os.O_RDONLY | os.O_CREAT, 0o666)
+        except OSError as error:
+            self._give_up_writing(error.strerror)
+            return
+        self._resources.callback(os.close, lock)
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise StorageError(
+                f"The memory {self.path} is in use by another writer. "
+                "Stop that program, ask its services, or choose another memory folder."
+            ) from None
+
+    def _give_up_writing(self, cause: object) -> None:
+        self.write_refusal = f"Cannot write the memory {self.path}: {cause}. Mend that and start again."
+
+    def _connect(self, uri: str) -> sqlite3.Connection:
+        connection = sqlite3.connect(uri, uri=True, isolation_level=None, check_same_thread=False)
+        self._resources.callback(connection.close)
+        connection.executescript("PRAGMA synchronous = EXTRA; PRAGMA foreign_keys = ON")
+        return connection
+
+    def _create(self, uri: str, schema: str) -> sqlite3.Connection:
+        connection = self._connect(uri)
+        with connection:
+            connection.executescript(
+                f"BEGIN; PRAGMA application_id = {_APPLICATION_ID}; PRAGMA user_version = {FORMAT}; {schema}"
+            )
+            connection.execute("INSERT INTO identity VALUES (?)", (uuid.uuid4().hex,))
+        return connection
+
+    def _check(self, connection: sqlite3.Connection) -> None:
+        application, version = (
+            connection.execute(f"PRAGMA {name}").fetchone()[0] for name in ("application_id", "user_version")
+        )
+        if application != _APPLICATION_ID:
+            raise StorageError(f"{self.path} is not a memory of teachable_perception. It was left as it is.")
+        if version > FORMAT:
+            raise StorageError(
+                f"The memory {self.path} has format {version}, and this release reads up to {FORMAT}. "
+                "It was left as it is. Update teachable_perception."
+            )
+        (verdict,) = connection.execute("PRAGMA quick_check(1)").fetchone()
+        if verdict != "ok":
+            raise self._damaged(verdict.splitlines()[-1])
+
+    def _damaged(self, cause: object) -> StorageError:
+        return StorageError(
+            f"The memory {self.path} is damaged ({cause}). It was left as it is. "
+            "Put a copy in its place, or move it away to start afresh."
+        )
+
+    @contextmanager
+    def _explained(self, verb: str) -> Iterator[None]:
+        try:
+            yield
+        except (sqlite3.OperationalError, OSError) as error:
+            raise StorageError(
+                f"Cannot {verb} the memory {self.path}: {error}. Check its disk's free space and permissions."
+            ) from error
+        except sqlite3.DatabaseError as error:
+            raise self._damaged(error) from error
+
+
+def sync_folder(folder: Path) -> None:
+    """Make the names in `folder` survive a power cut."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def _make_folder(folder: Path) -> None:
+    missing = [path for path in (folder, *folder.parents) if not path.exists()]
+    folder.mkdir(parents=True, exist_ok=True)
+    for made in missing:
+        sync_folder(made.parent)
