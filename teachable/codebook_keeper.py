@@ -1,0 +1,73 @@
+"""Chooses which views the codebook learns from, and keeps it on disk."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from codebook_learner import ObjectSettings
+from codebook_learner.codebook import Codebook
+from codebook_learner.online_codebook import CodebookLearner
+from object_views import View
+from teachable.memory import CODEBOOK_FILE
+from teachable.memory.database import Database
+from teachable.view_identity import Glance
+
+_VIEWS_PER_LOOK = 2
+
+
+class CodebookKeeper:
+    """Learns from each lesson once, and from an object in sight only while it is new or looks different."""
+
+    def __init__(self, folder: Path, settings: ObjectSettings, *, seed: int = 0, read_only: bool = False):
+        self.database = Database(folder / CODEBOOK_FILE, read_only=read_only)
+        self._state_name = f"learner/{settings.method}"
+        self._progress_name = f"last_lessons/{settings.method}"
+        with self.database.closed_on_error():
+            state = self.database.load(self._state_name)
+            self._learner = (
+                CodebookLearner.from_state(state, settings, seed)
+                if state
+                else CodebookLearner(settings, seed)
+            )
+            progress = self.database.load(self._progress_name) or {}
+        self._last_lessons = {memory_id: int(number) for memory_id, number in progress.items()}
+        self._glances: dict[int, Glance] = {}
+        self._unsaved = False
+
+    def close(self) -> None:
+        self.database.close()
+
+    @property
+    def codebook(self) -> Codebook | None:
+        return self._learner.codebook
+
+    def last_lesson(self, memory_id: str) -> int:
+        """Return the number of the last lesson of that memory which the codebook has learned from."""
+        return self._last_lessons.get(memory_id, 0)
+
+    def learn_lesson(self, memory_id: str, number: int, view: View) -> None:
+        self._last_lessons[memory_id] = number
+        self._learn(view, taught=True)
+
+    def look(self, views: Mapping[int, View]) -> None:
+        """Learn from a few of the objects in sight, new ones first."""
+        self._glances = {key: glance for key, glance in self._glances.items() if key in views}
+        glances = {key: Glance.at(view) for key, view in views.items()}
+        new = [key for key in views if key not in self._glances]
+        changed = [key for key, glance in self._glances.items() if glances[key].differs_from(glance)]
+        for key in (new + changed)[:_VIEWS_PER_LOOK]:
+            self._glances.pop(key, None)  # To the back of the queue.
+            self._glances[key] = glances[key]
+            self._learn(views[key], taught=False)
+
+    def save(self) -> None:
+        if self._unsaved:
+            self.database.save(
+                {self._state_name: self._learner.state(), self._progress_name: self._last_lessons}
+            )
+            self._unsaved = False
+
+    def _learn(self, view: View, *, taught: bool) -> None:
+        self._unsaved = True
+        self._learner.observe(view, taught=taught)

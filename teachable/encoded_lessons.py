@@ -1,0 +1,76 @@
+"""The stored views under one codebook."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Iterable
+
+import numpy as np
+
+from codebook_learner import ObjectSettings
+from codebook_learner.categories import Categories
+from codebook_learner.codebook import Codebook
+from codebook_learner.encoder import Encoder
+from codebook_learner.evidence import Evidence
+from object_views import View
+from teachable.memory.encodings import EncodingCache
+from teachable.memory.lessons import LessonBook
+
+
+class EncodedLessons:
+    """Follows a lesson book, one view a step.
+
+    Encodings never leave the instance that made them, so those of two codebooks are never compared.
+    """
+
+    def __init__(self, book: LessonBook, codebook: Codebook, settings: ObjectSettings) -> None:
+        self.codebook = codebook
+        self._book = book
+        self._encoder = Encoder(codebook, settings)
+        self._categories = Categories(self._encoder, settings)
+        self._cache = EncodingCache(book.database, self._encoder.id)
+        self._held: set[int] = set()
+        self._waiting = deque(book.view_ids())
+
+    @property
+    def backlog(self) -> int:
+        return len(self._waiting)
+
+    def note_changed(self, view_ids: Iterable[int]) -> None:
+        self._waiting.extend(view_ids)
+
+    def step(self) -> bool:
+        """Do one bounded piece of work, and tell whether more is left."""
+        if not self._waiting:
+            return not self._categories.settle()
+        self._follow(self._waiting.popleft())
+        self._cache.flush(only_full_batch=True)
+        return True
+
+    def catch_up(self) -> None:
+        while self._waiting:
+            self.step()
+
+    def save(self) -> None:
+        self._cache.flush()
+
+    def match(self, view: View, view_id: int = 0) -> Evidence:
+        """Compare a view with the lessons. A stored one counts as it was taught, with its layout."""
+        encoding = self._stored_encoding(view_id) if view_id in self._held else self._encoder.encode(view)
+        return self._categories.match(encoding)
+
+    def _follow(self, view_id: int) -> None:
+        if view_id in self._held:
+            self._categories.remove(view_id)
+            self._held.remove(view_id)
+        category = self._book.category_of(view_id)
+        if category is not None:
+            self._categories.add(view_id, category, self._stored_encoding(view_id))
+            self._held.add(view_id)
+
+    def _stored_encoding(self, view_id: int) -> np.ndarray:
+        encoding = self._cache.get(view_id)
+        if encoding is None:
+            encoding = self._encoder.encode(self._book.view(view_id))
+            self._cache.put(view_id, encoding)
+        return encoding

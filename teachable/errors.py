@@ -1,0 +1,42 @@
+"""Why a request fails."""
+
+from __future__ import annotations
+
+import difflib
+from collections.abc import Iterable
+from enum import Enum
+
+
+class ErrorCode(str, Enum):
+    """The kinds of failure, as in `msg/ErrorCode.msg`."""
+
+    NO_OBJECT = "NO_OBJECT"
+    AMBIGUOUS = "AMBIGUOUS"
+    UNKNOWN_ID = "UNKNOWN_ID"
+    UNKNOWN_LABEL = "UNKNOWN_LABEL"
+    STALE_INPUT = "STALE_INPUT"
+    INACTIVE = "INACTIVE"
+    STORAGE = "STORAGE"
+    INVALID = "INVALID"
+    LIMIT = "LIMIT"
+
+
+class RequestError(ValueError):
+    """A request that was refused and changed nothing. Its text names the cause and the remedy."""
+
+    def __init__(self, code: ErrorCode, message: str) -> None:
+        super().__init__(message)
+        self.code = code
+
+
+class StorageError(RequestError):
+    """The memory could not be opened, read or written."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(ErrorCode.STORAGE, message)
+
+
+def suggestion(typed: str, choices: Iterable[str], cutoff: float = 0.6) -> str:
+    """Return a sentence that offers the choice nearest to `typed`, or nothing if none is near."""
+    nearest = difflib.get_close_matches(typed, list(choices), n=1, cutoff=cutoff)
+    return f" Did you mean {nearest[0]!r}?" if nearest else ""

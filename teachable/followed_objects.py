@@ -1,0 +1,106 @@
+"""The answer for each object in sight, kept from frame to frame."""
+
+from __future__ import annotations
+
+import itertools
+import math
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+from codebook_learner.evidence import Evidence, Verdict
+from object_views import View
+from teachable.view_identity import Glance
+
+Prior = Callable[[frozenset[int]], Mapping[int, float]]
+"""From the categories of the other objects in sight to the probability of each category."""
+
+_NO_VERDICT = Verdict(None, False, 0.0, ())
+
+
+@dataclass
+class _Followed:
+    view: View
+    glance: Glance | None = None  # As it looked when last matched.
+    turn: int = 0  # When that was.
+    evidence: Evidence | None = None
+    outdated: bool = True  # The evidence is from before a lesson.
+    told: int | None = None  # The category that a person gave it, which holds until it looks different.
+    appearance: Verdict = _NO_VERDICT
+    in_context: tuple[frozenset[int], Verdict] | None = None
+
+
+class FollowedObjects:
+    """Pools the evidence on each object over frames, and spends a frame's time where it matters most."""
+
+    def __init__(self, match: Callable[[View], Evidence]) -> None:
+        self._match = match
+        self._objects: dict[int, _Followed] = {}
+        self._prior: Prior | None = None
+        self._turns = itertools.count(1)
+
+    def see(self, views: Mapping[int, View], budget: float = math.inf) -> None:
+        """Match new and changed objects for `budget` seconds, or else the one that has waited longest."""
+        deadline = time.monotonic() + budget
+        self._objects = {key: self._objects.get(key) or _Followed(view) for key, view in views.items()}
+        for key, view in views.items():
+            self._objects[key].view = view
+        waiting = sorted(self._objects, key=lambda key: self._objects[key].turn)
+        urgent = (key for key in waiting if self._objects[key].outdated or self._has_changed(key))
+        for key in itertools.chain([next(urgent, waiting[0])] if waiting else [], urgent):
+            self.refresh(key)
+            if time.monotonic() > deadline:
+                break
+
+    def refresh(self, key: int) -> None:
+        followed = self._objects[key]
+        if followed.told is not None and self._has_changed(key):
+            followed.told = None
+        evidence = self._match(followed.view)
+        if followed.evidence and not followed.outdated:
+            evidence = followed.evidence.pooled(evidence)
+        if followed.told is None:
+            followed.glance = Glance.at(followed.view)
+        followed.turn, followed.evidence, followed.outdated = next(self._turns), evidence, False
+        followed.appearance, followed.in_context = evidence.decide(), None
+
+    def refresh_outdated(self) -> None:
+        for key, followed in self._objects.items():
+            if followed.outdated:
+                self.refresh(key)
+
+    def note_lesson(self, *, take_back: bool) -> None:
+        """Distrust all pooled evidence; with `take_back`, also what people said of these objects."""
+        for followed in self._objects.values():
+            followed.outdated = True
+            if take_back:
+                followed.told = None
+
+    def tell(self, key: int, category: int, view: View) -> None:
+        """Hold an object to the category that a person gave to this view of it."""
+        if key in self._objects:
+            self._objects[key].told, self._objects[key].glance = category, Glance.at(view)
+
+    def use_prior(self, prior: Prior | None) -> None:
+        self._prior = prior
+        for followed in self._objects.values():
+            followed.in_context = None
+
+    def by_appearance(self, key: int) -> Verdict:
+        followed = self._objects[key]
+        return followed.appearance if followed.told is None else Verdict(followed.told, True, 1.0, ())
+
+    def in_context(self, key: int) -> Verdict:
+        """Decide with the prior that the other objects give, which are taken by appearance alone."""
+        followed = self._objects[key]
+        if not (self._prior and followed.evidence and followed.appearance.known and followed.told is None):
+            return self.by_appearance(key)
+        standing = (self.by_appearance(k) for k, o in self._objects.items() if k != key and o.view.supported)
+        others = frozenset(v.category for v in standing if v.known and v.category is not None)
+        if followed.in_context is None or followed.in_context[0] != others:
+            followed.in_context = others, followed.evidence.decide(self._prior(others) if others else None)
+        return followed.in_context[1]
+
+    def _has_changed(self, key: int) -> bool:
+        followed = self._objects[key]
+        return followed.glance is None or Glance.at(followed.view).differs_from(followed.glance)

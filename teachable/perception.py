@@ -1,0 +1,173 @@
+"""The whole pipeline in one object, without ROS."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
+from pathlib import Path
+
+from object_views import Frame, View
+from teachable.codebook_keeper import CodebookKeeper
+from teachable.context_keeper import ContextKeeper
+from teachable.errors import StorageError
+from teachable.memory import memory_folder
+from teachable.memory.exchange import Imported, export_lessons
+from teachable.progress import progress
+from teachable.recognizer import Recognizer
+from teachable.results import Context, ContextInfo, Recognition, RecognizedObject, Scene, Taught
+from teachable.settings import Settings
+from teachable.sight import Eye
+
+_STEPS_PER_CALL = 16  # Of the work on a new codebook. A count, not a time, keeps the results repeatable.
+
+
+class Perception:
+    """What the four nodes do, with a method for each service. A refusal is a `RequestError`.
+
+    A request means its `view` if that is given; else its `object_id` in the last frame; else the object that
+    is held up, or the one nearest the centre. The last frame stays in sight for as long as no other comes.
+
+    Args:
+        memory_dir: The memory's folder. None: the one that the nodes use by default.
+        read_only: Learn and store nothing. This works while nodes are running on the same memory.
+    """
+
+    def __init__(
+        self,
+        memory_dir: str | Path | None = None,
+        settings: Settings | None = None,
+        *,
+        seed: int = 0,
+        read_only: bool = False,
+    ) -> None:
+        settings = settings or Settings()
+        self.memory_dir = folder = memory_folder(memory_dir or settings.nodes.memory_dir)
+        self._read_only = read_only
+        self._learning = settings.nodes.learning and not read_only
+        self._eye = Eye(settings.views)
+        self._model_revision = -1
+        with ExitStack() as parts:
+            self._recognizer = parts.enter_context(
+                closing(Recognizer(folder, settings.objects, seed=seed, read_only=read_only))
+            )
+            self._words = parts.enter_context(
+                closing(CodebookKeeper(folder, settings.objects, seed=seed, read_only=read_only))
+            )
+            self._contexts = parts.enter_context(
+                closing(ContextKeeper(folder, settings.contexts, seed=seed, read_only=read_only))
+            )
+            self._pass_on()
+            self._parts = parts.pop_all()
+
+    def __enter__(self) -> Perception:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Finish the swap to the newest codebook, store what was learned, and let go of the memory."""
+        with self._parts:
+            matcher = self._recognizer.matcher
+            if not self._read_only:
+                for _ in progress(iter(matcher.step, False), "Encoding the lessons anew"):
+                    pass
+            if not self._words.database.write_refusal:
+                self._words.save()
+            if not self._contexts.database.write_refusal:
+                self._contexts.save()
+
+    def observe(self, frame: Frame) -> Scene:
+        """Find and name the objects of a frame, and learn words and contexts from it."""
+        with self._passing_on():
+            sight = self._eye.look(frame)
+            objects = self._recognizer.see(sight)
+            if self._learning:
+                self._words.look(sight.views)
+            return Scene(objects, self._contexts.see(objects, frame.stamp, learning=self._learning))
+
+    def teach(self, label: str, view: View | None = None, *, object_id: int = 0) -> Taught:
+        """Store a view under a label. When this returns, the lesson is synced to disk."""
+        with self._passing_on():
+            return self._recognizer.teach(label, view, object_id)
+
+    def ask(self, view: View | None = None, *, object_id: int = 0) -> Recognition:
+        return self._recognizer.ask(view, object_id)
+
+    def correct(
+        self, label: str, view: View | None = None, *, object_id: int = 0, view_id: int = 0
+    ) -> Taught:
+        """As `teach`, but also for a `view_id` that is stored or was asked about in the last minute."""
+        with self._passing_on():
+            return self._recognizer.correct(label, view, object_id, view_id)
+
+    def find_objects(
+        self, label: str = "", *, min_confidence: float = 0.0, not_before: float = 0.0
+    ) -> list[RecognizedObject]:
+        """Return the objects in the last frame that have a label, or all of them, best first."""
+        return self._recognizer.find_objects(label, min_confidence, not_before)
+
+    def forget(self, label: str = "", *, view_id: int = 0) -> int:
+        """Forget a category or one view, and return the number of views forgotten."""
+        with self._passing_on():
+            return self._recognizer.forget(label, view_id)
+
+    def rename(self, label: str, new_label: str, *, merge: bool = False) -> None:
+        with self._passing_on():
+            self._recognizer.rename(label, new_label, merge)
+
+    def undo(self) -> str:
+        """Take back the last change to the lessons, and say what it was."""
+        with self._passing_on():
+            return self._recognizer.undo()
+
+    def list_categories(self) -> dict[str, int]:
+        """Return the number of stored views for each label."""
+        return self._recognizer.list_categories()
+
+    def query_context(self, objects: Iterable[str]) -> Context:
+        """Tell which context these labels would be in, learning nothing."""
+        return self._contexts.query_context(objects)
+
+    def name_context(self, name: str, id: int = 0) -> int:
+        """Name a context, by default the current one, and return its id."""
+        return self._contexts.name_context(name, id)
+
+    def list_contexts(self) -> list[ContextInfo]:
+        return self._contexts.list_contexts()
+
+    def reset_scene(self) -> None:
+        """Empty the pooled scene, as at a doorway."""
+        self._contexts.reset_scene()
+
+    def export_lessons(self, path: str | Path) -> int:
+        """Write all lessons to a new file, and return their number."""
+        return export_lessons(self._recognizer.book, Path(path))
+
+    def import_lessons(self, path: str | Path) -> Imported:
+        """Merge in the lessons of an exported file, or of another memory's folder."""
+        with self._passing_on():
+            return self._recognizer.import_lessons(Path(path))
+
+    @contextmanager
+    def _passing_on(self) -> Iterator[None]:
+        yield
+        self._pass_on()
+
+    def _pass_on(self) -> None:
+        """Hand each part what the others have learned, as the latched topics do between the nodes."""
+        recognizer, table = self._recognizer, self._recognizer.table
+        if self._learning:
+            for lesson in recognizer.book.lessons(after=self._words.last_lesson(table.memory_id)):
+                self._words.learn_lesson(table.memory_id, lesson.number, lesson.view)
+        if self._words.codebook and not self._read_only:
+            recognizer.matcher.offer(self._words.codebook)
+        for _ in range(_STEPS_PER_CALL):
+            if not recognizer.matcher.step():
+                break
+        self._contexts.follow(table)
+        if self._model_revision != self._contexts.revision:
+            self._model_revision = self._contexts.revision
+            recognizer.use_context_model(table.memory_id, self._contexts.model())
+            with suppress(StorageError):  # Recognition goes on, and `close` reports it.
+                self._contexts.save()

@@ -1,0 +1,261 @@
+"""Names the objects in sight, and takes a person's lessons."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from codebook_learner import ObjectSettings
+from codebook_learner.evidence import Verdict
+from context_learner.model import ContextModel
+from object_views import View
+from teachable.category_table import CategoryTable
+from teachable.errors import ErrorCode, RequestError
+from teachable.followed_objects import FollowedObjects
+from teachable.labels import clean_label
+from teachable.limits import check_request_points
+from teachable.matcher import Matcher
+from teachable.memory import LESSONS_FILE
+from teachable.memory.exchange import Imported, import_lessons
+from teachable.memory.lessons import LessonBook
+from teachable.results import LabelProbability, Recognition, RecognizedObject, Taught
+from teachable.sight import Sight
+from teachable.view_identity import same_but_for_noise, view_id_of
+
+ASKED_SECONDS = 60.0
+"""How long a view that was asked about can still be corrected."""
+
+_MOST_ASKED = 2000  # Bounds the memory that a flood of questions takes, at about 150 MB.
+_MOST_TWINS = 4  # Earlier lessons at the same place that a new one is compared with.
+
+
+class _Subject(NamedTuple):
+    """What a request is about. `object_id` is 0 for a view that was not picked from the sight."""
+
+    view: View
+    view_id: int
+    object_id: int = 0
+
+
+class Recognizer:
+    """Every object service, over one memory. A refusal is a `RequestError`."""
+
+    def __init__(
+        self,
+        folder: Path,
+        settings: ObjectSettings,
+        *,
+        seed: int = 0,
+        read_only: bool = False,
+        sight_timeout: float = math.inf,
+        clock: Callable[[], float] = time.monotonic,
+    ) -> None:
+        self.book = LessonBook(folder / LESSONS_FILE, read_only=read_only)
+        with self.book.database.closed_on_error():
+            self.matcher = Matcher(self.book, settings, seed)
+        self._followed = FollowedObjects(self.matcher.match)
+        self._sight_timeout = sight_timeout
+        self._clock = clock
+        self._sight: Sight | None = None
+        self._seen_at = 0.0
+        self._asked: dict[int, tuple[float, _Subject, str]] = {}
+
+    def close(self) -> None:
+        self.matcher.save()
+        self.book.close()
+
+    @property
+    def table(self) -> CategoryTable:
+        return self.book.table
+
+    def see(self, sight: Sight, budget: float = math.inf) -> list[RecognizedObject]:
+        """Name the objects of a frame, matching views for about `budget` seconds."""
+        self._sight, self._seen_at = sight, self._clock()
+        self._followed.see(sight.views, budget)
+        return self._objects(sight)
+
+    def use_context_model(self, memory_id: str, model: ContextModel) -> None:
+        def prior(others: frozenset[int]) -> dict[int, float]:
+            return {int(key): p for key, p in model.prior([str(other) for other in sorted(others)]).items()}
+
+        self._followed.use_prior(prior if memory_id == self.table.memory_id else None)
+
+    def teach(self, label: str, view: View | None = None, object_id: int = 0) -> Taught:
+        label = clean_label(label)
+        return self._store("teach", label, self._subject(view, object_id), "")
+
+    def ask(self, view: View | None = None, object_id: int = 0) -> Recognition:
+        subject = self._subject(view, object_id)
+        verdict = self._judge(subject)
+        label = self._label(verdict)
+        self._asked.pop(subject.view_id, None)
+        self._asked[subject.view_id] = self._clock(), subject, label
+        self._expire_asked()
+        names = self.table.labels
+        alternatives = tuple(LabelProbability(names[c], p) for c, p in verdict.alternatives if c in names)
+        guess = names.get(verdict.category or 0, "")
+        return Recognition(
+            subject.object_id, subject.view_id, label, bool(label), guess, verdict.confidence, alternatives
+        )
+
+    def correct(self, label: str, view: View | None = None, object_id: int = 0, view_id: int = 0) -> Taught:
+        label = clean_label(label)
+        self._expire_asked()
+        if view_id in self._asked:
+            _, subject, previous = self._asked[view_id]
+        else:
+            subject = (
+                _Subject(self.book.view(view_id), view_id) if view_id else self._subject(view, object_id)
+            )
+            previous = self._label(self._judge(subject))
+        return self._store("correct", label, subject, previous)
+
+    def find_objects(
+        self, label: str = "", min_confidence: float = 0.0, not_before: float = 0.0
+    ) -> list[RecognizedObject]:
+        category = self.table.id_of(label) if label else None
+        if not 0 <= min_confidence <= 1:
+            raise RequestError(ErrorCode.INVALID, f"min_confidence is {min_confidence}. Give 0 to 1.")
+        sight = self._fresh_sight()
+        if sight.stamp < not_before:
+            raise RequestError(
+                ErrorCode.STALE_INPUT,
+                f"The newest frame is from {not_before - sight.stamp:.3f} s before not_before. Ask again.",
+            )
+        self._followed.refresh_outdated()
+        found = [
+            item
+            for item in self._objects(sight)
+            if category in (None, item.category_id) and item.confidence >= min_confidence
+        ]
+        if not found:
+            wanted = "object" if category is None else repr(self.table.labels[category])
+            sure = f" with a confidence of {min_confidence:.2f} or more" if min_confidence else ""
+            raise RequestError(ErrorCode.NO_OBJECT, f"No {wanted} is in sight{sure}. Look elsewhere.")
+        return sorted(found, key=lambda item: -item.confidence)
+
+    def forget(self, label: str = "", view_id: int = 0) -> int:
+        if bool(label) == bool(view_id):
+            raise RequestError(ErrorCode.INVALID, "Give either a label or a view_id to forget.")
+        category = self.table.id_of(label) if label else self.book.category_of(view_id)
+        if category is None:
+            raise RequestError(
+                ErrorCode.UNKNOWN_ID, f"View {view_id} is not stored. Give one that was taught."
+            )
+        view_ids = [view_id] if view_id else self.book.view_ids(category)
+        name = self.table.labels[category]
+        with self.book.change(f"forget a view of {name!r}" if view_id else f"forget {name!r}") as change:
+            change.move(view_ids, None)
+        self._revise(view_ids)
+        return len(view_ids)
+
+    def rename(self, label: str, new_label: str, merge: bool = False) -> None:
+        category, new_label = self.table.id_of(label), clean_label(new_label, "new label")
+        successor = self.table.ids.get(new_label)
+        if successor == category:
+            return
+        if successor and not merge:
+            raise RequestError(ErrorCode.INVALID, f"{new_label!r} exists. Set merge to make the two one.")
+        moved = self.book.view_ids(category) if successor else []
+        with self.book.change(f"rename {self.table.labels[category]!r} to {new_label!r}") as change:
+            change.move(moved, successor)
+            change.set_category(category, None if successor else new_label, successor)
+        self._revise(moved)
+
+    def undo(self) -> str:
+        description, view_ids = self.book.undo()
+        self._revise(view_ids)
+        return description
+
+    def list_categories(self) -> dict[str, int]:
+        return {label: self.table.view_counts[category] for label, category in sorted(self.table.ids.items())}
+
+    def import_lessons(self, path: Path) -> Imported:
+        before = set(self.book.view_ids())
+        imported = import_lessons(self.book, path)
+        added = [view_id for view_id in self.book.view_ids() if view_id not in before]
+        self._revise(added)
+        return imported
+
+    def _store(self, verb: str, label: str, subject: _Subject, previous: str) -> Taught:
+        """Store a lesson, or relabel the stored views that are the same as it."""
+        view, view_id, object_id = subject
+        twins = self._twins(subject)
+        changed = [twin for twin in twins if self.book.category_of(twin) != self.table.ids.get(label, 0)]
+        if changed or not twins:
+            with self.book.change(f"{verb} {label!r}") as change:
+                change.move(changed, change.category(label))
+                if not twins:
+                    change.store(view_id, view, change.category(label))
+            self.matcher.follow(changed or [view_id], taught=None if twins else view)
+            self._followed.note_lesson(take_back=bool(changed))
+        category = self.table.ids[label]
+        self._followed.tell(object_id, category, view)
+        return Taught(label, object_id, [*twins, view_id][0], self.table.view_counts[category], previous)
+
+    def _twins(self, subject: _Subject) -> list[int]:
+        if self.book.category_of(subject.view_id):
+            return [subject.view_id]
+        near = self.book.view_ids_near(subject.view, _MOST_TWINS)
+        return [view_id for view_id in near if same_but_for_noise(subject.view, self.book.view(view_id))]
+
+    def _revise(self, view_ids: list[int]) -> None:
+        if view_ids:
+            self.matcher.follow(view_ids)
+            self._followed.note_lesson(take_back=True)
+
+    def _subject(self, view: View | None, object_id: int) -> _Subject:
+        if view is not None:
+            check_request_points(len(view))
+            view = view.thinned()
+            return _Subject(view, view_id_of(view))
+        sight = self._fresh_sight()
+        object_id = sight.meant(object_id)
+        return _Subject(sight.views[object_id], view_id_of(sight.views[object_id]), object_id)
+
+    def _fresh_sight(self) -> Sight:
+        age = self._clock() - self._seen_at
+        if self._sight is None or age > self._sight_timeout:
+            since = "yet" if self._sight is None else f"for {age:.0f} s"
+            raise RequestError(
+                ErrorCode.STALE_INPUT, f"No frame has come {since}. Check the camera, or give a cloud."
+            )
+        return self._sight
+
+    def _judge(self, subject: _Subject) -> Verdict:
+        if not subject.object_id:
+            return self.matcher.match(subject.view, subject.view_id).decide()
+        self._followed.refresh(subject.object_id)
+        return self._followed.in_context(subject.object_id)
+
+    def _expire_asked(self) -> None:
+        for view_id, (asked_at, _, _) in list(self._asked.items()):
+            if self._clock() - asked_at <= ASKED_SECONDS and len(self._asked) <= _MOST_ASKED:
+                break
+            del self._asked[view_id]
+
+    def _label(self, verdict: Verdict) -> str:
+        """A verdict from before a `forget` may name a category that is gone, and is then unknown."""
+        return self.table.labels.get(verdict.category or 0, "") if verdict.known else ""
+
+    def _objects(self, sight: Sight) -> list[RecognizedObject]:
+        return [self._object(object_id, view) for object_id, view in sight.views.items()]
+
+    def _object(self, object_id: int, view: View) -> RecognizedObject:
+        verdict, appearance = self._followed.in_context(object_id), self._followed.by_appearance(object_id)
+        label, appearance_label = self._label(verdict), self._label(appearance)
+        return RecognizedObject(
+            id=object_id,
+            label=label,
+            known=bool(label),
+            best_guess=self.table.labels.get(verdict.category or 0, ""),
+            confidence=verdict.confidence,
+            category_id=self.table.ids.get(label, 0),
+            appearance_label=appearance_label,
+            appearance_confidence=appearance.confidence,
+            appearance_category_id=self.table.ids.get(appearance_label, 0),
+            view=view,
+        )

@@ -1,0 +1,116 @@
+"""What the pipeline answers. The fields are those of the ROS messages and replies."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from enum import IntEnum
+from typing import NamedTuple
+
+from object_views import Box, View
+
+
+class LabelProbability(NamedTuple):
+    label: str
+    probability: float
+
+
+@dataclass(frozen=True)
+class RecognizedObject:
+    """An object in sight. `label` is empty unless `known`; `appearance_*` is without the context's prior."""
+
+    id: int
+    label: str
+    known: bool
+    best_guess: str
+    confidence: float
+    category_id: int
+    appearance_label: str
+    appearance_confidence: float
+    appearance_category_id: int
+    view: View = field(repr=False, compare=False)
+
+    @property
+    def box(self) -> Box:
+        assert self.view.box is not None
+        return self.view.box
+
+    @property
+    def supported(self) -> bool:
+        return self.view.supported
+
+    @property
+    def truncated(self) -> bool:
+        return self.view.truncated
+
+
+@dataclass(frozen=True)
+class Taught:
+    """A stored lesson. `view_count` is of its label, and `previous_label` is what the view was taken for."""
+
+    label: str
+    object_id: int
+    view_id: int
+    view_count: int
+    previous_label: str
+
+
+@dataclass(frozen=True)
+class Recognition:
+    """The answer to `ask`. `label` is empty unless `known`."""
+
+    object_id: int
+    view_id: int
+    label: str
+    known: bool
+    best_guess: str
+    confidence: float
+    alternatives: tuple[LabelProbability, ...]
+
+
+class ContextState(IntEnum):
+    NO_INPUT = 0
+    NOTHING_KNOWN = 1
+    SETTLING = 2
+    STABLE = 3
+
+
+class ContextMatch(NamedTuple):
+    id: int
+    name: str
+    probability: float
+
+
+@dataclass(frozen=True)
+class ContextInfo:
+    """One learned context. Layer 0 is the finest, and `parent_id` is 0 at the top."""
+
+    id: int
+    name: str
+    named: bool
+    layer: int
+    parent_id: int
+    scenes: int
+    objects: tuple[LabelProbability, ...]
+
+
+@dataclass(frozen=True)
+class Context:
+    """The kind of place of a scene. `id` is 0 for none, and `ancestors` go from general to specific."""
+
+    state: ContextState
+    id: int = 0
+    name: str = ""
+    probability: float = 0.0
+    ancestors: tuple[ContextInfo, ...] = ()
+    alternatives: tuple[ContextMatch, ...] = ()
+    objects: tuple[str, ...] = ()
+    expected: tuple[LabelProbability, ...] = ()
+    out_of_place: tuple[LabelProbability, ...] = ()
+
+
+@dataclass(frozen=True)
+class Scene:
+    """What one frame showed."""
+
+    objects: list[RecognizedObject]
+    context: Context

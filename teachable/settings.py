@@ -1,0 +1,144 @@
+"""All settings under their parameter names, such as `views.max_range`, and the files that hold them."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Annotated, Any, Literal, get_args, get_origin, get_type_hints
+
+import yaml
+
+from codebook_learner import ObjectSettings
+from context_learner import ContextSettings
+from object_views import ViewSettings
+from teachable.errors import suggestion
+
+
+@dataclass(frozen=True)
+class NodeSettings:
+    """What only the ROS nodes use. These parameters have no prefix."""
+
+    memory_dir: Annotated[
+        str, "Folder of the memory. Empty: `teachable_perception/<namespace>` under `$ROS_HOME`."
+    ] = ""
+    autostart: Annotated[bool, "Configure and activate without a lifecycle manager."] = True
+    learning: Annotated[
+        bool, "False freezes `codebook_node` or `context_node`. Can be set while the node runs."
+    ] = True
+    input: Annotated[
+        Literal["cloud", "images"],
+        "Read `points`, or `depth/image`, `color/image` and `depth/camera_info`.",
+    ] = "cloud"
+    base_frame: Annotated[str, "TF frame whose z axis is up. Empty: work that out from the scene."] = ""
+    output_frame: Annotated[str, "TF frame of the poses. Empty: the camera's."] = ""
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The settings of the three parts, and of the nodes round them."""
+
+    nodes: NodeSettings = field(default_factory=NodeSettings)
+    views: ViewSettings = field(default_factory=ViewSettings)
+    objects: ObjectSettings = field(default_factory=ObjectSettings)
+    contexts: ContextSettings = field(default_factory=ContextSettings)
+
+    @classmethod
+    def from_parameters(cls, values: Mapping[str, Any]) -> Settings:
+        """Build settings from values by parameter name. A wrong name or value is a ValueError."""
+        groups: dict[str, dict[str, Any]] = {group: {} for group in _GROUPS}
+        for name, value in values.items():
+            if name not in PARAMETERS:
+                raise ValueError(f"There is no setting {name!r}.{_nearest_parameter(name)}")
+            parameter = PARAMETERS[name]
+            groups[parameter.group][parameter.field] = parameter.checked(value)
+        return cls(**{group: _GROUPS[group](**given) for group, given in groups.items()})
+
+    @classmethod
+    def load(cls, path: str | Path) -> Settings:
+        """Read a YAML file: the nodes' own parameter file, or just its part under `ros__parameters`."""
+        try:
+            tree = yaml.safe_load(Path(path).read_bytes()) or {}
+            if not isinstance(tree, dict):
+                raise ValueError("Expected lines such as `views.max_range: 2.0`.")
+            values = {name.rpartition("ros__parameters.")[2]: value for name, value in _leaves(tree)}
+            return cls.from_parameters({n: v for n, v in values.items() if not is_ros_parameter(n)})
+        except (yaml.YAMLError, ValueError) as error:
+            raise ValueError(f"{path}: {error}") from error
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """One field of a settings class."""
+
+    group: str
+    field: str
+    kind: Any
+    default: Any
+    description: str
+
+    @property
+    def name(self) -> str:
+        return self.field if self.group == "nodes" else f"{self.group}.{self.field}"
+
+    @property
+    def choices(self) -> tuple[str, ...]:
+        return get_args(self.kind) if get_origin(self.kind) is Literal else ()
+
+    def value_in(self, settings: Settings) -> Any:
+        return getattr(getattr(settings, self.group), self.field)
+
+    def checked(self, value: Any) -> Any:
+        """Return `value` as this parameter's type, or raise a ValueError that names both."""
+        if self.choices:
+            if value in self.choices:
+                return value
+            hint = suggestion(str(value), self.choices)
+            raise ValueError(f"{self.name} is {value!r}, not one of {', '.join(self.choices)}.{hint}")
+        if self.kind in (int, float):
+            number = _as_number(value)
+            if math.isfinite(number) and self.kind(number) == number:
+                return self.kind(number)
+        elif isinstance(value, self.kind):
+            return value
+        raise ValueError(f"{self.name} is {value!r}, but takes a value like {self.default!r}.")
+
+
+def is_ros_parameter(name: str) -> bool:
+    """Tell whether ROS itself gives every node a parameter of this name."""
+    return name.split(".")[0] in ("use_sim_time", "qos_overrides", "start_type_description_service")
+
+
+def _as_number(value: Any) -> float:
+    """Go by the text, since YAML 1.1 takes `1e-3` for a string and Python takes `true` for 1."""
+    try:
+        return float(str(value))
+    except ValueError:
+        return math.nan
+
+
+def _leaves(tree: Mapping[Any, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in tree.items():
+        name = f"{prefix}{key}"
+        if isinstance(value, dict):
+            yield from _leaves(value, f"{name}.")
+        elif value is not None or name.rpartition("ros__parameters.")[2] in PARAMETERS:
+            yield name, value  # What is left out is a heading whose lines were all commented out.
+
+
+def _nearest_parameter(name: str) -> str:
+    same_field = [other.name for other in PARAMETERS.values() if other.field == name.rpartition(".")[2]]
+    return suggestion(name, same_field or PARAMETERS, cutoff=0)
+
+
+def _parameters() -> Iterator[Parameter]:
+    for group, settings in _GROUPS.items():
+        hints = get_type_hints(settings, include_extras=True)
+        for setting in fields(settings):
+            kind, description = get_args(hints[setting.name])
+            yield Parameter(group, setting.name, kind, setting.default, description)
+
+
+_GROUPS = get_type_hints(Settings)
+PARAMETERS = {parameter.name: parameter for parameter in _parameters()}

@@ -1,0 +1,63 @@
+"""What is in sight, and which of it a request means."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from object_views import Frame, Tracker, View, ViewSettings, find_views
+from teachable.errors import ErrorCode, RequestError
+
+SIGHT_TIMEOUT = 3.0
+"""Seconds without a frame after which a running robot has nothing in sight."""
+
+_NEAR_TIE = math.radians(2)
+
+
+@dataclass(frozen=True)
+class Sight:
+    """The objects of one frame, by their ids."""
+
+    stamp: float
+    views: Mapping[int, View]
+
+    def meant(self, object_id: int) -> int:
+        """Return `object_id`, or for 0 the object that is held up, or else the one nearest the centre."""
+        if object_id:
+            if object_id not in self.views:
+                raise RequestError(
+                    ErrorCode.UNKNOWN_ID,
+                    f"Object {object_id} is not in sight. The ids in sight are {sorted(self.views)}.",
+                )
+            return object_id
+        if not self.views:
+            raise RequestError(
+                ErrorCode.NO_OBJECT,
+                "No object is in sight. Put one on a surface in front of the camera, or hold it up.",
+            )
+        held = {key: view for key, view in self.views.items() if not view.supported}
+        angles = {key: view.off_axis for key, view in (held or self.views).items()}
+        nearest = sorted(key for key, angle in angles.items() if angle < min(angles.values()) + _NEAR_TIE)
+        if len(nearest) > 1:
+            raise RequestError(
+                ErrorCode.AMBIGUOUS,
+                f"Objects {nearest} are equally near the centre. Give an object_id, or hold one up.",
+            )
+        return nearest[0]
+
+
+class Eye:
+    """Cuts the objects out of each frame, and follows them."""
+
+    def __init__(self, settings: ViewSettings, first_id: int = 1) -> None:
+        self._settings = settings
+        self._tracker = Tracker(first_id)
+
+    @property
+    def next_id(self) -> int:
+        return self._tracker.next_id
+
+    def look(self, frame: Frame) -> Sight:
+        views = [view.thinned() for view in find_views(frame, self._settings)]
+        return Sight(frame.stamp, self._tracker.update(views, frame.stamp))

@@ -1,0 +1,75 @@
+"""When two views count as one: bit for bit, but for sensor noise, or at a glance."""
+
+from __future__ import annotations
+
+import hashlib
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial import cKDTree
+
+from object_views import View
+
+SAME_PLACE = 0.004
+"""How far, in metres, sensor noise moves a still object's centre or its typical point."""
+
+_SAME_COLOR = 16.0  # Mean difference that noise makes, in levels of 255.
+_SAME_COUNT = 0.1  # Share of its points that a still object's outline gains or loses.
+_SAMPLES = 200
+
+
+def view_id_of(view: View) -> int:
+    """Name a view by its content, in 53 bits so that the number is exact in JSON and YAML."""
+    digest = hashlib.sha256()
+    for rows, dtype in ((view.points, "<f4"), (view.colors, "u1")):
+        digest.update(b"-" if rows is None else np.asarray(rows, dtype).tobytes())
+    return int.from_bytes(digest.digest()[:8], "big") >> 11 or 1
+
+
+def place_of(view: View) -> np.ndarray | None:
+    """Return where a view lies from its sensor, if that is known."""
+    if view.points is None or view.viewpoint is None:
+        return None
+    return view.points.mean(axis=0, dtype=np.float64) - view.viewpoint
+
+
+def same_but_for_noise(one: View, other: View) -> bool:
+    """Tell whether two views show the same surface, with the same colours, in the same place."""
+    if one.points is None or other.points is None or (one.colors is None) != (other.colors is None):
+        return False
+    if abs(len(one) - len(other)) > _SAME_COUNT * len(one):
+        return False
+    sample = _sample(one)
+    distances, nearest = cKDTree(other.points).query(one.points[sample])
+    if np.quantile(distances, 0.75) > SAME_PLACE:
+        return False
+    if one.colors is None or other.colors is None:
+        return True
+    return bool(np.abs(one.colors[sample].astype(int) - other.colors[nearest]).mean() < _SAME_COLOR)
+
+
+@dataclass(frozen=True)
+class Glance:
+    """A few numbers that tell cheaply whether a followed object looks different now."""
+
+    center: np.ndarray
+    spread: np.ndarray
+    color: np.ndarray
+
+    @classmethod
+    def at(cls, view: View) -> Glance:
+        sample = _sample(view)
+        points, colors = (np.zeros((1, 3)) if r is None else r[sample] for r in (view.points, view.colors))
+        return cls(points.mean(axis=0), points.std(axis=0), colors.mean(axis=0))
+
+    def differs_from(self, other: Glance) -> bool:
+        """Moved by 3 cm, changed its outline by a fifth, or changed its colour by more than noise."""
+        return bool(
+            np.abs(self.center - other.center).max() > 0.03
+            or np.abs(self.spread - other.spread).max() > 0.2 * other.spread.max()
+            or np.abs(self.color - other.color).max() > _SAME_COLOR
+        )
+
+
+def _sample(view: View) -> slice:
+    return slice(None, None, max(1, len(view) // _SAMPLES))

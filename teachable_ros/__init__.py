@@ -1,0 +1,1 @@
+"""The four ROS 2 nodes, their messages, replay and the demo."""

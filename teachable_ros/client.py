@@ -1,0 +1,94 @@
+"""Talks to running nodes, as a person's program would. The demo, the tests and the benchmarks use it."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+from std_srvs.srv import Trigger
+from teachable_perception import msg, srv
+
+from teachable.memory import DEFAULT_NAMESPACE
+from teachable_ros import qos
+from teachable_ros.camera_output import CameraOutput, Messages
+from teachable_ros.conversion.sensors import seconds
+
+Found = TypeVar("Found")
+
+
+class Client:
+    """Keeps the newest `objects`, `context` and diagnostics, and is a camera that shows what it is given.
+
+    It has no thread: it listens and sends frames only while one of its methods waits.
+    """
+
+    def __init__(self, namespace: str = DEFAULT_NAMESPACE) -> None:
+        self.node = Node("client", namespace=namespace, start_parameter_services=False)
+        self.camera = CameraOutput(self.node)
+        self.frame_period = 0.1
+        self.objects = msg.RecognizedObjectArray()
+        self.context = msg.Context()
+        self.diagnostics: dict[str, DiagnosticStatus] = {}
+        self._showing: Messages | None = None
+        self._next_frame = 0.0
+        self._services: dict[str, Any] = {}
+        self._executor = SingleThreadedExecutor()
+        self._executor.add_node(self.node)
+        listen = self.node.create_subscription
+        listen(msg.RecognizedObjectArray, "objects", lambda m: setattr(self, "objects", m), qos.EVERY)
+        listen(msg.Context, "context", lambda m: setattr(self, "context", m), qos.LATCHED)
+        listen(DiagnosticArray, "/diagnostics", self._on_diagnostics, qos.EVERY)
+
+    def close(self) -> None:
+        self._executor.shutdown()
+        self.node.destroy_node()
+
+    def show(self, messages: Messages | None) -> None:
+        """Keep sending this frame, or with None stop sending."""
+        self._showing = messages
+
+    def look_at(self, messages: Messages, timeout: float = 60.0) -> list[msg.RecognizedObject]:
+        """Show a frame, and return the objects that the nodes see in it."""
+        since = self.node.get_clock().now().nanoseconds * 1e-9
+        self.show(messages)
+        self.wait_for(lambda: seconds(self.objects.header.stamp) >= since, "an answer to a frame", timeout)
+        return list(self.objects.objects)
+
+    def call(self, name: str, kind: Any = None, /, timeout: float = 60.0, **fields: Any) -> Any:
+        """Call a service. The type of one of this package's follows from its name."""
+        kind = kind or getattr(srv, name.title().replace("_", ""), Trigger)
+        if name not in self._services:
+            self._services[name] = self.node.create_client(kind, name)
+        self.wait_for(self._services[name].service_is_ready, f"the service {name}", timeout)
+        return self.wait_for(self._services[name].call_async(kind.Request(**fields)).result, name, timeout)
+
+    def wait(self, duration: float) -> None:
+        end = time.monotonic() + duration
+        while time.monotonic() < end:
+            self._spin(end)
+
+    def wait_for(self, condition: Callable[[], Found], what: str, timeout: float = 60.0) -> Found:
+        end = time.monotonic() + timeout
+        while not (found := condition()):
+            if time.monotonic() > end:
+                raise TimeoutError(f"Waited {timeout:g} s for {what}.")
+            self._spin(time.monotonic() + 0.05)
+        return found
+
+    def _spin(self, until: float) -> None:
+        if self._showing:
+            if time.monotonic() >= self._next_frame:
+                self._next_frame = time.monotonic() + self.frame_period
+                self.camera.send(self._showing)
+            until = min(until, self._next_frame)
+        self._executor.spin_once(timeout_sec=max(0.0, until - time.monotonic()))
+
+    def _on_diagnostics(self, report: DiagnosticArray) -> None:
+        for status in report.status:
+            namespace, _, name = status.name.rpartition("/")
+            if namespace == self.node.get_namespace():
+                self.diagnostics[name] = status

@@ -1,0 +1,62 @@
+"""Recognised objects and contexts."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from std_msgs.msg import Header
+from teachable_perception import msg
+
+from teachable.results import Context, ContextInfo, LabelProbability, RecognizedObject
+
+
+def object_message(item: RecognizedObject, source: msg.ObjectView) -> msg.RecognizedObject:
+    return msg.RecognizedObject(
+        id=item.id,
+        label=item.label,
+        known=item.known,
+        best_guess=item.best_guess,
+        confidence=float(item.confidence),
+        category_id=item.category_id,
+        appearance_label=item.appearance_label,
+        appearance_confidence=float(item.appearance_confidence),
+        appearance_category_id=item.appearance_category_id,
+        pose=source.pose,
+        size=source.size,
+        supported=source.supported,
+        truncated=source.truncated,
+    )
+
+
+def label_messages(pairs: Iterable[LabelProbability]) -> list[msg.LabelProbability]:
+    return [msg.LabelProbability(label=label, probability=float(p)) for label, p in pairs]
+
+
+def context_info_message(info: ContextInfo) -> msg.ContextInfo:
+    return msg.ContextInfo(
+        id=info.id,
+        name=info.name,
+        named=info.named,
+        layer=info.layer,
+        parent_id=info.parent_id,
+        scenes=info.scenes,
+        objects=label_messages(info.objects),
+    )
+
+
+def context_message(context: Context, header: Header) -> msg.Context:
+    return msg.Context(
+        header=header,
+        state=int(context.state),
+        id=context.id,
+        name=context.name,
+        probability=float(context.probability),
+        ancestors=[context_info_message(ancestor) for ancestor in context.ancestors],
+        alternatives=[
+            msg.ContextMatch(id=other.id, name=other.name, probability=float(other.probability))
+            for other in context.alternatives
+        ],
+        objects=list(context.objects),
+        expected=label_messages(context.expected),
+        out_of_place=label_messages(context.out_of_place),
+    )

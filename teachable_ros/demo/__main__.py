@@ -1,0 +1,57 @@
+"""Start the four nodes with an empty memory, teach them through their services, and tell what happens."""
+
+from __future__ import annotations
+
+import argparse
+import signal
+import sys
+import tempfile
+from contextlib import closing
+from pathlib import Path
+
+from teachable.readers.frames import find_recordings
+from teachable.report import write_report
+from teachable_ros.demo.recording import play_recording
+from teachable_ros.demo.simulated_tour import SimulatedTour
+from teachable_ros.demo.teacher import Teacher
+from teachable_ros.local_graph import LocalGraph, local_ros
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser("./run demo", description=__doc__)
+    parser.add_argument(
+        "path", nargs="?", type=Path, help="a recording to play instead of the simulated camera"
+    )
+    parser.add_argument("--output", type=Path, default=Path("demo_output"), help="folder for the pictures")
+    parser.add_argument("--seed", type=int, default=0, help="arranges the simulated rooms")
+    args = parser.parse_args()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the nodes are stopped then too.
+    try:
+        _run(args.path, args.output, args.seed)
+    except (ValueError, OSError, ImportError) as error:
+        print(f"demo: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    return 0
+
+
+def _run(path: Path | None, output: Path, seed: int) -> None:
+    recordings = find_recordings(path) if path else []
+    output.mkdir(parents=True, exist_ok=True)
+    with local_ros(), tempfile.TemporaryDirectory() as folder, closing(LocalGraph(Path(folder))) as graph:
+        print("Starting the four nodes with an empty, temporary memory. A first start compiles for a while.")
+        graph.start()
+        teacher = Teacher(graph, output)
+        if recordings:
+            play_recording(teacher, recordings)
+        else:
+            SimulatedTour(teacher, seed).run()
+        teacher.sum_up()
+        graph.stop(*graph.processes)
+        write_report(graph.memory_dir, output / "report.html")
+    print(f"\nThe pictures are in {output}. What the robot has learned is in {output / 'report.html'}.")
+
+
+if __name__ == "__main__":
+    raise SystemExit(main())

@@ -1,0 +1,72 @@
+"""The executables of the nodes."""
+
+from __future__ import annotations
+
+import os
+import sys
+import threading
+from contextlib import ExitStack
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from teachable_ros.process import ros_process
+
+if TYPE_CHECKING:
+    from teachable_ros.nodes.managed import ManagedNode
+
+
+def views_node() -> int:
+    return _run("views")
+
+
+def codebook_node() -> int:
+    return _run("codebook")
+
+
+def recognizer_node() -> int:
+    return _run("recognizer")
+
+
+def context_node() -> int:
+    return _run("context")
+
+
+def all_nodes() -> int:
+    return _run("recognizer", "codebook", "context", "views")
+
+
+def _run(*names: str) -> int:
+    """Run nodes until a signal comes. Each has a thread, so that one's long call holds up no other."""
+    for pool in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
+        os.environ.setdefault(pool, "1")  # Before NumPy loads: four pools would fight over the cores.
+    with ros_process() as stop, ExitStack() as running:
+        nodes = []
+        for name in names:
+            try:
+                node = getattr(import_module(f"teachable_ros.nodes.{name}"), f"{name.title()}Node")()
+            except ValueError as error:
+                print(f"{name}_node: {error}", file=sys.stderr)
+                return 2
+            running.callback(node.destroy_node)
+            running.callback(node.guarded(node.close))
+            if not node.autostart():
+                return 1
+            nodes.append(node)
+        threads = [threading.Thread(target=_spin, args=(node, stop)) for node in nodes]
+        for thread in threads:
+            thread.start()
+        for thread in threads:
+            thread.join()
+    return 0
+
+
+def _spin(node: ManagedNode, stop: threading.Event) -> None:
+    from rclpy.executors import SingleThreadedExecutor
+
+    executor = SingleThreadedExecutor()
+    executor.add_node(node)
+    try:
+        while not stop.is_set():
+            node.guarded(lambda: executor.spin_once(timeout_sec=0.25))()
+    finally:
+        executor.shutdown()

@@ -1,0 +1,102 @@
+"""`codebook_node`: learns visual words from what is seen and from what is taught."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Mapping
+from contextlib import closing
+
+from rclpy.serialization import deserialize_message
+from rclpy.task import Future
+from teachable_perception.msg import CategoryTable, Codebook, ObjectViewArray
+from teachable_perception.srv import GetLesson
+
+from teachable.codebook_keeper import CodebookKeeper
+from teachable_ros import qos
+from teachable_ros.conversion.models import codebook_message
+from teachable_ros.conversion.views import sight_from, view_from
+from teachable_ros.nodes.managed import ManagedNode
+
+_LOOK_PERIOD = 0.5  # Seconds. Words need variety, not every frame, so the others are never unpacked.
+_SAVE_PERIOD = 30.0
+_REPLY_TIMEOUT = 3.0
+
+
+class CodebookNode(ManagedNode):
+    NAME = "codebook_node"
+    USES = ("objects", "learning")
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._codebooks = self.create_publisher(Codebook, "codebook", qos.LATCHED)
+        self._get_lesson = self.create_client(GetLesson, "get_lesson")
+        self._request: tuple[float, Future] | None = None
+        self._newest_views: bytes | None = None
+        self._table = CategoryTable()
+        self._published_id = ""
+
+    def open(self) -> None:
+        keeper = CodebookKeeper(self.folder, self.settings.objects)
+        self._keeper = self.while_configured.enter_context(closing(keeper))
+        self.database = keeper.database
+
+    def start(self) -> None:
+        self.subscribe(ObjectViewArray, "object_views", self._on_views, qos.NEWEST, raw=True)
+        self.subscribe(CategoryTable, "categories", self._on_table, qos.LATCHED)
+        self.every(_LOOK_PERIOD, self._look)
+        self.every(_SAVE_PERIOD, self._keeper.save)
+        self.while_active.callback(self._keeper.save)
+        self._publish_if_new()
+
+    def check(self) -> Mapping[str, object]:
+        self.expect_input("object_views", "Is views_node running, and does it get frames?")
+        self.expect_node("recognizer_node", "categories", "no words are learned from lessons")
+        codebook = self._keeper.codebook
+        return {
+            "codebook": self._published_id,
+            "words": codebook.size if codebook else 0,
+            "learning": self.learning,
+        }
+
+    def _on_views(self, serialized: bytes) -> None:
+        self.health.heard()
+        self._newest_views = serialized
+
+    def _on_table(self, table: CategoryTable) -> None:
+        self._table = table
+        self._request_lesson()
+
+    def _look(self) -> None:
+        self._request_lesson()
+        serialized, self._newest_views = self._newest_views, None
+        if serialized and self.learning:
+            message = deserialize_message(serialized, ObjectViewArray)
+            self._keeper.look(sight_from(message).views)
+            self._publish_if_new()
+            self.note_processed(message.header.stamp)
+
+    def _request_lesson(self) -> None:
+        if self._request:
+            if time.monotonic() - self._request[0] < _REPLY_TIMEOUT:
+                return
+            self._get_lesson.remove_pending_request(self._request[1])
+            self._request = None
+        learned = self._keeper.last_lesson(self._table.memory_id)
+        if self.learning and learned < self._table.last_lesson and self._get_lesson.service_is_ready():
+            future = self._get_lesson.call_async(GetLesson.Request(after=learned))
+            self._request = time.monotonic(), future
+            future.add_done_callback(self.guarded(self._on_lesson))
+
+    def _on_lesson(self, future: Future) -> None:
+        self._request, lesson = None, future.result()
+        if self.active and self.learning and lesson.success:
+            self._keeper.learn_lesson(lesson.memory_id, lesson.number, view_from(lesson.view))
+            self._request_lesson()
+            self._publish_if_new()
+
+    def _publish_if_new(self) -> None:
+        codebook = self._keeper.codebook
+        if codebook and codebook.id != self._published_id:
+            self._codebooks.publish(codebook_message(codebook))
+            self._published_id = codebook.id
+            self._keeper.save()

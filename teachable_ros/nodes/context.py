@@ -1,0 +1,103 @@
+"""`context_node`: learns contexts from the recognised objects, and says which one the robot is in."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Mapping
+from contextlib import closing
+
+from std_msgs.msg import Header
+from std_srvs.srv import Trigger
+from teachable_perception import msg, srv
+
+from teachable.context_keeper import ContextKeeper
+from teachable.results import Context, ContextState
+from teachable.sight import SIGHT_TIMEOUT
+from teachable_ros import qos
+from teachable_ros.conversion.models import context_model_message, table_from
+from teachable_ros.conversion.results import context_info_message, context_message
+from teachable_ros.conversion.sensors import seconds
+from teachable_ros.nodes.managed import ManagedNode, Reply
+
+
+class ContextNode(ManagedNode):
+    NAME = "context_node"
+    USES = ("contexts", "learning")
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._contexts = self.create_publisher(msg.Context, "context", qos.LATCHED)
+        self._models = self.create_publisher(msg.ContextModel, "context_model", qos.LATCHED)
+        self._header = Header()
+        self._published = Context(ContextState.NO_INPUT)
+        self.serve(srv.QueryContext, "query_context", self._query_context)
+        self.serve(srv.NameContext, "name_context", self._name_context)
+        self.serve(srv.ListContexts, "list_contexts", self._list_contexts)
+        self.serve(Trigger, "reset_scene", self._reset_scene)
+
+    def open(self) -> None:
+        keeper = ContextKeeper(self.folder, self.settings.contexts)
+        self._keeper = self.while_configured.enter_context(closing(keeper))
+        self.database = keeper.database
+        self._model_revision = -1
+
+    def start(self) -> None:
+        self.subscribe(msg.CategoryTable, "categories", self._on_table, qos.LATCHED)
+        self.subscribe(msg.RecognizedObjectArray, "objects", self._on_objects, qos.EVERY)
+        self.every(1.0, self._tick)
+        self.while_active.callback(self._stop)
+        self._tick()
+
+    def check(self) -> Mapping[str, object]:
+        self.expect_input("objects", "Are recognizer_node and views_node running, and do frames arrive?")
+        contexts = self._keeper.list_contexts()
+        return {
+            "categories": len(self._keeper.table.labels),
+            "contexts": sum(context.layer == 0 for context in contexts),
+            "layers": len({context.layer for context in contexts}),
+            "learning": self.learning,
+        }
+
+    def _on_table(self, message: msg.CategoryTable) -> None:
+        self._keeper.follow(table_from(message))
+
+    def _on_objects(self, message: msg.RecognizedObjectArray) -> None:
+        self._header = message.header
+        stamp = seconds(message.header.stamp) or time.monotonic()  # Some drivers leave stamps at 0.
+        context = self._keeper.see(message.objects, stamp, learning=self.learning)
+        self.note_processed(message.header.stamp)
+        if context != self._published:
+            self._publish()
+
+    def _tick(self) -> None:
+        if self.health.silence > SIGHT_TIMEOUT:
+            self._keeper.lose_input()
+        self._publish()
+        if self._model_revision != self._keeper.revision:
+            self._model_revision = self._keeper.revision
+            self._models.publish(context_model_message(self._keeper.table.memory_id, self._keeper.model()))
+        self.guarded(self._keeper.save)()
+
+    def _stop(self) -> None:
+        self._keeper.lose_input()
+        self._publish()
+        self._keeper.save()
+
+    def _publish(self) -> None:
+        self._published = self._keeper.current
+        self._contexts.publish(context_message(self._published, self._header))
+
+    def _query_context(self, request: srv.QueryContext.Request) -> Reply:
+        return {"context": context_message(self._keeper.query_context(request.objects), Header())}
+
+    def _name_context(self, request: srv.NameContext.Request) -> Reply:
+        context_id = self._keeper.name_context(request.name, request.id)
+        return {"message": f"Context {context_id} is now {request.name!r}.", "id": context_id}
+
+    def _list_contexts(self, request: srv.ListContexts.Request) -> Reply:
+        return {"contexts": [context_info_message(info) for info in self._keeper.list_contexts()]}
+
+    def _reset_scene(self, request: Trigger.Request) -> Reply:
+        self._keeper.reset_scene()
+        self._publish()
+        return {"message": "The scene is empty."}

@@ -1,0 +1,192 @@
+"""`recognizer_node`: names the objects in sight, and offers the object services."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Mapping
+from contextlib import closing
+from typing import Any
+
+from std_msgs.msg import Header
+from teachable_perception import msg, srv
+from visualization_msgs.msg import MarkerArray
+
+from codebook_learner.learner import warm_up
+from teachable.errors import ErrorCode, RequestError
+from teachable.recognizer import Recognizer
+from teachable.results import Taught
+from teachable.sight import SIGHT_TIMEOUT
+from teachable_ros import qos
+from teachable_ros.conversion.markers import markers_message
+from teachable_ros.conversion.models import codebook_from, context_model_from, table_message
+from teachable_ros.conversion.results import label_messages, object_message
+from teachable_ros.conversion.sensors import seconds
+from teachable_ros.conversion.views import requested_view, sight_from, view_message
+from teachable_ros.detections import detection_type, to_detections
+from teachable_ros.nodes.managed import ManagedNode, Reply
+
+_MATCHING_SHARE = 0.2  # Of the time between two frames.
+_LONGEST_BUDGET = 0.1  # Seconds.
+_WORK_PERIOD, _WORK_SLICE = 0.02, 0.004  # Seconds. A new codebook takes about a quarter of a core.
+
+
+class RecognizerNode(ManagedNode):
+    NAME = "recognizer_node"
+    USES = ("objects",)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._objects = self.create_publisher(msg.RecognizedObjectArray, "objects", qos.EVERY)
+        self._tables = self.create_publisher(msg.CategoryTable, "categories", qos.LATCHED)
+        self._markers = self.create_publisher(MarkerArray, "markers", qos.NEWEST)
+        detections = detection_type()
+        self._detections = detections and self.create_publisher(detections, "detections", qos.EVERY)
+        self._header = Header()
+        self._sources: dict[int, msg.ObjectView] = {}
+        self.serve(srv.Teach, "teach", self._changing(self._teach))
+        self.serve(srv.Correct, "correct", self._changing(self._correct))
+        self.serve(srv.Forget, "forget", self._changing(self._forget))
+        self.serve(srv.Rename, "rename", self._changing(self._rename))
+        self.serve(srv.Undo, "undo", self._changing(self._undo))
+        self.serve(srv.Ask, "ask", self._ask)
+        self.serve(srv.FindObjects, "find_objects", self._find_objects)
+        self.serve(srv.ListCategories, "list_categories", self._list_categories)
+        self.serve(srv.GetLesson, "get_lesson", self._get_lesson)
+
+    def open(self) -> None:
+        recognizer = Recognizer(self.folder, self.settings.objects, sight_timeout=SIGHT_TIMEOUT)
+        self._recognizer = self.while_configured.enter_context(closing(recognizer))
+        self.database = recognizer.book.database
+        warm_up()
+
+    def start(self) -> None:
+        self.subscribe(msg.ObjectViewArray, "object_views", self._on_views, qos.NEWEST)
+        self.subscribe(msg.Codebook, "codebook", self._on_codebook, qos.LATCHED)
+        self.subscribe(msg.ContextModel, "context_model", self._on_context_model, qos.LATCHED)
+        self._background = self.every(_WORK_PERIOD, self._work)
+        self._tables.publish(table_message(self._recognizer.table))
+
+    def check(self) -> Mapping[str, object]:
+        self.expect_input("object_views", "Is views_node running, and does it get frames?")
+        self.expect_node("codebook_node", "codebook", "no words are learned from what is seen")
+        self.expect_node("context_node", "context_model", "contexts are not learned")
+        table, matcher = self._recognizer.table, self._recognizer.matcher
+        return {
+            "categories": len(table.labels),
+            "stored views": sum(table.view_counts.values()),
+            "codebook": matcher.codebook.id,
+            "words": matcher.codebook.size,
+            "views to encode anew": matcher.backlog,
+        }
+
+    def _on_views(self, message: msg.ObjectViewArray) -> None:
+        budget = min(_MATCHING_SHARE * self.health.silence, _LONGEST_BUDGET)
+        sight = sight_from(message)
+        self._header, self._sources = message.header, {view.id: view for view in message.views}
+        items = [object_message(item, self._sources[item.id]) for item in self._recognizer.see(sight, budget)]
+        objects = msg.RecognizedObjectArray(header=message.header, objects=items)
+        self._objects.publish(objects)
+        self.note_processed(message.header.stamp)
+        if self._detections and self._detections.get_subscription_count():
+            self._detections.publish(to_detections(objects))
+        if self._markers.get_subscription_count():
+            self._markers.publish(markers_message(objects))
+
+    def _on_codebook(self, message: msg.Codebook) -> None:
+        self._recognizer.matcher.offer(codebook_from(message))
+        self._background.reset()
+
+    def _on_context_model(self, message: msg.ContextModel) -> None:
+        self._recognizer.use_context_model(message.memory_id, context_model_from(message))
+
+    def _work(self) -> None:
+        deadline = time.monotonic() + _WORK_SLICE
+        while time.monotonic() < deadline:
+            if not self._recognizer.matcher.step():
+                self._background.cancel()
+                return
+
+    def _changing(self, handler: Callable[[Any], Reply]) -> Callable[[Any], Reply]:
+        def change_and_announce(request: Any) -> Reply:
+            reply = handler(request)
+            self._tables.publish(table_message(self._recognizer.table))
+            self._background.reset()
+            return reply
+
+        return change_and_announce
+
+    def _teach(self, request: srv.Teach.Request) -> Reply:
+        return _lesson_reply(
+            self._recognizer.teach(request.label, requested_view(request.cloud), request.object_id)
+        )
+
+    def _correct(self, request: srv.Correct.Request) -> Reply:
+        view = requested_view(request.cloud)
+        taught = self._recognizer.correct(request.label, view, request.object_id, request.view_id)
+        return {**_lesson_reply(taught), "previous_label": taught.previous_label}
+
+    def _forget(self, request: srv.Forget.Request) -> Reply:
+        count = self._recognizer.forget(request.label, request.view_id)
+        return {"message": f"Forgot {_views(count)}. Undo takes that back.", "view_count": count}
+
+    def _rename(self, request: srv.Rename.Request) -> Reply:
+        self._recognizer.rename(request.label, request.new_label, request.merge)
+        return {"message": f"{request.label!r} is now {request.new_label!r}."}
+
+    def _undo(self, request: srv.Undo.Request) -> Reply:
+        undone = self._recognizer.undo()
+        return {"message": f"Took back: {undone}.", "undone": undone}
+
+    def _ask(self, request: srv.Ask.Request) -> Reply:
+        answer = self._recognizer.ask(requested_view(request.cloud), request.object_id)
+        if answer.known:
+            message = f"This is {answer.label!r}."
+        elif self._recognizer.table.labels:
+            message = "This object is unknown. Call teach to name it."
+        else:
+            message = "Nothing has been taught yet. Call teach first."
+        numbers = {
+            "confidence": float(answer.confidence),
+            "alternatives": label_messages(answer.alternatives),
+        }
+        return {**vars(answer), **numbers, "message": message}
+
+    def _find_objects(self, request: srv.FindObjects.Request) -> Reply:
+        found = self._recognizer.find_objects(
+            request.label, request.min_confidence, seconds(request.not_before)
+        )
+        objects = [object_message(item, self._sources[item.id]) for item in found]
+        if request.include_cloud:
+            for item in objects:
+                item.cloud = self._sources[item.id].cloud
+        return {"message": f"Found {len(objects)}.", "header": self._header, "objects": objects}
+
+    def _list_categories(self, request: srv.ListCategories.Request) -> Reply:
+        counts = self._recognizer.list_categories()
+        return {"labels": list(counts), "view_counts": list(counts.values())}
+
+    def _get_lesson(self, request: srv.GetLesson.Request) -> Reply:
+        table = self._recognizer.table
+        if request.after >= table.last_lesson:
+            raise RequestError(
+                ErrorCode.UNKNOWN_ID, f"The last lesson is {table.last_lesson}. Ask for an earlier one."
+            )
+        lesson = next(self._recognizer.book.lessons(request.after))
+        return {
+            **lesson._asdict(),
+            "memory_id": table.memory_id,
+            "view": view_message(0, lesson.view, Header()),
+        }
+
+
+def _lesson_reply(taught: Taught) -> Reply:
+    return {
+        "message": f"{taught.label!r} has {_views(taught.view_count)}.",
+        "object_id": taught.object_id,
+        "view_id": taught.view_id,
+        "view_count": taught.view_count,
+    }
+
+
+def _views(count: int) -> str:
+    return "1 view" if count == 1 else f"{count} views"

@@ -1,0 +1,110 @@
+"""`views_node`: frames in, object views out."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Mapping
+from contextlib import closing
+from dataclasses import replace
+
+import numpy as np
+from builtin_interfaces.msg import Time
+from std_msgs.msg import Header
+from teachable_perception.msg import ObjectViewArray
+
+from object_views import warm_up
+from teachable.memory import VIEWS_FILE
+from teachable.memory.object_ids import ObjectIdReserve
+from teachable.sight import Eye
+from teachable_ros import qos
+from teachable_ros.camera_input import CameraInput, Capture
+from teachable_ros.conversion.views import view_message
+from teachable_ros.debug_image import DebugImage
+from teachable_ros.nodes.managed import ManagedNode
+from teachable_ros.transforms import TransformError, Transforms
+
+_TF_PATIENCE = 0.3  # Seconds that a frame waits for its transform, which often comes a little after it.
+
+
+class ViewsNode(ManagedNode):
+    NAME = "views_node"
+    USES = ("views", "input", "base_frame", "output_frame")
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._base_frame = self.settings.nodes.base_frame
+        self._output_frame = self.settings.nodes.output_frame
+        self._views = self.create_publisher(ObjectViewArray, "object_views", qos.NEWEST)
+        self._debug_image = DebugImage(self)
+        self._waiting: list[tuple[float, Capture]] = []
+        self._in_sight = 0
+
+    def open(self) -> None:
+        self._ids = self.while_configured.enter_context(closing(ObjectIdReserve(self.folder / VIEWS_FILE)))
+        self.database = self._ids.database
+        self._eye = Eye(self.settings.views, self._ids.first_id)
+        warm_up()
+
+    def start(self) -> None:
+        self._camera = CameraInput(self, self._on_capture)
+        self.while_active.callback(self._debug_image.stop)
+        if self._base_frame or self._output_frame:
+            self._transforms = self.while_active.enter_context(closing(Transforms(self)))
+        if self._output_frame:
+            self.every(0.02, self._process_newest_transformable)
+
+    def check(self) -> Mapping[str, object]:
+        self._camera.check()
+        return {"objects in sight": self._in_sight}
+
+    def _on_capture(self, capture: Capture) -> None:
+        self.health.heard()
+        if not capture.header.frame_id:
+            self.health.problem("frame_id", "The camera's frame_id is empty. Set it in the driver.")
+        if self._output_frame in ("", capture.header.frame_id):
+            self._process(capture)
+        else:
+            self._waiting.append((time.monotonic(), capture))
+            self._process_newest_transformable()
+
+    def _process_newest_transformable(self) -> None:
+        for position, (arrival, capture) in reversed(list(enumerate(self._waiting))):
+            try:
+                pose = self._transforms.lookup(
+                    self._output_frame, capture.header.frame_id, capture.header.stamp
+                )
+            except TransformError as error:
+                if time.monotonic() - arrival > _TF_PATIENCE:
+                    del self._waiting[position]
+                    self.health.dropped("no transform", str(error))
+            else:
+                del self._waiting[: position + 1]
+                self._process(capture, pose)
+                return
+
+    def _process(self, capture: Capture, pose: tuple[np.ndarray, np.ndarray] | None = None) -> None:
+        header, frame = capture.header, capture.decode()
+        if self._base_frame:
+            frame = replace(frame, up=self._up(header))
+        if frame.colors is None:
+            self.health.say_once("The camera sends no colour, so objects are recognised by shape alone.")
+        sight = self._eye.look(frame)
+        self._ids.cover(self._eye.next_id)
+        views = [
+            view_message(key, view, header, view.box.transformed(*pose) if pose and view.box else view.box)
+            for key, view in sight.views.items()
+        ]
+        output_header = Header(stamp=header.stamp, frame_id=self._output_frame or header.frame_id)
+        self._views.publish(ObjectViewArray(header=output_header, views=views))
+        self._in_sight = len(views)
+        self.note_processed(header.stamp)
+        self._debug_image.show(frame, sight, header)
+
+    def _up(self, header: Header) -> np.ndarray | None:
+        """Take the newest transform: a tilt that is a few milliseconds old is not worth waiting for."""
+        try:
+            rotation, _ = self._transforms.lookup(header.frame_id, self._base_frame, Time())
+        except TransformError as error:
+            self.health.problem("base_frame", f"{error} Until then, up is worked out from the scene.")
+            return None
+        return rotation[:, 2]

@@ -1,0 +1,14 @@
+"""The quality-of-service profiles, named once."""
+
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+
+NEWEST = QoSProfile(depth=1)
+"""Reliable, but a reader that falls behind skips to the newest message."""
+
+NEWEST_BEST_EFFORT = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
+
+EVERY = QoSProfile(depth=10)
+"""Reliable, for small messages that each count."""
+
+LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+"""Reliable, and a reader that starts late gets the last message."""
