@@ -69,7 +69,7 @@ class Projection:
     ) -> tuple[np.ndarray, np.ndarray]:
         """Draw (N, 3) points as squares of `dot` pixels. Return the RGB image and its depth, NaN in holes."""
         nearest, depth = _nearest_points(
-            np.require(points, np.float32, "CW"), self.matrix, self.width, self.height, dot
+            np.require(points, np.float32, ["C", "W"]), self.matrix, self.width, self.height, dot
         )
         if colors is None or not len(colors):
             return relief(depth), depth

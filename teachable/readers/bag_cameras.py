@@ -88,7 +88,7 @@ def _depth_cameras(bag: Bag, images: dict[str, Any], colors: list[str]) -> list[
 
 def _nearest_name(topic: str, others: list[str]) -> str:
     """The topic that shares the longest beginning with `topic`; of several, the shortest."""
-    return max(others, key=lambda other: (len(commonprefix([topic, other])), -len(other)))
+    return max(others, key=lambda other: (len(commonprefix([topic, other])), -len(other)))  # noqa: RUF071
 
 
 def _grid(image: Any) -> tuple[int, int, str]:

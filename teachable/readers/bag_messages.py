@@ -15,7 +15,7 @@ import numpy as np
 from teachable.readers.libraries import require
 
 COMPRESSED_DEPTH_HEADER = struct.Struct("<iff")
-"""What compressed_depth_image_transport puts before its PNG: a format, and two constants for inverse depth."""
+"""What compressedDepth has before its PNG: a format, and two constants for inverse depth."""
 
 
 class Bag:

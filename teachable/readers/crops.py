@@ -40,7 +40,8 @@ def read_crop(path: Path) -> View:
 
     if depth is not None and (sensed := mask & (depth > 0)).any():
         left, top = _read_corner(path.with_name(f"{image_name(path)}_loc.txt"))
-        camera = Intrinsics(*depth.shape[::-1], KINECT.fx, KINECT.fy, KINECT.cx - left, KINECT.cy - top)
+        height, width = depth.shape
+        camera = Intrinsics(width, height, KINECT.fx, KINECT.fy, KINECT.cx - left, KINECT.cy - top)
         points = frame_from_depth(depth, None, camera).points
         colors = None if color is None else color[sensed]
         return View(points[sensed], colors, mask=sensed, viewpoint=np.zeros(3))

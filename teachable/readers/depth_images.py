@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from pathlib import Path
+from typing import Any
 
 from object_views import Frame
 from object_views.layouts import Intrinsics, frame_from_depth
@@ -40,7 +41,7 @@ def read_camera(path: Path) -> Intrinsics:
         raise ReadError(path, f"should be one JSON object, such as {example}")
     if camera.get("depth_scale", 1) not in MILLIMETRE_SCALES:
         raise ReadError(path, f"depth_scale is {camera['depth_scale']!r}; convert the depth to millimetres")
-    values = []
+    values: list[Any] = []
     for key in CAMERA_EXAMPLE:
         try:
             values.append(type(CAMERA_EXAMPLE[key])(float(camera[key])))

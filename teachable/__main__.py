@@ -1,0 +1,7 @@
+"""`python -m teachable` is the `teachable` command."""
+
+import sys
+
+from teachable.cli import main
+
+sys.exit(main())

@@ -1,0 +1,45 @@
+"""Tell what an object is. The memory is only read, so this works while the nodes run."""
+
+from __future__ import annotations
+
+import argparse
+from pathlib import Path
+
+from teachable.cli.options import add_memory_options, memory_and_settings, require_memory
+from teachable.cli.output import print_json, shown
+from teachable.cli.records import record
+from teachable.cli.subjects import add_subject_options, read_subject, subject_paths
+from teachable.perception import Perception
+from teachable.progress import progress
+from teachable.results import Recognition
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "paths", nargs="+", type=Path, metavar="PATH", help="a view, a folder of views, or a scene"
+    )
+    parser.add_argument("--json", action="store_true", help="print one line of JSON for each view")
+    add_subject_options(parser)
+    add_memory_options(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    folder, settings = memory_and_settings(args)
+    paths = subject_paths(args.paths, args)
+    require_memory(folder)
+    with Perception(folder, settings, read_only=True) as perception:
+        for path in progress(paths, "Asking"):
+            subject = read_subject(path, args, settings.views)
+            answer = perception.ask(subject.view)
+            if args.json:
+                print_json({"source": subject.source, **record(answer), "object_id": subject.object_id})
+            else:
+                print(shown(f"{subject.source}: {_in_words(answer)}"))
+
+
+def _in_words(answer: Recognition) -> str:
+    if answer.known:
+        return f"{answer.label} (confidence {answer.confidence:.2f})"
+    if answer.best_guess:
+        return f"unknown (nearest: {answer.best_guess}, confidence {answer.confidence:.2f})"
+    return "unknown (nothing has been taught)"

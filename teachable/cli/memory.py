@@ -1,0 +1,135 @@
+"""List, change, export or import what has been taught.
+
+`list`, `contexts` and `export` work while the nodes run. The others need the memory to themselves.
+"""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Callable
+from contextlib import closing
+from pathlib import Path
+
+from teachable.cli.options import add_memory_options, memory_and_settings, positive, require_memory
+from teachable.cli.output import counted, note, print_json, shown
+from teachable.cli.records import record
+from teachable.memory import LESSONS_FILE
+from teachable.memory.exchange import export_lessons
+from teachable.memory.lessons import LessonBook
+from teachable.perception import Perception
+from teachable.report.context_tree import ContextNode, context_tree, read_contexts
+
+UNDO_HINT = "`teachable memory undo` takes that back."
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_memory_options(parser)
+    actions = parser.add_subparsers(required=True, metavar="ACTION")
+
+    def action(function: Callable[[argparse.Namespace], None]) -> argparse.ArgumentParser:
+        subparser = actions.add_parser(
+            function.__name__[1:], help=function.__doc__, description=function.__doc__
+        )
+        subparser.set_defaults(action=function)
+        add_memory_options(subparser)
+        return subparser
+
+    listing = action(_list)
+    listing.add_argument("label", nargs="?", metavar="LABEL", help="list the ids of this label's views")
+    for subparser in (listing, action(_contexts)):
+        subparser.add_argument("--json", action="store_true", help="print JSON")
+    forgotten = action(_forget).add_mutually_exclusive_group(required=True)
+    forgotten.add_argument("label", nargs="?", metavar="LABEL")
+    forgotten.add_argument("--view", type=positive, default=0, metavar="ID", help="only this view")
+    renaming = action(_rename)
+    renaming.add_argument("label", metavar="LABEL")
+    renaming.add_argument("new_label", metavar="NEW_LABEL")
+    renaming.add_argument("--merge", action="store_true", help="needed if NEW_LABEL exists")
+    action(_undo)
+    action(_export).add_argument("path", type=Path, metavar="FILE")
+    action(_import).add_argument("path", type=Path, metavar="PATH", help="an export, or a memory's folder")
+
+
+def run(args: argparse.Namespace) -> None:
+    args.action(args)
+
+
+def _list(args: argparse.Namespace) -> None:
+    """List the labels, with the number of views of each."""
+    folder, _ = memory_and_settings(args)
+    with closing(LessonBook(folder / LESSONS_FILE, read_only=True)) as book:
+        table = book.table
+        view_ids = [] if args.label is None else book.view_ids(table.id_of(args.label))
+    counts = {label: table.view_counts[category] for label, category in sorted(table.ids.items())}
+    if args.json:
+        print_json(
+            {"view_ids": view_ids} if view_ids else {"labels": [*counts], "view_counts": [*counts.values()]}
+        )
+    elif view_ids:
+        print(*view_ids, sep="\n")
+    elif counts:
+        print("views  label", *(f"{count:>5}  {shown(label)}" for label, count in counts.items()), sep="\n")
+    views, categories = counted(sum(counts.values()), "view"), counted(len(counts), "category", "categories")
+    note(f"{views} of {categories} in {folder}")
+
+
+def _contexts(args: argparse.Namespace) -> None:
+    """Show the tree of contexts."""
+    folder, settings = memory_and_settings(args)
+    with closing(LessonBook(folder / LESSONS_FILE, read_only=True)) as book:
+        contexts = read_contexts(folder, book.table, settings.contexts)
+    if args.json:
+        print_json({"contexts": record(contexts)})
+    else:
+        _print_tree(context_tree(contexts))
+    note(f"{counted(len(contexts), 'context')} in {folder}")
+
+
+def _print_tree(nodes: list[ContextNode], indent: str = "") -> None:
+    for context, children in nodes:
+        print(shown(f"{indent}{context.name} (id {context.id}, {counted(context.scenes, 'scene')})"))
+        _print_tree(children, indent + "  ")
+
+
+def _forget(args: argparse.Namespace) -> None:
+    """Forget a label, or one view."""
+    with _existing(args) as perception:
+        count = perception.forget(args.label or "", view_id=args.view)
+    print(f"Forgot {counted(count, 'view')}. {UNDO_HINT}")
+
+
+def _rename(args: argparse.Namespace) -> None:
+    """Change a label, or merge it into another."""
+    with _existing(args) as perception:
+        perception.rename(args.label, args.new_label, merge=args.merge)
+    print(f"Renamed {args.label!r} to {args.new_label!r}.")
+
+
+def _undo(args: argparse.Namespace) -> None:
+    """Take back the last lesson, forget, rename or import."""
+    with _existing(args) as perception:
+        print(f"Took back: {perception.undo()}.")
+
+
+def _export(args: argparse.Namespace) -> None:
+    """Write all lessons to a new file."""
+    folder, _ = memory_and_settings(args)
+    require_memory(folder)
+    with closing(LessonBook(folder / LESSONS_FILE, read_only=True)) as book:
+        print(f"Exported {counted(export_lessons(book, args.path), 'view')} to {args.path}.")
+
+
+def _import(args: argparse.Namespace) -> None:
+    """Add the lessons of another memory, merging by label."""
+    with Perception(*memory_and_settings(args)) as perception:
+        imported = perception.import_lessons(args.path)
+    print(
+        f"Added {counted(imported.added, 'view')}; {imported.already_stored} already stored; "
+        f"{imported.conflicts} kept under the label given here."
+    )
+
+
+def _existing(args: argparse.Namespace) -> Perception:
+    folder, settings = memory_and_settings(args)
+    require_memory(folder)
+    return Perception(folder, settings)

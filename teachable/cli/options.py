@@ -1,0 +1,44 @@
+"""Options that several commands share."""
+
+from __future__ import annotations
+
+import argparse
+from pathlib import Path
+
+from teachable.memory import DEFAULT_NAMESPACE, LESSONS_FILE, memory_folder
+from teachable.settings import Settings
+
+
+def add_memory_options(parser: argparse.ArgumentParser) -> None:
+    # With no defaults, a subcommand's parser keeps what was given before its name.
+    group = parser.add_argument_group("memory and settings", argument_default=argparse.SUPPRESS)
+    group.add_argument("--memory-dir", metavar="FOLDER", help="the memory (default: that of the nodes)")
+    group.add_argument(
+        "--namespace", help=f"ROS namespace of the default memory (default: {DEFAULT_NAMESPACE})"
+    )
+    group.add_argument("--settings", type=Path, metavar="FILE", help="a YAML file of the nodes' parameters")
+
+
+def add_topic_option(parser: argparse._ActionsContainer) -> None:
+    parser.add_argument("--topic", help="the cloud or depth topic of a bag (default: found by itself)")
+
+
+def positive(text: str) -> int:
+    if not text.isdecimal() or not int(text):
+        raise argparse.ArgumentTypeError(f"takes a whole number from 1 up, not {text!r}")
+    return int(text)
+
+
+def memory_and_settings(args: argparse.Namespace) -> tuple[Path, Settings]:
+    """The memory's folder is --memory-dir, else the settings' `memory_dir`, else the namespace's default."""
+    settings = Settings.load(args.settings) if "settings" in args else Settings()
+    given = getattr(args, "memory_dir", "") or settings.nodes.memory_dir
+    return memory_folder(given, getattr(args, "namespace", DEFAULT_NAMESPACE)), settings
+
+
+def require_memory(folder: Path) -> None:
+    """Keep a mistyped folder from passing for an empty memory, or from becoming one."""
+    if not (folder / LESSONS_FILE).exists():
+        raise ValueError(
+            f"there is no memory in {folder}. Teach something, or check --memory-dir and --namespace"
+        )

@@ -1,0 +1,71 @@
+"""Picks the subcommand, and turns whatever stops it into one line and an exit status."""
+
+from __future__ import annotations
+
+import argparse
+import importlib
+import logging
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+COMMANDS = {
+    "run": "Find and name the objects in a recording.",
+    "teach": "Store views of an object under a label.",
+    "ask": "Tell what an object is.",
+    "memory": "List, change, export or import what has been taught.",
+    "report": "Write one HTML page of what a memory holds.",
+    "evaluate": "Measure segmentation, recognition or contexts on a data set.",
+}
+
+
+class _LazyParser(argparse.ArgumentParser):
+    """Imports its command only once that is chosen, so that no command waits for another's libraries."""
+
+    def __init__(self, *, module: str = "", **keywords: Any) -> None:
+        super().__init__(**keywords)
+        self._module = module
+
+    def parse_known_args(self, *args: Any, **keywords: Any) -> Any:
+        if self._module:
+            command = importlib.import_module(self._module)
+            self._module, self.description = "", command.__doc__
+            self.set_defaults(run_command=command.run)
+            command.add_arguments(self)
+        return super().parse_known_args(*args, **keywords)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run the command, and return 0, or 1 after an error. Wrong usage exits with 2."""
+    logging.basicConfig(format="teachable: %(message)s")
+    try:
+        args = _parser().parse_args(argv)
+        args.run_command(args)
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
+    except BrokenPipeError:  # As under `| head`. Python flushes once more at exit, which must not fail.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 128 + signal.SIGPIPE
+    except (ValueError, OSError, ImportError) as error:
+        print(f"teachable: error: {_one_line(error)}", file=sys.stderr)
+        return 1
+    return 0
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="teachable", description="Teach objects and recognise them in RGB-D recordings, with no ROS."
+    )
+    commands = parser.add_subparsers(required=True, metavar="COMMAND", parser_class=_LazyParser)
+    for name, summary in COMMANDS.items():
+        commands.add_parser(name, help=summary, module=f"teachable.cli.{name}")
+    return parser
+
+
+def _one_line(error: Exception) -> str:
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}"
+    return " ".join(line.strip() for line in str(error).splitlines())

@@ -1,0 +1,42 @@
+"""Results as JSON, under the field names of the ROS messages."""
+
+from __future__ import annotations
+
+from dataclasses import fields, is_dataclass
+from enum import Enum
+from typing import Any
+
+from teachable.results import RecognizedObject
+
+DECIMALS = 5
+
+
+def record(result: Any) -> Any:
+    """A result of the pipeline as plain dictionaries, lists, text and numbers."""
+    if isinstance(result, RecognizedObject):
+        return record(_object_fields(result))
+    if is_dataclass(result):
+        return {field.name: record(getattr(result, field.name)) for field in fields(result)}
+    if hasattr(result, "_asdict"):
+        return record(result._asdict())
+    if isinstance(result, dict):
+        return {name: record(value) for name, value in result.items()}
+    if isinstance(result, list | tuple):
+        return [record(item) for item in result]
+    if isinstance(result, Enum):
+        return result.name
+    value = result.item() if hasattr(result, "item") else result
+    return round(value, DECIMALS) if isinstance(value, float) else value
+
+
+def _object_fields(item: RecognizedObject) -> dict[str, Any]:
+    def vector(values: Any) -> dict[str, float]:
+        return dict(zip("xyzw", values, strict=False))
+
+    return {
+        **{field.name: getattr(item, field.name) for field in fields(item) if field.name != "view"},
+        "pose": {"position": vector(item.box.center), "orientation": vector(item.box.quaternion)},
+        "size": vector(item.box.size),
+        "supported": item.supported,
+        "truncated": item.truncated,
+    }

@@ -1,0 +1,93 @@
+"""Which object `teach` and `ask` mean: all of a view file, or one that is cut out of a scene."""
+
+from __future__ import annotations
+
+import argparse
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from object_views import View, ViewSettings
+from teachable.cli.options import add_topic_option, positive
+from teachable.errors import ErrorCode, RequestError
+from teachable.readers import ReadError, read_view
+from teachable.readers.clouds import is_cloud
+from teachable.readers.crops import is_crop
+from teachable.readers.frames import find_recordings, read_named_frames
+from teachable.readers.views import view_files
+from teachable.sight import Eye, Sight
+
+SEE_THE_IDS = "`teachable run PATH --pictures FOLDER` shows the ids"
+
+
+class Subject(NamedTuple):
+    """A view, and where it is from. `object_id` is 0 for a whole file."""
+
+    view: View
+    source: str
+    object_id: int = 0
+
+
+def add_subject_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group(
+        "which object",
+        "A crop, or a cloud no larger than views.max_size, is one object. Anything else is a scene, in whose "
+        "first frame the object that is held up is meant, or else the one nearest the centre.",
+    )
+    group.add_argument(
+        "--object", type=positive, metavar="ID", help="this object, as `teachable run` numbers it"
+    )
+    group.add_argument("--frame", type=positive, metavar="N", help="in this frame, counted from 1")
+    group.add_argument("--whole", action="store_true", help="a cloud is one object, however large it is")
+    add_topic_option(group)
+
+
+def subject_paths(paths: list[Path], args: argparse.Namespace) -> list[Path]:
+    """One path for each subject: a folder of view files stands for each of them."""
+    if args.whole and _picks_from_scene(args):
+        raise ValueError("--whole takes all of a file, so it cannot go with --object or --frame")
+    found = []
+    for path in paths:
+        path.stat()  # A mistyped name stops the command before its first lesson.
+        files = list(view_files(path)) if path.is_dir() and not _picks_from_scene(args) else []
+        found += files or [path]
+    return found
+
+
+def read_subject(path: Path, args: argparse.Namespace, settings: ViewSettings) -> Subject:
+    if args.whole or is_crop(path):
+        return Subject(read_view(path).thinned(), str(path))
+    if is_cloud(path) and not _picks_from_scene(args):
+        view = read_view(path).thinned()
+        if view.points is not None and np.ptp(view.points, axis=0).max() <= settings.max_size:
+            return Subject(view, str(path))
+    return _cut_out(path, args, settings)
+
+
+def _picks_from_scene(args: argparse.Namespace) -> bool:
+    return bool(args.object or args.frame)
+
+
+def _cut_out(path: Path, args: argparse.Namespace, settings: ViewSettings) -> Subject:
+    """Follow the objects from the first frame on, so that their ids are those that `run` prints."""
+    eye, number = Eye(settings), 0
+    for number, (_, frame) in enumerate(read_named_frames(find_recordings(path), args.topic), 1):
+        sight = eye.look(frame)
+        if number == args.frame or (not args.frame and args.object in (None, *sight.views)):
+            key = _meant(path, sight, args.object or 0)
+            return Subject(sight.views[key], f"{path}, frame {number}, object {key}", key)
+    if args.frame:
+        raise ReadError(path, f"has no frame {args.frame}; its last is {number}")
+    raise ReadError(path, f"has no object {args.object}; {SEE_THE_IDS}")
+
+
+def _meant(path: Path, sight: Sight, object_id: int) -> int:
+    try:
+        return sight.meant(object_id)
+    except RequestError as error:
+        advice = {
+            ErrorCode.AMBIGUOUS: f"no object is clearly in the centre; give --object ({SEE_THE_IDS})",
+            ErrorCode.NO_OBJECT: "found no object in this scene; if the file is one object, give --whole",
+        }
+        raise ReadError(path, advice.get(error.code, str(error))) from error

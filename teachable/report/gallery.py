@@ -1,0 +1,57 @@
+"""The categories, with pictures of their views."""
+
+from __future__ import annotations
+
+import base64
+import io
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from PIL import Image
+
+from object_views import View
+from teachable.drawing import portrait
+from teachable.errors import ErrorCode, RequestError
+from teachable.memory.lessons import LessonBook
+from teachable.progress import progress
+from teachable.readers.folders import natural_order
+
+MAX_PICTURES_EACH = 6
+PICTURE_BUDGET = 3000
+"""Keeps the page to a few megabytes. Every category gets one picture, however many there are."""
+
+
+class Card(NamedTuple):
+    """A category. `pictures` maps view ids to data URIs."""
+
+    label: str
+    view_count: int
+    pictures: dict[int, str]
+
+
+def cards(book: LessonBook) -> list[Card]:
+    table = book.table
+    each = min(max(PICTURE_BUDGET // max(len(table.labels), 1), 1), MAX_PICTURES_EACH)
+    made = []
+    for label in progress(sorted(table.ids, key=natural_order), "Drawing the views"):
+        category = table.ids[label]
+        views = spread_views(book, book.view_ids(category), each)
+        made.append(Card(label, table.view_counts[category], {key: _data_uri(view) for key, view in views}))
+    return made
+
+
+def spread_views(book: LessonBook, view_ids: list[int], most: int) -> Iterator[tuple[int, View]]:
+    """Views from the oldest to the newest, without any that a running node has forgotten meanwhile."""
+    for index in np.linspace(0, len(view_ids) - 1, min(most, len(view_ids))).round().astype(int):
+        try:
+            yield view_ids[index], book.view(view_ids[index])
+        except RequestError as error:
+            if error.code is not ErrorCode.UNKNOWN_ID:
+                raise
+
+
+def _data_uri(view: View) -> str:
+    file = io.BytesIO()
+    Image.fromarray(portrait(view)).save(file, "WEBP", quality=75, method=2)
+    return "data:image/webp;base64," + base64.b64encode(file.getvalue()).decode()

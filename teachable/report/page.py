@@ -1,0 +1,54 @@
+"""Reads a memory, and fills in the page."""
+
+from __future__ import annotations
+
+from contextlib import closing
+from datetime import datetime
+from pathlib import Path
+
+import jinja2
+
+from teachable.codebook_keeper import CodebookKeeper
+from teachable.memory import LESSONS_FILE, memory_folder
+from teachable.memory.lessons import LessonBook
+from teachable.report.context_tree import context_tree, read_contexts
+from teachable.report.gallery import cards, spread_views
+from teachable.report.word_maps import word_maps
+from teachable.settings import Settings
+
+MAX_WORD_EXAMPLES = 200
+
+
+def write_report(memory_dir: str | Path, path: str | Path, settings: Settings | None = None) -> None:
+    """Write the categories, the codebook and the contexts of a memory, which may be in use, to `path`.
+
+    Args:
+        settings: Which method's codebook and contexts to show; by default the default ones.
+    """
+    folder, settings = memory_folder(memory_dir), settings or Settings()
+    with closing(CodebookKeeper(folder, settings.objects, read_only=True)) as keeper:
+        codebook = keeper.codebook
+    with closing(LessonBook(folder / LESSONS_FILE, read_only=True)) as book:
+        categories = cards(book)
+        contexts = read_contexts(folder, book.table, settings.contexts)
+        examples = [
+            (book.table.labels.get(book.category_of(view_id) or 0, ""), view)
+            for view_id, view in spread_views(book, book.view_ids(), MAX_WORD_EXAMPLES)
+        ]
+    templates = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    page = templates.get_template("page.html").render(
+        folder=folder,
+        written=datetime.now().astimezone(),
+        categories=categories,
+        codebook=codebook,
+        word_maps=word_maps(codebook, settings.objects.method, examples) if codebook else [],
+        context_count=len(contexts),
+        context_tree=context_tree(contexts),
+    )
+    Path(path).write_text(page, encoding="utf-8")
