@@ -2,42 +2,175 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Sequence
+from itertools import count, islice
+from typing import NamedTuple
+
 import numpy as np
 
 from codebook_learner.encoder import Encoder
 from codebook_learner.evidence import Evidence
+from codebook_learner.matching import Candidate, nearest_categories, nearest_histograms, probabilities
+from codebook_learner.metric import Metric, fit_whitening
 from codebook_learner.settings import ObjectSettings
+from codebook_learner.view_table import ViewTable
+
+ALWAYS_REFIT = 400
+"""Up to this many views the metric is fitted anew after any change, so answers depend on the lessons alone."""
+STALE_SHARE = 0.1
+"""Beyond that, `add` and `match` work on a new metric once this share of the views has changed."""
+MAX_FITTED = 2000
+"""About how many views a metric is fitted to."""
+FITTED_RUN = 5
+"""They are picked in runs of this many, which mostly share a category and so show how one varies."""
+SLICE = 400
+"""Views projected in one step."""
+SAME_SIGHT = 0.03
+"""Squared distance in every aspect within which two encodings are one sight, sensed twice."""
+
+
+class _Lesson(NamedTuple):
+    serial: int
+    category: int
+    encoding: np.ndarray
 
 
 class Categories:
-    """Matches encodings against the taught ones."""
+    """Matches encodings against the taught ones. Every call is short: long work is done in slices."""
 
     def __init__(self, encoder: Encoder, settings: ObjectSettings) -> None:
-        self._settings = settings
-        self._views: dict[int, tuple[int, np.ndarray]] = {}
+        self._aspects, self._length = encoder.aspects, encoder.length
+        self._published = settings.method == "paper"
+        self._threshold = 0.0 if self._published else settings.known_threshold
+        self._lessons: dict[int, _Lesson] = {}
+        self._serials = count()
+        self._views_by_hash: dict[int, list[int]] = {}
+        self._metric: Metric | None = None
+        self._table = ViewTable(self._length)
+        self._unlisted: dict[int, None] = {}
+        self._changes = 0
+        self._refit: Iterator[None] | None = None
+        self._changed_in_refit: dict[int, None] = {}
 
     def add(self, view_id: int, category: int, encoding: np.ndarray) -> None:
-        """Store a view."""
-        self._views[view_id] = category, encoding
+        """Store a view's encoding, in place of any that it had."""
+        encoding = self._checked(encoding).copy()
+        self.remove(view_id)
+        self._lessons[view_id] = _Lesson(next(self._serials), category, encoding)
+        self._views_by_hash.setdefault(hash(encoding.tobytes()), []).append(view_id)
+        self._unlisted[view_id] = None
+        self._note_change(view_id)
+        if len(self._lessons) > ALWAYS_REFIT:
+            self._keep_up()
+            if len(self._unlisted) >= SLICE:
+                self._list_new_views()
 
     def remove(self, view_id: int) -> None:
-        """Drop a view."""
-        del self._views[view_id]
+        """Drop a view, if it is stored."""
+        if (lesson := self._lessons.pop(view_id, None)) is None:
+            return
+        key = hash(lesson.encoding.tobytes())
+        self._views_by_hash[key].remove(view_id)
+        if not self._views_by_hash[key]:
+            del self._views_by_hash[key]
+        self._unlisted.pop(view_id, None)
+        self._table.discard(view_id)
+        self._note_change(view_id)
 
     def settle(self) -> bool:
-        """Do a slice of deferred work; True when none is left."""
-        return True
+        """Do one slice of fitting the metric to the latest lessons. True when nothing is left to do."""
+        if self._refit is None and self._changes:
+            self._refit = self._refit_in_slices()
+        if self._refit is not None and next(self._refit, True):
+            self._refit = None
+        return self._refit is None and not self._changes
 
     def match(self, encoding: np.ndarray) -> Evidence:
-        """Compare an encoding with the stored ones."""
-        threshold = self._settings.known_threshold
-        distances: dict[int, float] = {}
-        for category, stored in reversed(self._views.values()):
-            if stored.tobytes() == encoding.tobytes():
-                return Evidence({category: 1.0}, threshold, exact=True)
-            distances[category] = min(distances.get(category, 9), float(np.nansum((stored - encoding) ** 2)))
-        odds = {
-            c: float(np.exp(12 * (0.6 - distances[c])))
-            for c in sorted(distances, key=distances.__getitem__)[:8]
-        }
-        return Evidence({c: value / (1 + sum(odds.values())) for c, value in odds.items()}, threshold)
+        """Weigh up which category an encoding belongs to."""
+        encoding = self._checked(encoding)
+        if (lesson := self._stored(encoding)) is not None:
+            return Evidence({lesson.category: 1.0}, self._threshold, exact=True)
+        self._keep_up()
+        self._list_new_views()
+        if self._metric is None:
+            return Evidence(nearest_histograms(self._table, encoding), self._threshold)
+        candidates = nearest_categories(self._table, self._metric, self._metric.project(encoding[None])[0])
+        return Evidence(probabilities(self._without_corrected(candidates)), self._threshold)
+
+    def _checked(self, encoding: np.ndarray) -> np.ndarray:
+        encoding = np.asarray(encoding, np.float32)
+        if encoding.shape != (self._length,):
+            raise ValueError(
+                f"an encoding must have shape ({self._length},), not {encoding.shape}; "
+                "encode the view with the encoder of these categories"
+            )
+        return encoding
+
+    def _stored(self, encoding: np.ndarray) -> _Lesson | None:
+        """The newest lesson with this very encoding, unless that says nothing at all."""
+        data = encoding.tobytes()
+        for view_id in reversed(self._views_by_hash.get(hash(data), ())):
+            if self._lessons[view_id].encoding.tobytes() == data and not np.isnan(encoding).all():
+                return self._lessons[view_id]
+        return None
+
+    def _without_corrected(self, candidates: Sequence[Candidate]) -> list[Candidate]:
+        """Leave out a category whose nearest view was taught again, from another frame, as a rival."""
+        if len(candidates) < 2:
+            return list(candidates)
+        lessons = [self._lessons[candidate.view_id] for candidate in candidates]
+        encodings = np.array([lesson.encoding for lesson in lessons])
+        starts = [part.start for part in self._aspects.values()]
+        gaps = np.add.reduceat((encodings[:, None] - encodings) ** 2, starts, axis=2)
+        missing = np.isnan(encodings[:, starts])
+        same = ((gaps < SAME_SIGHT) | (missing[:, None] & missing)).all(axis=2)
+        serials = np.array([lesson.serial for lesson in lessons])
+        corrected = (same & (serials[:, None] < serials)).any(axis=1)
+        return [candidate for candidate, dropped in zip(candidates, corrected, strict=True) if not dropped]
+
+    def _note_change(self, view_id: int) -> None:
+        if not self._published:
+            self._changes += 1
+        if self._refit is not None:
+            self._changed_in_refit[view_id] = None
+
+    def _keep_up(self) -> None:
+        if len(self._lessons) <= ALWAYS_REFIT or self._metric is None:
+            while not self.settle():
+                pass
+        elif self._refit is not None or self._changes > STALE_SHARE * len(self._lessons):
+            self.settle()
+
+    def _list_new_views(self) -> None:
+        self._list(self._table, self._metric, list(self._unlisted))
+        self._unlisted = {}
+
+    def _list(self, table: ViewTable, metric: Metric | None, view_ids: Sequence[int]) -> None:
+        if view_ids:
+            lessons = [self._lessons[view_id] for view_id in view_ids]
+            encodings = np.array([lesson.encoding for lesson in lessons])
+            vectors = encodings if metric is None else metric.project(encodings)
+            table.extend(view_ids, [lesson.category for lesson in lessons], vectors)
+
+    def _refit_in_slices(self) -> Iterator[None]:
+        """Fit a metric, list every view under it, and swap both in, with the changes made meanwhile."""
+        self._changes, self._changed_in_refit = 0, {}
+        waiting = iter(list(self._lessons))
+        lessons = sorted(self._lessons.values(), key=lambda lesson: lesson.category)
+        stride = len(lessons) // MAX_FITTED + 1
+        lessons = [lesson for row, lesson in enumerate(lessons) if row // FITTED_RUN % stride == 0]
+        encodings = np.array([lesson.encoding for lesson in lessons]).reshape(len(lessons), self._length)
+        categories = np.array([lesson.category for lesson in lessons])
+        whitenings = []
+        for aspect, part in self._aspects.items():
+            yield
+            whitenings.append(fit_whitening(aspect, encodings[:, part], categories))
+        metric = Metric(self._aspects, whitenings)
+        table = ViewTable(self._length, 2 * len(self._lessons))
+        while view_ids := list(islice(waiting, SLICE)):
+            yield
+            self._list(table, metric, [view_id for view_id in view_ids if view_id in self._lessons])
+        for view_id in self._changed_in_refit:
+            table.discard(view_id)
+        self._metric, self._table = metric, table
+        self._unlisted = {view_id: None for view_id in self._changed_in_refit if view_id in self._lessons}

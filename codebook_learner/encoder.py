@@ -7,32 +7,67 @@ import hashlib
 import numpy as np
 
 from codebook_learner.codebook import Codebook
-from codebook_learner.features import DIMENSIONS, VERSION, describe
-from codebook_learner.mixture import monomials, posteriors
+from codebook_learner.deep import load_network
+from codebook_learner.features import CUES, VERSION, describe
+from codebook_learner.fisher import FisherEncoding
 from codebook_learner.settings import ObjectSettings
 from object_views import View
 
 
 class Encoder:
-    """Encodes views. A cue that a view lacks is NaN in its encoding."""
+    """Encodes views. Only encodings of one `id` can be compared.
+
+    Attributes:
+        length: Of an encoding.
+        aspects: The part of an encoding that describes each aspect. It is NaN for a view that lacks it.
+    """
 
     def __init__(self, codebook: Codebook, settings: ObjectSettings) -> None:
-        for name, mixture in codebook.mixtures.items():
-            if DIMENSIONS[settings.method].get(name) != mixture.means.shape[1]:
-                raise ValueError(f"the codebook's cue {name!r} is not one of method {settings.method!r}")
+        check_cues(codebook, settings.method)
         self.codebook = codebook
         self._method = settings.method
-        self.id = hashlib.blake2b(f"{codebook.id} {VERSION}".encode(), digest_size=8).hexdigest()
+        self._network = load_network(settings.deep_model) if settings.deep_model else None
+        self._cues = []
+        self.aspects: dict[str, slice] = {}
+        self.length = 0
+        for name, cue in CUES[settings.method].items():
+            if (mixture := codebook.mixtures.get(name)) is None:
+                continue
+            if settings.method == "paper":
+                self._cues.append((name, mixture.histogram, self._reserve(cue.aspect, len(mixture))))
+            else:
+                fisher = FisherEncoding(mixture)
+                self._cues.append((name, fisher, self._reserve(cue.aspect, fisher.length)))
+        if self._network:
+            self._reserve("deep", self._network.length)
+        recipe = f"{codebook.id} {VERSION} {settings.method} {settings.deep_model}"
+        self.id = hashlib.blake2b(recipe.encode(), digest_size=8).hexdigest()
 
     def encode(self, view: View) -> np.ndarray:
-        """Return the view's float32 encoding."""
+        """Return the view's (length,) float32 encoding."""
+        view = view.thinned()
         features = describe(view, self._method)
-        parts = [np.zeros(1)]
-        for name, mixture in self.codebook.mixtures.items():
-            if name not in features:
-                parts.append(np.full(len(mixture) + 1, np.nan))
-                continue
-            background = np.eye(1, mixture.coefficients.shape[1]) * -16
-            rows = np.vstack([mixture.coefficients, background])
-            parts.append(np.sqrt(posteriors(rows, monomials(features[name]))[0].mean(axis=1)))
-        return np.concatenate(parts).astype(np.float32)
+        encoding = np.full(self.length, np.nan, np.float32)
+        for name, encode, part in self._cues:
+            if name in features:
+                encoding[part] = encode(features[name])
+        if self._network:
+            encoding[self.aspects["deep"]] = self._network.embed(view)
+        return encoding
+
+    def _reserve(self, aspect: str, length: int) -> slice:
+        start, self.length = self.length, self.length + length
+        self.aspects[aspect] = slice(
+            self.aspects[aspect].start if aspect in self.aspects else start, self.length
+        )
+        return slice(start, self.length)
+
+
+def check_cues(codebook: Codebook, method: str) -> None:
+    """Raise ValueError unless the codebook's words are over the method's features."""
+    for name, mixture in codebook.mixtures.items():
+        if name not in CUES[method] or CUES[method][name].dimensions != mixture.means.shape[1]:
+            raise ValueError(
+                f"the codebook has words for {name!r} in {mixture.means.shape[1]} dimensions, which method "
+                f"{method!r} does not use; learn words and categories with the same method"
+            )

@@ -4,62 +4,68 @@ from __future__ import annotations
 
 import numpy as np
 
-from codebook_learner.answer import Alternative, Answer
-from codebook_learner.categories import Categories
+from codebook_learner.answer import Answer
 from codebook_learner.codebook import Codebook
-from codebook_learner.encoder import Encoder
+from codebook_learner.features import describe
+from codebook_learner.lessons import Lessons
 from codebook_learner.online_codebook import CodebookLearner
-from codebook_learner.settings import ObjectSettings
+from codebook_learner.settings import MAX_WORDS, ObjectSettings
 from object_views import View
+
+VIEWS_PER_CALL = 6
+"""Stored views that one lesson encodes under a new codebook, which keeps every call short."""
 
 
 class ObjectLearner:
-    """Learns object categories from labelled views."""
+    """Learns object categories from labelled views, and its visual words from all views.
+
+    The same calls in the same order, with the same seed, give the same answers. Asking changes no lesson.
+    """
 
     def __init__(self, settings: ObjectSettings | None = None, seed: int = 0) -> None:
         self.settings = settings or ObjectSettings()
         self._words = CodebookLearner(self.settings, seed)
-        self._labels: list[str] = []
-        self._lessons: list[tuple[int, View]] = []
-        self._encoder = Encoder(Codebook({}), self.settings)
-        self._categories = Categories(self._encoder, self.settings)
+        self._lessons = Lessons(Codebook({}), self.settings)
 
     @classmethod
     def paper(cls, seed: int = 0) -> ObjectLearner:
-        """The published method."""
-        return cls(ObjectSettings(method="paper"), seed)
+        """The method of Oliveira et al.: α, β words, soft histograms and the nearest neighbour."""
+        return cls(ObjectSettings(method="paper", max_words=MAX_WORDS), seed)
 
     def teach(self, label: str, view: View) -> None:
-        """Store a view of a category."""
-        self._learn(view, True)
-        if label not in self._labels:
-            self._labels.append(label)
-        self._lessons.append((self._labels.index(label), view.thinned()))
-        self._categories.add(len(self._lessons) - 1, self._labels.index(label), self._encoder.encode(view))
+        """Store a view under a label. A view that is stored already takes the new label."""
+        if not isinstance(label, str) or not label.strip():
+            raise ValueError(f"a label must be text that is not blank, not {label!r}")
+        view = _thinned(view)
+        if self.settings.method == "paper" and view.colors is None:
+            raise ValueError("the paper's method needs colours, and this view has none; use ObjectLearner()")
+        self._learn_words(view, taught=True)
+        self._lessons.add(label, view)
 
-    correct = teach
+    def correct(self, label: str, view: View) -> None:
+        """Give the right label after a wrong answer. This is a lesson like any other."""
+        self.teach(label, view)
 
     def observe(self, view: View) -> None:
         """Learn words from an unlabelled view."""
-        self._learn(view, False)
+        self._learn_words(_thinned(view), taught=False)
 
     def ask(self, view: View) -> Answer:
         """Say what a view shows."""
-        verdict = self._categories.match(self._encoder.encode(view)).decide()
-        guess = None if verdict.category is None else self._labels[verdict.category]
-        others = tuple(Alternative(self._labels[category], value) for category, value in verdict.alternatives)
-        return Answer(guess, verdict.known, verdict.confidence, others)
+        return self._lessons.ask(_thinned(view))
 
-    def _learn(self, view: View, taught: bool) -> None:
-        if self._words.observe(view, taught) and self._words.codebook:
-            self._encoder = Encoder(self._words.codebook, self.settings)
-            self._categories = Categories(self._encoder, self.settings)
-            for view_id, (category, lesson) in enumerate(self._lessons):
-                self._categories.add(view_id, category, self._encoder.encode(lesson))
+    def _learn_words(self, view: View, taught: bool) -> None:
+        self._words.observe(view, taught)
+        if self._words.codebook is not None:
+            self._lessons.move_towards(self._words.codebook, VIEWS_PER_CALL)
+
+
+def _thinned(view: View) -> View:
+    if not isinstance(view, View):
+        raise TypeError(f"expected a View, not {type(view).__name__}; use View(points=..., colors=...)")
+    return view.thinned()
 
 
 def warm_up() -> None:
     """Compile or load every kernel, so that no later call stalls."""
-    random = np.random.default_rng(0)
-    view = View(random.random((50, 3), np.float32), random.integers(256, size=(50, 3), dtype=np.uint8))
-    ObjectLearner().teach("noise", view)
+    describe(View(np.eye(3), np.eye(3, dtype=np.uint8)), "default")

@@ -3,25 +3,65 @@
 from __future__ import annotations
 
 import numpy as np
-from numba import njit
 
+from codebook_learner.mixture import monomials
+from object_views.kernel import kernel
+
+PATCHES_PER_RADIUS = 10.0
+"""Gives a compact object about 500 patches."""
+REACH = 3.0
+"""Radius of a patch's surroundings, in patches."""
 GRID = 64
 """Cells along each side of the grid. Points beyond it are strays, and are left out."""
+MIN_RADIUS = 1e-3
+"""Of an object, in metres: gives a single point a grid."""
 
 
-@njit(cache=True)
-def cell_means(cells: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Average (N, C) values over the cubic cells of (N, 3) positions, given in cells from the grid's centre.
+class Surface:
+    """The means of (N, 3) positions, and of their (N, C) values, over the cells of a grid scaled to them.
 
-    Returns:
-        The (P, C) means, in an order that does not depend on the points', and each point's (N,) row or -1.
+    Attributes:
+        points: (P, 3) about their own centre, in the unit of the positions.
+        values: (P, C).
+        surroundings: (P, C) the values, averaged round each patch.
+        radius: Root mean square of the points.
+        lopsidedness: (P,) distance in patches to the centre of the surroundings: large at rims and corners.
+        normals: (P, 3) of either sign.
+        roughness: (P,) 0 where the surroundings are flat, and 0.58 where they are a ball.
     """
-    keys = np.full(len(cells), -1, np.int32)
+
+    def __init__(self, positions: np.ndarray, values: np.ndarray) -> None:
+        offsets = positions.T.astype(np.float64, order="C")
+        offsets -= _quantile(offsets, 0.5)[:, None]
+        distances = np.sqrt(np.einsum("dn,dn->n", offsets, offsets))
+        cell = max(float(_quantile(distances, 0.8)), MIN_RADIUS) / PATCHES_PER_RADIUS
+        offsets -= offsets[:, distances.argmin(), None]  # So that one point at least is on the grid.
+        means = _cell_means(offsets / cell, np.ascontiguousarray(values, np.float32))
+        cells, self.values = means[:, :3].copy(), means[:, 3:]
+        terms = monomials(cells)[1:]
+        around = _local_means(cells, np.ascontiguousarray(np.hstack([terms.T, self.values])))
+        self.surroundings = around[:, len(terms) :]
+        self.normals, self.roughness = _thinnest_axes(around)
+        self.lopsidedness = np.sqrt(((around[:, :3] - cells) ** 2).sum(axis=1))
+        self.points = (cells - cells.mean(axis=0)) * cell
+        self.radius = max(float(np.sqrt(3 * (self.points**2).mean())), MIN_RADIUS)
+
+
+def _quantile(values: np.ndarray, share: float) -> np.ndarray:
+    """Along the last axis; several times as fast as `np.quantile`, which interpolates."""
+    rank = int(share * values.shape[-1])
+    return np.partition(values, rank)[..., rank]
+
+
+@kernel
+def _cell_means(cells: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """(P, 3 + C) means of (3, N) positions and (N, C) values over unit cells, sorted by the cells' x."""
+    keys = np.full(len(values), -1, np.int32)
     row_of_key = np.zeros(GRID**3, np.int16)
-    used = np.empty(len(cells), np.int32)
+    used = np.empty(len(values), np.int32)
     count = 0
-    for point in range(len(cells)):
-        x, y, z = cells[point, 0] + GRID / 2, cells[point, 1] + GRID / 2, cells[point, 2] + GRID / 2
+    for point in range(len(values)):
+        x, y, z = cells[0, point] + GRID / 2, cells[1, point] + GRID / 2, cells[2, point] + GRID / 2
         if min(x, y, z) >= 0 and max(x, y, z) < GRID:
             key = keys[point] = (int(x) * GRID + int(y)) * GRID + int(z)
             if not row_of_key[key]:
@@ -30,55 +70,57 @@ def cell_means(cells: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.nd
                 count += 1
     for row, key in enumerate(np.sort(used[:count])):
         row_of_key[key] = row
-    sums = np.zeros((count, values.shape[1]), np.float32)
-    members = np.zeros((count, 1), np.float32)
-    for point in range(len(cells)):
+    sums = np.zeros((count, 3 + values.shape[1]))
+    members = np.zeros((count, 1))
+    for point in range(len(values)):
         if keys[point] >= 0:
-            row = keys[point] = row_of_key[keys[point]]
+            row = row_of_key[keys[point]]
             members[row, 0] += 1
+            for axis in range(3):
+                sums[row, axis] += cells[axis, point]
             for column in range(values.shape[1]):
-                sums[row, column] += values[point, column]
-    return sums / members, keys
+                sums[row, 3 + column] += values[point, column]
+    return sums / members
 
 
-@njit(cache=True, fastmath=True)
-def normals(points: np.ndarray, radius: float) -> tuple[np.ndarray, np.ndarray]:
-    """The (P, 3) unsigned normals of (P, 3) points, and (P,) how far their surroundings are from flat."""
-    xs, ys, zs = points[:, 0].copy(), points[:, 1].copy(), points[:, 2].copy()
-    directions = np.empty_like(points)
-    roughness = np.empty(len(points), np.float32)
-    zero, reach = np.float32(0), np.float32(radius**2)
-    for i in range(len(points)):
-        total = mx = my = mz = xx = xy = xz = yy = yz = zz = zero
-        for j in range(len(points)):
-            x, y, z = xs[j] - xs[i], ys[j] - ys[i], zs[j] - zs[i]
-            w = max(reach - x * x - y * y - z * z, zero)
-            total, mx, my, mz = total + w, mx + w * x, my + w * y, mz + w * z
-            xx, xy, xz = xx + w * x * x, xy + w * x * y, xz + w * x * z
-            yy, yz, zz = yy + w * y * y, yz + w * y * z, zz + w * z * z
-        scale = 1.0 / (total * reach)
-        directions[i, 0], directions[i, 1], directions[i, 2], roughness[i] = _thinnest_axis(
-            (xx - mx * mx / total) * scale + 1e-4,
-            (xy - mx * my / total) * scale,
-            (xz - mx * mz / total) * scale,
-            (yy - my * my / total) * scale + 1e-4,
-            (yz - my * mz / total) * scale,
-            (zz - mz * mz / total) * scale + 1e-4,
-        )
-    return directions, roughness
+@kernel
+def _local_means(cells: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """(P, C) values averaged within REACH of each of the (P, 3) sorted cells, the nearer counting more."""
+    sums = values * REACH**2
+    totals = np.full((len(cells), 1), REACH**2)
+    for i in range(len(cells)):
+        for j in range(i + 1, len(cells)):
+            x = cells[j, 0] - cells[i, 0]
+            if x > REACH + 1:
+                break
+            weight = REACH**2 - x * x - (cells[j, 1] - cells[i, 1]) ** 2 - (cells[j, 2] - cells[i, 2]) ** 2
+            if weight > 0:
+                totals[i, 0] += weight
+                totals[j, 0] += weight
+                for column in range(values.shape[1]):
+                    sums[i, column] += weight * values[j, column]
+                    sums[j, column] += weight * values[i, column]
+    return sums / totals
 
 
-@njit(cache=True, fastmath=True)
-def _thinnest_axis(
-    xx: float, xy: float, xz: float, yy: float, yz: float, zz: float
-) -> tuple[float, float, float, float]:
-    """A covariance's last eigenvector, by inverse iteration, and the share of the deviation along it."""
-    a, b, c = yy * zz - yz * yz, xz * yz - xy * zz, xy * yz - xz * yy
-    d, e, f = xx * zz - xz * xz, xy * xz - xx * yz, xx * yy - xy * xy
-    x, y, z = (a, b, c) if a >= max(d, f) else (b, d, e) if d >= f else (c, e, f)
-    for _ in range(4):
-        x, y, z = a * x + b * y + c * z, b * x + d * y + e * z, c * x + e * y + f * z
-    length = np.sqrt(x * x + y * y + z * z) + 1e-300
-    x, y, z = x / length, y / length, z / length
-    variance = xx * x * x + yy * y * y + zz * z * z + 2 * (xy * x * y + xz * x * z + yz * y * z)
-    return x, y, z, np.sqrt(max(variance, 0.0) / (xx + yy + zz))
+@kernel
+def _thinnest_axes(moments: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """From rows that start x, y, z, xx, xy, xz, yy, yz, zz: the axis of least deviation, and its share."""
+    axes = np.empty((len(moments), 3))
+    shares = np.empty(len(moments))
+    for row in range(len(moments)):
+        m = moments[row]
+        xx, yy, zz = m[3] - m[0] ** 2 + 1e-3, m[6] - m[1] ** 2 + 1e-3, m[8] - m[2] ** 2 + 1e-3
+        xy, xz, yz = m[4] - m[0] * m[1], m[5] - m[0] * m[2], m[7] - m[1] * m[2]
+        # Inverse iteration, with the adjugate for the inverse.
+        a, b, c = yy * zz - yz * yz, xz * yz - xy * zz, xy * yz - xz * yy
+        d, e, f = xx * zz - xz * xz, xy * xz - xx * yz, xx * yy - xy * xy
+        x, y, z = (a, b, c) if a >= max(d, f) else (b, d, e) if d >= f else (c, e, f)
+        for _ in range(4):
+            x, y, z = a * x + b * y + c * z, b * x + d * y + e * z, c * x + e * y + f * z
+        length = np.sqrt(x * x + y * y + z * z)
+        x, y, z = x / length, y / length, z / length
+        variance = xx * x * x + yy * y * y + zz * z * z + 2 * (xy * x * y + xz * x * z + yz * y * z)
+        axes[row, 0], axes[row, 1], axes[row, 2] = x, y, z
+        shares[row] = np.sqrt(variance / (xx + yy + zz))
+    return axes, shares

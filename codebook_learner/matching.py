@@ -1,0 +1,128 @@
+"""From a view's vector to the probability of each category."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from codebook_learner.evidence import MAX_CANDIDATES
+from codebook_learner.metric import Metric
+from codebook_learner.view_table import ViewTable
+
+MAX_NEIGHBOURS = 16
+"""Views of a category that a query is compared with."""
+NOISE = 0.02
+"""Squared distance, of at most 4, below which two views are equally alike."""
+STIFFNESS = 0.7
+"""Resistance of a category to being stretched from its mean towards the query."""
+OCCAM_EXPONENT = 0.07
+"""Distances grow with this power of the number of views, since more views come near anything."""
+
+SHARPNESS = 6.0
+"""Log odds for each unit of log distance."""
+RIVALS = 4
+FAR = 0.4
+"""Log distance of an unrelated object. It stands in for rivals that have not been taught yet."""
+MARGIN = 1.25
+"""How far a category must be ahead of its rivals, in log distance, to be as likely as an unknown object."""
+
+
+class Candidate(NamedTuple):
+    """A category, its distance from the query, and its nearest view."""
+
+    category: int
+    distance: float
+    view_id: int
+
+
+def nearest_categories(table: ViewTable, metric: Metric, query: np.ndarray) -> list[Candidate]:
+    """The categories nearest to an (L,) projected query, nearest first.
+
+    A distance is the weighted mean, over the aspects that both sides have, of the log squared distance. With
+    logarithms, an aspect that fits nothing, as colour does under a new lamp, leaves the choice to the others.
+    """
+    if not len(table) or not metric.parts:
+        return []
+    to_views = np.array([2 - 2 * (table.vectors[:, part] @ query[part]) for part in metric.parts])
+    neighbours = _neighbours(_fused(to_views, metric.weights), table.categories)
+    if not neighbours:
+        return []
+    rows = np.full((len(neighbours), max(map(len, neighbours))), -1)
+    for padded, members in zip(rows, neighbours, strict=True):
+        padded[: len(members)] = members
+    offsets = table.vectors[rows] - query
+    offsets[rows < 0] = np.nan
+    products = np.array([offsets[..., part] @ offsets[..., part].swapaxes(1, 2) for part in metric.parts])
+    distances = _fused(category_distances(products.astype(np.float64)), metric.weights)
+    return [
+        Candidate(
+            int(table.categories[rows[index, 0]]), float(distances[index]), table.view_ids[rows[index, 0]]
+        )
+        for index in distances.argsort(kind="stable")
+    ]
+
+
+def category_distances(products: np.ndarray) -> np.ndarray:
+    """Squared distances from a query to categories, which reach between and beyond their views.
+
+    Each is the least of |Σ α_i e_i|² + r |α - 1/n|² over α that sum to 1, or the nearest view's if that is
+    less; r is STIFFNESS times the views' variance.
+
+    Args:
+        products: (..., V, V) dot products of the offsets e_i from the query to the views; NaN for no view.
+
+    Returns:
+        (...), NaN for a category without views.
+    """
+    to_views = np.diagonal(products, axis1=-2, axis2=-1)
+    present = ~np.isnan(to_views)
+    counts = np.maximum(present.sum(axis=-1), 1)
+    products = np.where(np.isnan(products), 0, products)
+    variances = np.einsum("...ii", products) / counts - products.sum(axis=(-2, -1)) / counts**2
+    ridges = STIFFNESS * variances + 1e-4
+    systems = products + ridges[..., None, None] * np.eye(products.shape[-1])
+    totals = np.linalg.solve(systems, present[..., None].astype(np.float64)).sum(axis=(-2, -1))
+    to_hulls = 1 / np.where(totals > 0, totals, np.nan) - ridges / counts
+    return np.minimum(to_hulls, np.fmin.reduce(to_views, axis=-1)) * counts**OCCAM_EXPONENT
+
+
+def probabilities(candidates: Sequence[Candidate]) -> dict[int, float]:
+    """Share out probability between the candidates and an object that was never taught."""
+    distances = np.array([candidate.distance for candidate in candidates])
+    rivals = np.minimum([*distances[1:], *[FAR] * RIVALS], FAR)[:RIVALS]
+    odds = np.exp(SHARPNESS * (rivals.mean() - MARGIN - distances))
+    return {
+        candidate.category: float(share)
+        for candidate, share in zip(candidates, odds / (1 + odds.sum()), strict=True)
+    }
+
+
+def nearest_histograms(table: ViewTable, query: np.ndarray) -> dict[int, float]:
+    """The paper's rule: the nearest histogram wins. Shares go by inverse squared Euclidean distance."""
+    if not table.vectors.size:
+        return {}
+    distances = ((table.vectors - query) ** 2).sum(axis=1)
+    rows = [members[0] for members in _neighbours(distances, table.categories)]
+    nearness = 1 / (distances[rows].astype(np.float64) + 1e-12)
+    return dict(zip(table.categories[rows].tolist(), (nearness / nearness.sum()).tolist(), strict=True))
+
+
+def _fused(squared: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """(N,) weighted mean logs of (A, N) squared distances, leaving out NaN; NaN where all are."""
+    present = ~np.isnan(squared)
+    totals = weights @ present.astype(np.float32)
+    return weights @ np.log(np.where(present, squared + NOISE, 1)) / np.where(totals > 0, totals, np.nan)
+
+
+def _neighbours(distances: np.ndarray, categories: np.ndarray) -> list[np.ndarray]:
+    """For each of the categories with the nearest views, the rows of those views, nearest first."""
+    left = np.where(np.isnan(distances), np.inf, distances)
+    neighbours: list[np.ndarray] = []
+    while len(neighbours) < MAX_CANDIDATES and np.isfinite(left[nearest := left.argmin()]):
+        rows = np.flatnonzero(categories == categories[nearest])
+        members = rows[left[rows].argsort(kind="stable")[:MAX_NEIGHBOURS]]
+        neighbours.append(members[np.isfinite(left[members])])
+        left[rows] = np.inf
+    return neighbours

@@ -1,0 +1,35 @@
+"""Telling a new view from the same still object, sensed once more."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Mapping
+
+import numpy as np
+
+MAX_REMEMBERED = 256
+SENSOR_NOISE = 0.25
+"""Root mean square difference of two views' feature means and deviations, below which they are one view."""
+
+
+class RecentViews:
+    """Summaries of the last views that were admitted."""
+
+    def __init__(self) -> None:
+        self._summaries: dict[tuple[str, ...], deque[np.ndarray]] = {}
+
+    def admit(self, features: Mapping[str, np.ndarray]) -> bool:
+        """Remember a view's features and return True, unless they repeat a remembered view's."""
+        summary = summarise(features)
+        alike = self._summaries.setdefault(tuple(features), deque(maxlen=MAX_REMEMBERED))
+        if alike and ((np.array(alike) - summary) ** 2).sum(axis=1).min() <= len(summary) * SENSOR_NOISE**2:
+            return False
+        alike.append(summary)
+        return True
+
+
+def summarise(features: Mapping[str, np.ndarray]) -> np.ndarray:
+    """The mean and deviation of every feature."""
+    return np.array(
+        [moment for values in features.values() for x in values.T for moment in (x.mean(), x.std())]
+    )

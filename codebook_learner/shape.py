@@ -1,0 +1,49 @@
+"""Features of an object's shape and size. They are scaled so that a difference of 1 is just worth noting."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from codebook_learner.surface import Surface
+
+PAIRS = 1600
+# An additive recurrence on the plastic number covers all pairs more evenly than random draws do.
+_PAIR_PLACES = (np.arange(1, PAIRS + 1) * np.array([[0.7548776662466927], [0.5698402909980532]])) % 1
+MAX_LENGTH = 4.0
+"""In metres. Longer chords are not an object's, and count as this."""
+
+
+def pair_features(surface: Surface) -> tuple[np.ndarray, np.ndarray]:
+    """Describe the chords between pairs of patches.
+
+    Returns:
+        (PAIRS, 4) that no rotation changes: length, two angles with the normals, and the angle between
+            these, signed by whether the surface bends one way or both.
+        (PAIRS, 4) in the cloud's own axes: the chord, left and right alike, and the angle between the normals.
+    """
+    pairs = (_PAIR_PLACES * len(surface.points)).astype(np.intp)
+    starts, ends = surface.points.T.take(pairs, axis=1).swapaxes(0, 1)
+    first, second = surface.normals.T.take(pairs, axis=1).swapaxes(0, 1)
+    chords = ends - starts
+    lengths = np.sqrt((chords**2).sum(axis=0)) + 1e-6
+    chords /= lengths
+    a, b, between = (first * chords).sum(axis=0), (second * chords).sum(axis=0), (first * second).sum(axis=0)
+    sizes = 100 * np.sqrt(np.minimum(lengths, MAX_LENGTH))
+    bend = between * -np.sign(a * b)
+    shape = np.array([sizes, 7 * (abs(a) + abs(b)), 10 * abs(abs(a) - abs(b)), 10 * bend])
+    x, y, z = chords * np.copysign(sizes, chords[1])
+    return shape.T, np.array([abs(x), y, z, 7 * abs(between)]).T
+
+
+def relief(surface: Surface) -> np.ndarray:
+    """(P, 4) that no rotation or scale changes: how far out each patch is, how it faces, and how it bends."""
+    spokes = surface.points.T / surface.radius
+    lengths = np.sqrt((spokes**2).sum(axis=0)) + 1e-6
+    facing = abs((spokes * surface.normals.T).sum(axis=0)) / lengths
+    return np.array([12 * lengths, 8 * facing, 25 * surface.roughness, 7 * surface.lopsidedness]).T
+
+
+def layout(surface: Surface) -> np.ndarray:
+    """(P, 4): where each patch lies in the cloud's own axes, left and right alike, and how rough it is."""
+    x, y, z = surface.points.T * (10 / surface.radius)
+    return np.array([abs(x), y, z, 25 * surface.roughness]).T
