@@ -50,6 +50,8 @@ def subject_paths(paths: list[Path], args: argparse.Namespace) -> list[Path]:
     found = []
     for path in paths:
         path.stat()  # A mistyped name stops the command before its first lesson.
+        if is_crop(path) and _picks_from_scene(args):
+            raise ReadError(path, "a crop is one object, so --object and --frame do not apply")
         files = list(view_files(path)) if path.is_dir() and not _picks_from_scene(args) else []
         found += files or [path]
     return found

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import warnings
 from pathlib import Path
 from typing import BinaryIO
@@ -14,7 +15,10 @@ from object_views.layouts import MAX_CLOUD_POINTS
 from teachable.readers.cloud_headers import CloudHeader, read_pcd_header, read_ply_header
 from teachable.readers.libraries import require
 
+logger = logging.getLogger(__name__)
+
 HEADER_READERS = {".pcd": read_pcd_header, ".ply": read_ply_header}
+COLOR_FIELDS = {"rgb", "rgba", "red", "r", "diffuse_red"}
 
 NEAREST_SENSOR_M = 0.03
 """No depth camera sees an object from this close to its bounding box."""
@@ -68,6 +72,8 @@ def _read_cloud(path: Path) -> tuple[np.ndarray, np.ndarray | None, CloudHeader]
     shape = (header.height, header.width, 3) if min(header.height, header.width) > 1 else (-1, 3)
     points = fields["positions"].numpy().astype(np.float32).reshape(shape)
     colors = _as_bytes(fields["colors"].numpy()).reshape(shape) if "colors" in fields else None
+    if colors is None and COLOR_FIELDS.intersection(header.fields):
+        logger.warning("%s: read without its colours; store them as uchar red, green and blue, or rgb", path)
     return points, colors, header
 
 
@@ -78,6 +84,8 @@ def _checked_header(path: Path) -> CloudHeader:
             raise ValueError("the cloud has no points")
         if header.count > MAX_CLOUD_POINTS:
             raise ValueError(f"{header.count} points are over the limit of {MAX_CLOUD_POINTS}; thin it first")
+        if path.stat().st_size - file.tell() < header.count * header.point_bytes:
+            raise ValueError(f"cut short: it cannot hold the {header.count} points that its header promises")
         if header.text_columns is not None:
             _check_text(file, header)
     return header
