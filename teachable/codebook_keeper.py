@@ -33,7 +33,7 @@ class CodebookKeeper:
             progress = self.database.load(self._progress_name) or {}
         self._last_lessons = {memory_id: int(number) for memory_id, number in progress.items()}
         self._glances: dict[int, Glance] = {}
-        self._unsaved = False
+        self.views_learned = self._views_saved = 0
 
     def close(self) -> None:
         self.database.close()
@@ -62,12 +62,12 @@ class CodebookKeeper:
             self._learn(views[key], taught=False)
 
     def save(self) -> None:
-        if self._unsaved:
+        if self._views_saved != self.views_learned:
             self.database.save(
                 {self._state_name: self._learner.state(), self._progress_name: self._last_lessons}
             )
-            self._unsaved = False
+            self._views_saved = self.views_learned
 
     def _learn(self, view: View, *, taught: bool) -> None:
-        self._unsaved = True
+        self.views_learned += 1
         self._learner.observe(view, taught=taught)

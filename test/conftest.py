@@ -1,7 +1,10 @@
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import settings
+
+from object_views import View
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -14,3 +17,26 @@ def data():
     if not folder.is_dir():
         pytest.skip("needs the public test data in ../shared/data")
     return folder
+
+
+@pytest.fixture(scope="session")
+def simulation():
+    pytest.importorskip("open3d")
+    return pytest.importorskip("teachable.simulation")
+
+
+@pytest.fixture(scope="session")
+def dome():
+    """Makes a view of a two-coloured dome. `kind` gives its shape and colours; `noise` seeds the sensor."""
+
+    def make(kind, noise=0, x=0.0, **keywords):
+        looks, sensor = np.random.default_rng(kind), np.random.default_rng([kind, noise])
+        v, u = np.mgrid[-1:1:40j, -1:1:40j]
+        mask = u**2 + v**2 < 1
+        u, v = u[mask], v[mask]
+        points = np.column_stack([u, v, -np.sqrt(1 - u**2 - v**2)]) * looks.uniform(0.02, 0.09, 3)
+        points += np.array([x, 0, 0.7]) + sensor.normal(0, 0.0003, points.shape)
+        colors = looks.integers(20, 236, (2, 3))[(v > 0).astype(int)] + sensor.integers(-4, 5, points.shape)
+        return View(points, colors.astype(np.uint8), mask=mask, viewpoint=np.zeros(3), **keywords)
+
+    return make

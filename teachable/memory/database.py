@@ -84,7 +84,8 @@ class Database:
         if self.path.exists():
             # Readers open it for writing too, or they could not roll back what a killed writer left.
             connection = self._connect(f"{self.path.absolute().as_uri()}?mode=rw")
-            if connection.execute("PRAGMA page_count").fetchone()[0]:
+            connection.execute("PRAGMA page_count").fetchall()  # The first read does that.
+            if self.path.stat().st_size:
                 self._check(connection)
                 return connection
         if not self.write_refusal:
@@ -133,6 +134,8 @@ class Database:
         application, version = (
             connection.execute(f"PRAGMA {name}").fetchone()[0] for name in ("application_id", "user_version")
         )
+        if not connection.execute("PRAGMA page_count").fetchone()[0]:
+            raise self._damaged("it is cut short")
         if application != _APPLICATION_ID:
             raise StorageError(f"{self.path} is not a memory of teachable_perception. It was left as it is.")
         if version > FORMAT:

@@ -78,7 +78,7 @@ class SimulatedTour:
 
 
 def _point_at(shot: Shot, objects: list[RecognizedObject]) -> dict[int, str]:
-    """Give each thing's name to the found object whose centre is nearest to its own, if that lies within it."""
+    """Give each thing's name to the found object nearest to its centre, if that lies within it."""
     names = {}
     centers = np.array(
         [[item.pose.position.x, item.pose.position.y, item.pose.position.z] for item in objects]

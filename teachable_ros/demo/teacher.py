@@ -1,4 +1,4 @@
-"""The person in the demo: asks, teaches and corrects through the services, and says what the robot answers."""
+"""The person in the demo: asks, teaches and corrects through the services, and tells the answers."""
 
 from __future__ import annotations
 

@@ -55,6 +55,7 @@ class CodebookNode(ManagedNode):
         return {
             "codebook": self._published_id,
             "words": codebook.size if codebook else 0,
+            "views learned from": self._keeper.views_learned,
             "learning": self.learning,
         }
 

@@ -1,0 +1,62 @@
+# Every parameter with its default. Copy this file, and remove the `#` from the lines that you change.
+/**:
+  ros__parameters:
+    # Folder of the memory. Empty: `teachable_perception/<namespace>` under `$ROS_HOME`.
+    # memory_dir: ""
+
+    # Configure and activate without a lifecycle manager.
+    autostart: true
+
+    # False freezes `codebook_node` or `context_node`. Can be set while the node runs.
+    # learning: true
+
+    # Read `points`, or `depth/image`, `color/image` and `depth/camera_info`. One of `cloud`, `images`.
+    # input: "cloud"
+
+    # TF frame whose z axis is up. Empty: work that out from the scene.
+    # base_frame: ""
+
+    # TF frame of the poses. Empty: the camera's.
+    # output_frame: ""
+
+    # Points nearer than this are ignored, such as a gripper, in metres.
+    # views.min_range: 0.1
+
+    # Objects farther from the camera than this are ignored, in metres.
+    # views.max_range: 2.5
+
+    # Things whose longest side is shorter than this are ignored, in metres.
+    # views.min_size: 0.025
+
+    # Things with a side longer than this are furniture, in metres.
+    # views.max_size: 0.55
+
+    # A thing held up counts within this distance, in metres; 0 is off.
+    # views.hold_range: 1.0
+
+    # The default method, or the one published by Oliveira et al. One of `default`, `paper`.
+    # objects.method: "default"
+
+    # Most visual words that the codebook keeps for each cue.
+    # objects.max_words: 32
+
+    # Confidence, from 0 to 1, from which an object counts as known.
+    # objects.known_threshold: 0.5
+
+    # Hub name or folder of a DINOv2 model, such as facebook/dinov2-small; empty for none.
+    # objects.deep_model: ""
+
+    # The machine that grows on evidence, or one of the three published by Doğan et al. One of `default`, `dibm`, `irbm`, `stacked_irbm`.
+    # contexts.method: "default"
+
+    # Objects seen within this many seconds make one scene.
+    # contexts.window_s: 1.5
+
+    # A scene has settled when no object has joined it for this many seconds.
+    # contexts.settle_s: 1.0
+
+    # Most distinct scenes that the default method keeps for replay.
+    # contexts.remembered_scenes: 2048
+
+    # Scenes after which stacked_irbm takes its top layer as finished.
+    # contexts.scenes_per_layer: 500
