@@ -12,9 +12,7 @@ file(GLOB interfaces CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}" msg/*.ms
 rosidl_generate_interfaces(${PROJECT_NAME} ${interfaces} DEPENDENCIES ${interface_dependencies})
 
 foreach(package ${python_packages})
-  if(EXISTS "${PROJECT_SOURCE_DIR}/${package}/__init__.py")
-    ament_python_install_package(${package})
-  endif()
+  ament_python_install_package(${package})
 endforeach()
 
 file(GLOB executables CONFIGURE_DEPENDS scripts/*)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ament_index_python.packages import get_package_share_directory
 from launch import LaunchDescription
-from launch.actions import DeclareLaunchArgument, LogInfo, OpaqueFunction
+from launch.actions import DeclareLaunchArgument, LogInfo, OpaqueFunction, Shutdown
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
@@ -17,6 +17,7 @@ from teachable_ros.transport import has_own_profile
 PACKAGE = "teachable_perception"
 CONFIG = Path(get_package_share_directory(PACKAGE), "config")
 RESPAWN_DELAY_S = 2.0
+BAD_PARAMETER = 2  # The exit code of a node that a second start would not help.
 
 
 def generate_launch_description():
@@ -56,7 +57,14 @@ def node(name, arguments, remappings):
         output="screen",
         respawn=True,
         respawn_delay=RESPAWN_DELAY_S,
+        on_exit=stop_if_misconfigured,
     )
+
+
+def stop_if_misconfigured(event, context):
+    if event.returncode == BAD_PARAMETER:
+        return Shutdown(reason=f"{event.process_name} was given a bad parameter")
+    return None
 
 
 def rviz(arguments, remappings):

@@ -63,6 +63,12 @@ class Transforms:
         rotation = Rotation.from_quat([turn.x, turn.y, turn.z, turn.w]).as_matrix()
         return rotation, np.array([shift.x, shift.y, shift.z])
 
+    def close(self) -> None:
+        """Stop listening."""
+        if self._listener is not None:
+            self._listener.unregister()
+            self._listener = None
+
     def _buffer_at(self, time: Time) -> tf2_ros.Buffer:
         if self._listener is None:
             self._listener = tf2_ros.TransformListener(tf2_ros.Buffer(), self._node)

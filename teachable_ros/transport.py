@@ -12,6 +12,7 @@ import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from typing import IO
 
 SHARED_MEMORY = Path("/dev/shm")
 PROFILE_VARIABLES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")  # Fast DDS 2, 3
@@ -25,7 +26,7 @@ _SMALLEST_SEGMENT = _MIB // 2  # Fast DDS's default.
 _QUEUED_FRAGMENTS = 2048  # Of 64 kB each, so that a receiver's queue outlasts the largest segment.
 
 _PROFILE_PREFIX = "teachable_dds_"
-_ISOLATED_PROFILE = "teachable_loopback.xml"
+_ISOLATED_PREFIX = _PROFILE_PREFIX + "loopback_"
 _ISOLATED_DOMAINS = range(61, 101)  # Their UDP ports lie below Linux's ephemeral range.
 _ISOLATED_PROCESSES = 32
 _SEGMENT_NAME = re.compile(r"fast(rtps|dds)_[0-9a-f]{16}")
@@ -39,15 +40,16 @@ def use_large_message_profile(*, sends_frames: bool = False) -> None:
     if not SHARED_MEMORY.is_dir():
         return
     remove_leftovers()
-    isolated = Path(os.environ.get(PROFILE_VARIABLES[0], "")).name == _ISOLATED_PROFILE
-    if not isolated and has_own_profile(os.environ):
+    inherited = Path(os.environ.get(PROFILE_VARIABLES[0], "")).name
+    if has_own_profile(os.environ) and not inherited.startswith(_PROFILE_PREFIX):
         return
     segment_bytes = _segment_bytes(*(_CAMERA_SEGMENT if sends_frames else _NODE_SEGMENT))
-    if isolated:
-        profile = _loopback_profile(segment_bytes)
+    if inherited.startswith(_ISOLATED_PREFIX):
+        file = _locked_file(_ISOLATED_PREFIX, _loopback_profile(segment_bytes))
     else:
-        profile = _profile(segment_bytes, udp=None if _ros_adds_udp() else "")
-    os.environ.update(dict.fromkeys(PROFILE_VARIABLES, _write_until_exit(profile)))
+        file = _locked_file(_PROFILE_PREFIX, _profile(segment_bytes, udp=None if _ros_adds_udp() else ""))
+    atexit.register(file.close)
+    os.environ.update(dict.fromkeys(PROFILE_VARIABLES, file.name))
 
 
 def has_own_profile(environment: Mapping[str, str]) -> bool:
@@ -60,12 +62,11 @@ def has_own_profile(environment: Mapping[str, str]) -> bool:
 @contextmanager
 def isolated_environment() -> Iterator[dict[str, str]]:
     """Yield variables that keep ROS on the loopback interface, on a domain that nothing else is using."""
-    with _free_domain() as domain, tempfile.TemporaryDirectory() as folder:
-        profile = Path(folder, _ISOLATED_PROFILE)
-        profile.write_text(_loopback_profile(_segment_bytes(*_NODE_SEGMENT)))
+    profile = _loopback_profile(_segment_bytes(*_NODE_SEGMENT))
+    with _free_domain() as domain, _locked_file(_ISOLATED_PREFIX, profile) as file:
         try:
             yield {
-                **dict.fromkeys(PROFILE_VARIABLES, str(profile)),
+                **dict.fromkeys(PROFILE_VARIABLES, file.name),
                 "RMW_IMPLEMENTATION": "rmw_fastrtps_cpp",
                 "ROS_DOMAIN_ID": str(domain),
                 # Any other value of these four makes ROS add transports or peers to the profile's.
@@ -100,12 +101,12 @@ def _remove_if_unlocked(path: Path, lock: Path) -> None:
                 lock.unlink(missing_ok=True)
 
 
-def _write_until_exit(profile: str) -> str:
-    file = tempfile.NamedTemporaryFile(prefix=_PROFILE_PREFIX, suffix=".xml", buffering=0)  # noqa: SIM115
-    atexit.register(file.close)
+def _locked_file(prefix: str, profile: str) -> IO[bytes]:
+    """A file that holds the profile until it is closed."""
+    file = tempfile.NamedTemporaryFile(prefix=prefix, suffix=".xml", buffering=0)  # noqa: SIM115
     fcntl.flock(file, fcntl.LOCK_EX)
     file.write(profile.encode())
-    return file.name
+    return file
 
 
 def _segment_bytes(wanted: int, share_of_free: float) -> int:

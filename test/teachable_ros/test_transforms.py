@@ -74,6 +74,13 @@ def test_transforms_are_found_again_after_a_bag_loops(tf2_ros, node):
     assert translation[0] == 1.0
 
 
+def test_closing_ends_the_subscriptions(tf2_ros, node):
+    transforms = Transforms(node)
+    look_up_once_heard(node, transforms, tf2_ros.TransformBroadcaster(node), [camera_at(1, 0.0)], 1)
+    transforms.close()
+    assert not list(node.subscriptions)
+
+
 def test_a_frame_needs_no_tf_to_itself_and_an_empty_one_is_named(node):
     rotation, translation = Transforms(node).lookup("camera", "/camera", Time())
     assert (rotation == np.eye(3)).all()

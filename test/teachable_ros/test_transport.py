@@ -83,6 +83,14 @@ def test_isolated_processes_exchange_whole_clouds_and_touch_only_loopback():
         assert own_segment(camera).stat().st_size > 2 * own_segment(listener).stat().st_size
 
 
+def test_a_child_that_inherits_a_sized_profile_stays_on_loopback_and_sizes_its_own():
+    with isolated_environment() as variables, running("camera", variables) as parent:
+        inherited = {**variables, **dict.fromkeys(PROFILE_VARIABLES, str(parent.profile))}
+        with running("listener", inherited) as child:
+            assert addresses(child) == {"127.0.0.1"}
+            assert own_segment(child).stat().st_size < own_segment(parent).stat().st_size
+
+
 def test_what_a_killed_process_leaves_is_removed_and_a_live_one_is_spared():
     with isolated_environment() as variables, running("listener", variables) as survivor:
         with running("listener", variables) as victim:
