@@ -2,7 +2,7 @@
 
 from object_views.box import Box
 from object_views.frame import Frame
-from object_views.segmentation import find_views
+from object_views.segmentation.finder import find_views
 from object_views.settings import ViewSettings
 from object_views.tracker import Tracker
 from object_views.view import View

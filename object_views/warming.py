@@ -9,7 +9,7 @@ import numpy as np
 
 from object_views.frame import Frame
 from object_views.layouts import Intrinsics, decode_cloud, frame_from_depth
-from object_views.segmentation import find_views
+from object_views.segmentation.finder import find_views
 from object_views.tracker import Tracker
 
 

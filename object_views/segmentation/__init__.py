@@ -1,0 +1,1 @@
+"""Cuts a frame into objects. `finder` lists the steps in order, and each has a file here."""

@@ -1,0 +1,132 @@
+"""The steps from a frame to its views."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from object_views.frame import Frame
+from object_views.segmentation.attachments import find_attachments, find_crumbs
+from object_views.segmentation.boxes import fit_box
+from object_views.segmentation.containers import Rim, fill_bottom, find_containers
+from object_views.segmentation.cutting import Cutout, cut_out
+from object_views.segmentation.footing import find_footing
+from object_views.segmentation.grid import Grid, make_grid
+from object_views.segmentation.holding import find_held
+from object_views.segmentation.occlusions import find_continuations
+from object_views.segmentation.parts import Parts, join_parts, measure_parts
+from object_views.segmentation.patches import find_convex_parts
+from object_views.segmentation.raster import rasterize
+from object_views.segmentation.room import Room, find_room
+from object_views.segmentation.standing import find_standing
+from object_views.segmentation.surface import Surface, measure_surface
+from object_views.segmentation.surroundings import IMAGE_EDGE, find_surroundings
+from object_views.settings import ViewSettings
+from object_views.view import View
+
+
+class _Found(NamedTuple):
+    """An object on the grid. Its `base` is the height of the surface that it is seen to stand on."""
+
+    label: int
+    cells: np.ndarray
+    base: float | None
+    supported: bool
+    truncated: bool
+
+
+def find_views(frame: Frame, settings: ViewSettings | None = None) -> list[View]:
+    """Return a view of each thing that stands on a surface or is held up, from left to right.
+
+    The views have the frame's resolution and axes: `view.points` is `frame.points.reshape(-1, 3)[view.indices]`.
+    """
+    settings = settings or ViewSettings()
+    raster = rasterize(frame)
+    if raster is None:
+        return []
+    grid = make_grid(frame, raster, settings.min_range)
+    room = find_room(grid, None if frame.up is None else raster.to_optical @ frame.up, settings)
+    surface = measure_surface(grid, room)
+    colored = frame.colors is not None
+    parts = measure_parts(surface, find_convex_parts(surface, colored))
+    if len(parts.area) == 0:
+        return []
+    parts, rims = _assemble(surface, parts, room, colored, settings)
+    labels, objects = _select(surface, parts, rims, grid, room, settings)
+    views = []
+    for found in sorted(objects, key=lambda found: (found.cells % surface.width).mean()):
+        cutout = cut_out(frame, raster, grid, labels, found.label, found.cells)
+        if len(cutout.indices):
+            views.append(_view(cutout, found, room.axes, raster.to_optical))
+    return [view for view in views if _is_within_limits(view, settings)]
+
+
+def _assemble(
+    surface: Surface, parts: Parts, room: Room, colored: bool, settings: ViewSettings
+) -> tuple[Parts, list[Rim]]:
+    """Join convex parts into whole things."""
+    rims, walls = find_containers(surface, parts)
+    parts = join_parts(parts, walls)
+    parts = join_parts(parts, find_crumbs(parts))
+    parts = join_parts(parts, find_continuations(surface, parts, settings.max_size))
+    for _ in range(2):
+        containers = [parts.labels[rim.cell] for rim in rims]
+        parts = join_parts(
+            parts, find_attachments(parts, find_footing(surface, parts, room), colored, containers)
+        )
+    return parts, rims
+
+
+def _select(
+    surface: Surface, parts: Parts, rims: list[Rim], grid: Grid, room: Room, settings: ViewSettings
+) -> tuple[np.ndarray, list[_Found]]:
+    """Return the label of each cell, and the things among them that are objects."""
+    footing = find_footing(surface, parts, room)
+    met = find_surroundings(surface, parts.labels, parts.members, grid.edges)
+    standing = find_standing(surface, parts, footing, met, room, settings)
+    standing &= np.linalg.norm(parts.center, axis=1) < settings.max_range + settings.max_size / 2
+    held = find_held(surface, parts, footing, met, settings.hold_range)
+    labels, objects = parts.labels.copy(), []
+    if held is not None:
+        standing[held.parts] = False
+        labels[held.cells] = len(standing)
+        objects.append(
+            _Found(len(standing), held.cells, None, False, bool((met[held.cells] == IMAGE_EDGE).any()))
+        )
+    for rim in rims:
+        if standing[parts.labels[rim.cell]]:
+            fill_bottom(surface, labels, room.axes, rim)
+    for part in np.flatnonzero(standing).tolist():
+        cells = parts.cells(part)
+        base = (
+            room.supports[footing.support[part]].height_under(parts.center[part], room.axes)
+            if footing.grounded[part]
+            else None
+        )
+        objects.append(_Found(part, cells, base, True, bool((met[cells] == IMAGE_EDGE).any())))
+    return labels, objects
+
+
+def _view(cutout: Cutout, found: _Found, room_axes: np.ndarray, to_optical: np.ndarray) -> View:
+    axes = room_axes @ to_optical
+    box = fit_box(cutout.points, axes, found.base)
+    x, y, z = to_optical @ box.center
+    return View(
+        cutout.points,
+        cutout.colors,
+        mask=cutout.mask,
+        viewpoint=np.zeros(3),
+        up=axes[2],
+        indices=cutout.indices,
+        box=box,
+        supported=found.supported,
+        truncated=found.truncated,
+        off_axis=float(np.arctan2(np.hypot(x, y), z)),
+    )
+
+
+def _is_within_limits(view: View, settings: ViewSettings) -> bool:
+    assert view.box is not None
+    in_range = np.linalg.norm(view.box.center) <= settings.max_range
+    return bool(in_range and settings.min_size <= view.box.size.max() <= settings.max_size)

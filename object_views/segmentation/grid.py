@@ -1,0 +1,139 @@
+"""The small, smoothed range image on which objects are found."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from object_views.frame import Frame
+from object_views.kernel import kernel
+from object_views.segmentation.raster import X_FORWARD, Raster
+
+CELL_ANGLE = 1 / 290
+"""The wanted size of a cell in radians, 3 mm at arm's length. Depth cameras resolve nothing finer."""
+MAX_CELLS = 125_000
+BLOCK = 4
+"""Planes are found on blocks of this many cells a side."""
+SAME_SURFACE = 0.015
+"""Pixels of a cell are averaged if their depths differ by less than this share."""
+BLIND_BAND = 0.25
+"""The share of half an image, at most, that may have no depth along an edge."""
+EDGE_CELLS = 3
+FAR = 100.0
+"""A depth beyond this many metres stands for a hole."""
+
+
+class Grid(NamedTuple):
+    """A frame at working resolution, in optical axes. The outermost cells are holes, so walks need no bounds.
+
+    Attributes:
+        points: (h, w, 3) float32, all 0 in a hole.
+        colors: (h, w, 3) uint8; black without colour.
+        step: Pixels a side in a cell.
+        origin: Row and column of the pixel at which cell (0, 0) starts.
+        cell_angle: Size of a cell in metres, at a depth of one metre.
+        edges: The first and last row, and the first and last column, that the image's edge does not cut.
+    """
+
+    points: np.ndarray
+    colors: np.ndarray
+    step: int
+    origin: tuple[int, int]
+    cell_angle: float
+    edges: tuple[int, int, int, int]
+
+
+def make_grid(frame: Frame, raster: Raster, min_range: float) -> Grid:
+    """Return the grid of `frame`. Cells count from the camera's axis, so cropping a frame does not move them."""
+    left, across, top, down = raster.rays.tolist()
+    pixel_angle = (across + down) / 2
+    step = max(round(CELL_ANGLE / pixel_angle), int(np.ceil(np.sqrt(raster.first.size / MAX_CELLS))))
+    step = min(step, min(raster.first.shape))
+    block = step * BLOCK
+    axis = -top / down, -left / across
+    row, column = ((int(np.floor(pixel + 0.77)) + step) % block - step - block for pixel in axis)
+    row, column = (start + block if start + block <= -step else start for start in (row, column))
+    height, width = (
+        -((start - side - step) // block) * BLOCK
+        for start, side in zip((row, column), raster.first.shape, strict=True)
+    )
+    colors = np.empty((0, 3), np.uint8) if frame.colors is None else frame.colors.reshape(-1, 3)
+    points, colors = _average_cells(
+        frame.points.reshape(-1, 3),
+        colors,
+        raster.first,
+        raster.to_optical is X_FORWARD,
+        step,
+        row,
+        column,
+        height,
+        width,
+        float(min_range),
+    )
+    seen = points[..., 2] > 0
+    edges = (
+        *_uncut(
+            seen.any(axis=1), (axis[0] - row) / step, max(axis[0], raster.first.shape[0] - axis[0]) / step
+        ),
+        *_uncut(
+            seen.any(axis=0), (axis[1] - column) / step, max(axis[1], raster.first.shape[1] - axis[1]) / step
+        ),
+    )
+    return Grid(points, colors, step, (row, column), step * pixel_angle, edges)
+
+
+def _uncut(seen: np.ndarray, axis: float, half_side: float) -> tuple[int, int]:
+    """Return the first and last line that is clear of the image's edge.
+
+    The edge is where the depth ends, if that is near the end of the image: stereo cameras have a blind band.
+    """
+    first, last = int(seen.argmax()), len(seen) - 1 - int(seen[::-1].argmax())
+    return (
+        first + EDGE_CELLS if axis - first > (1 - BLIND_BAND) * half_side else 0,
+        last - EDGE_CELLS if last - axis > (1 - BLIND_BAND) * half_side else len(seen),
+    )
+
+
+@kernel
+def _average_cells(
+    points: np.ndarray,
+    colors: np.ndarray,
+    first: np.ndarray,
+    x_forward: bool,
+    step: int,
+    row: int,
+    column: int,
+    height: int,
+    width: int,
+    min_range: float,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Average the middle 2 × 2 pixels of each cell, but never across a jump in depth."""
+    cells = np.zeros((height, width, 3), np.float32)
+    cell_colors = np.zeros((height, width, 3), np.uint8)
+    side = min(step, 2)
+    for v in range(1, height - 1):
+        top = row + v * step + (step - side) // 2
+        for u in range(1, width - 1):
+            left = column + u * step + (step - side) // 2
+            sum_x = sum_y = sum_z = count = depth = np.float32(0)
+            for pixel_v in range(max(top, 0), min(top + side, first.shape[0])):
+                for pixel_u in range(max(left, 0), min(left + side, first.shape[1])):
+                    if first[np.uint32(pixel_v), np.uint32(pixel_u)] < 0:
+                        continue
+                    i = np.uint32(first[np.uint32(pixel_v), np.uint32(pixel_u)])
+                    x, y, z = points[i, 0], points[i, 1], points[i, 2]
+                    if x_forward:
+                        x, y, z = -y, -z, x
+                    if not (z > 1e-3 and min_range**2 < x * x + y * y + z * z < FAR**2):
+                        continue
+                    if count == 0:
+                        depth = z
+                        if len(colors):
+                            for channel in range(3):
+                                cell_colors[v, u, channel] = colors[i, channel]
+                    if abs(z - depth) < SAME_SURFACE * depth:
+                        sum_x, sum_y, sum_z, count = sum_x + x, sum_y + y, sum_z + z, count + np.float32(1)
+            if count > 0:
+                cells[v, u, 0], cells[v, u, 1], cells[v, u, 2] = sum_x / count, sum_y / count, sum_z / count
+    return cells, cell_colors

@@ -1,0 +1,232 @@
+"""Parts of objects, with the measurements by which they are put together."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from object_views.kernel import kernel
+from object_views.segmentation.surface import Surface
+
+SHADOW_CELLS = 8
+"""Parts are neighbours across a run of this many holes, such as a projector's shadow."""
+TOUCH = 0.012
+"""Neighbours touch if their points are this near, in metres, besides noise and the size of a cell."""
+HUES = 12
+
+
+class Parts(NamedTuple):
+    """A labelling of the surface with k parts. Positions are in the room's axes.
+
+    Attributes:
+        labels: (n,) the part of each cell, or -1.
+        members: The cells, ordered by part.
+        starts: (k + 1,) where each part begins in `members`.
+        area: (k,) as the camera sees it, in square metres.
+        depth: (k,) mean, in metres.
+        center, low, high: (k, 3) mean, least and greatest position.
+        hollow: (k,) mean bend, positive for the inside of something.
+        palette: (k, HUES + 2) shares of each hue, of black and of white.
+        outline: (k,) length of the border, in cells.
+        touch: (k, k) length of the border along which two parts touch.
+        hidden: (k, k) length of the border along which the first goes behind the second.
+    """
+
+    labels: np.ndarray
+    members: np.ndarray
+    starts: np.ndarray
+    area: np.ndarray
+    depth: np.ndarray
+    center: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+    hollow: np.ndarray
+    palette: np.ndarray
+    outline: np.ndarray
+    touch: np.ndarray
+    hidden: np.ndarray
+
+    def cells(self, part: int) -> np.ndarray:
+        """Return the indices of the cells of `part`."""
+        return self.members[self.starts[part] : self.starts[part + 1]]
+
+    def likeness(self, part: int, other: int) -> float:
+        """Return the share of their colours that two parts have in common."""
+        return float(np.minimum(self.palette[part], self.palette[other]).sum())
+
+
+def measure_parts(surface: Surface, labels: np.ndarray) -> Parts:
+    """Return the parts in `labels`, whose numbers run from 0 without a gap."""
+    members, starts = _sort_cells(surface.foreground, labels)
+    return Parts(
+        labels,
+        members,
+        starts,
+        *_measure(surface, members, starts),
+        *_contacts(surface, labels, members, len(starts) - 1),
+    )
+
+
+def join_parts(parts: Parts, pairs: Iterable[tuple[int, int]]) -> Parts:
+    """Return `parts` with each of the `pairs` made one."""
+    groups = connected_groups(len(parts.area), pairs)
+    if len(groups) == 0 or groups.max() + 1 == len(groups):
+        return parts
+    return Parts(*_join(parts, groups))
+
+
+def connected_groups(count: int, pairs: Iterable[tuple[int, int]]) -> np.ndarray:
+    """Return (count,) group numbers from 0, the same for any two that a chain of `pairs` connects."""
+    return _groups(count, np.array(list(pairs), np.int64).reshape(-1, 2))
+
+
+@kernel
+def _groups(count: int, pairs: np.ndarray) -> np.ndarray:
+    first = np.arange(count)
+    for k in range(len(pairs)):
+        a, b = first[pairs[k, 0]], first[pairs[k, 1]]
+        for i in range(count if a != b else 0):
+            first[i] = min(a, b) if first[i] == max(a, b) else first[i]
+    found = 0
+    for i in range(count):
+        first[i], found = (found, found + 1) if first[i] == i else (first[first[i]], found)
+    return first
+
+
+@kernel
+def _sort_cells(cells: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    count = 0
+    for i in cells:
+        count = max(count, labels[i] + 1)
+    starts = np.zeros(count + 2, np.int64)
+    for i in cells:
+        if labels[i] >= 0:
+            starts[labels[i] + 2] += 1
+    starts = np.cumsum(starts)
+    members = np.empty(starts[-1], np.int64)
+    for i in cells:
+        if labels[i] >= 0:
+            members[starts[labels[i] + 1]] = i
+            starts[labels[i] + 1] += 1
+    return members, starts[:-1]
+
+
+@kernel
+def _measure(surface: Surface, members: np.ndarray, starts: np.ndarray) -> tuple[np.ndarray, ...]:
+    points, placed, bends, colors = surface.points, surface.placed, surface.bends, surface.colors
+    count = len(starts) - 1
+    area, depth, hollow, palette = (
+        np.zeros(count),
+        np.zeros(count),
+        np.zeros(count),
+        np.zeros((count, HUES + 2)),
+    )
+    center, low, high = np.zeros((count, 3)), np.full((count, 3), np.inf), np.full((count, 3), -np.inf)
+    for part in range(count):
+        cells = members[starts[part] : starts[part + 1]]
+        share = 1 / len(cells)
+        for i in cells:
+            area[part] += (points[i, 2] * surface.cell_angle) ** 2
+            depth[part] += points[i, 2] * share
+            hollow[part] += (bends[0, i] + bends[1, i]) * share / 2
+            for axis in range(3):
+                center[part, axis] += placed[i, axis] * share
+                low[part, axis], high[part, axis] = (
+                    min(low[part, axis], placed[i, axis]),
+                    max(high[part, axis], placed[i, axis]),
+                )
+        sample = cells[:: 1 + len(cells) // 150]
+        for i in sample:
+            _add_color(
+                palette,
+                part,
+                np.float64(colors[i, 0]),
+                np.float64(colors[i, 1]),
+                np.float64(colors[i, 2]),
+                1 / len(sample),
+            )
+    return area, depth, center, low, high, hollow, palette
+
+
+@kernel
+def _add_color(palette: np.ndarray, part: int, red: float, green: float, blue: float, weight: float) -> None:
+    """Share `weight` between two hues, black and white. Shading changes neither hue nor saturation."""
+    value = max(red, green, blue)
+    vivid = min(max((value - min(red, green, blue)) / (value + 20) * 4 - 0.4, 0.0), 1.0)
+    white = min(max(value / 60 - 0.7, 0.0), 1.0)
+    hue = (np.arctan2(np.sqrt(3) * (green - blue), 2 * red - green - blue) / (2 * np.pi) + 1) * HUES
+    palette[part, int(hue) % HUES] += weight * vivid * (1 - hue % 1)
+    palette[part, (int(hue) + 1) % HUES] += weight * vivid * (hue % 1)
+    palette[part, HUES] += weight * (1 - vivid) * (1 - white)
+    palette[part, HUES + 1] += weight * (1 - vivid) * white
+
+
+@kernel
+def _contacts(
+    surface: Surface, labels: np.ndarray, members: np.ndarray, count: int
+) -> tuple[np.ndarray, ...]:
+    points, width = surface.points, surface.width
+    outline = np.zeros(count, np.int32)
+    touch, hidden = np.zeros((count, count), np.int32), np.zeros((count, count), np.int32)
+    for i in members:
+        for stride in (-1, 1, -width, width):
+            j = i + stride
+            if labels[j] == labels[i]:
+                continue
+            outline[labels[i]] += 1
+            for _ in range(SHADOW_CELLS):
+                if points[j, 2] == 0 and 0 <= j + stride < len(labels):
+                    j += stride
+            if labels[j] < 0 or labels[j] == labels[i]:
+                continue
+            z = min(points[i, 2], points[j, 2])
+            gap = np.sqrt(
+                (points[i, 0] - points[j, 0]) ** 2
+                + (points[i, 1] - points[j, 1]) ** 2
+                + (points[i, 2] - points[j, 2]) ** 2
+            )
+            if gap < TOUCH + z * (surface.cell_angle + 2 * surface.noise * z):
+                touch[labels[i], labels[j]] += 1
+            elif points[j, 2] == z:
+                hidden[labels[i], labels[j]] += 1
+    return outline, touch, hidden
+
+
+@kernel
+def _join(parts: Parts, groups: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Return the fields of the parts that the `groups` of `parts` make, from the measurements at hand."""
+    labels = parts.labels.copy()
+    for i in parts.members:
+        labels[i] = groups[labels[i]]
+    members, starts = _sort_cells(parts.members, labels)
+    count = len(starts) - 1
+    area, depth, hollow, palette = (
+        np.zeros(count),
+        np.zeros(count),
+        np.zeros(count),
+        np.zeros((count, HUES + 2)),
+    )
+    center, low, high = np.zeros((count, 3)), np.full((count, 3), np.inf), np.full((count, 3), -np.inf)
+    outline = np.zeros(count, np.int32)
+    touch, hidden = np.zeros((count, count), np.int32), np.zeros((count, count), np.int32)
+    for part, group in enumerate(groups):
+        share = (parts.starts[part + 1] - parts.starts[part]) / (starts[group + 1] - starts[group])
+        area[group] += parts.area[part]
+        outline[group] += parts.outline[part]
+        depth[group] += parts.depth[part] * share
+        hollow[group] += parts.hollow[part] * share
+        for color in range(HUES + 2):
+            palette[group, color] += parts.palette[part, color] * share
+        for axis in range(3):
+            center[group, axis] += parts.center[part, axis] * share
+            low[group, axis] = min(low[group, axis], parts.low[part, axis])
+            high[group, axis] = max(high[group, axis], parts.high[part, axis])
+        for other, other_group in enumerate(groups):
+            if other_group == group:
+                outline[group] -= parts.touch[part, other]
+            else:
+                touch[group, other_group] += parts.touch[part, other]
+                hidden[group, other_group] += parts.hidden[part, other]
+    return labels, members, starts, area, depth, center, low, high, hollow, palette, outline, touch, hidden

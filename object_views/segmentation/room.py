@@ -1,0 +1,179 @@
+"""The room behind the objects: which way is up, which planes are furniture, and which carry things."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from object_views.kernel import kernel
+from object_views.segmentation.grid import BLOCK, Grid
+from object_views.segmentation.planes import Plane, find_planes
+from object_views.settings import ViewSettings
+
+HOLE, FOREGROUND, DISTANT = -2, -1, 127
+"""Values of `Room.cells` beside the numbers of planes."""
+LEVEL = np.cos(np.radians(12))
+"""A surface that carries things is at most this far from level."""
+UPRIGHT_CAMERA = 3.0
+"""How strongly, without TF, a plane that faces the top of the image is preferred to a larger one."""
+SEAT_HEIGHT, SEAT_SIDE = 0.25, 0.27
+"""A level plane this high above the floor and this wide, in metres, is furniture whatever its length."""
+MIN_CLEARANCE = 0.004
+"""Real tables and lenses are not flat to better than this, in metres."""
+DEFAULT_NOISE = 0.002
+
+
+@dataclass(frozen=True, eq=False)
+class Support:
+    """A level surface.
+
+    Attributes:
+        number: Its value in `Room.cells`.
+        plane: Its plane.
+        outline: (n, 2) float32 convex hull, in the first two of the room's axes.
+        roughness: Deviation of its heights, per metre of depth.
+    """
+
+    number: int
+    plane: Plane
+    outline: np.ndarray
+    roughness: float
+
+    def clearance(self, depth: np.ndarray) -> np.ndarray:
+        """Return the height, at `depth`, below which a point counts as the surface itself."""
+        return np.maximum(MIN_CLEARANCE, 3 * self.roughness * depth)
+
+    def height_under(self, position: np.ndarray, axes: np.ndarray) -> float:
+        """Return the surface's third coordinate at the first two of `position`, both in the room's `axes`."""
+        normal = axes @ self.plane.normal
+        return -(self.plane.distance + normal[:2] @ position[:2]) / normal[2]
+
+    def inset(self, position: np.ndarray) -> float:
+        """Return how far inside the outline `position` is, seen from above; negative outside."""
+        return cv2.pointPolygonTest(self.outline, position[:2].tolist(), True)
+
+
+@dataclass(frozen=True, eq=False)
+class Room:
+    """What is not an object.
+
+    Attributes:
+        axes: (3, 3) rows: right, away from the camera and up, in optical axes.
+        supports: The surfaces on which things may stand, highest first.
+        cells: (h, w) int8: the plane that each cell lies on, or `HOLE`, `FOREGROUND` or `DISTANT`.
+        noise: Deviation of the depth at one metre. It grows with the square of the depth.
+    """
+
+    axes: np.ndarray
+    supports: list[Support]
+    cells: np.ndarray
+    noise: float
+
+
+def find_room(grid: Grid, up: np.ndarray | None, settings: ViewSettings) -> Room:
+    """Return the room in `grid`. `up` is in optical axes; without it, geometry decides."""
+    planes = find_planes(grid, settings.max_size)
+    large = [
+        plane for plane in planes if plane.length > settings.max_size and plane.width > settings.max_size / 6
+    ]
+    if planes and planes[0] not in large and _is_backdrop(planes[0], large, grid):
+        large.insert(0, planes[0])
+    up = _find_up(large, up)
+    axes = _level_axes(up)
+    level = [plane for plane in planes if plane.normal @ up > LEVEL]
+    floor = max((plane.distance for plane in level if plane in large), default=0.0)
+    large += [
+        plane
+        for plane in level
+        if plane not in large
+        and plane.width > SEAT_SIDE
+        and floor + np.median(plane.points @ up) > SEAT_HEIGHT
+    ]
+    roughness = [_roughness(plane) for plane in large]
+    supports = [
+        Support(
+            number, plane, cv2.convexHull((plane.points @ axes[:2].T).astype(np.float32)), roughness[number]
+        )
+        for number, plane in enumerate(large)
+        if plane in level
+    ]
+    supports.sort(key=lambda support: support.plane.distance)
+    equations = np.array(
+        [[*plane.normal, plane.distance, 3 * rough] for plane, rough in zip(large, roughness, strict=True)]
+    )
+    cells = _classify(
+        grid.points,
+        _reach(large, grid),
+        equations.reshape(-1, 5),
+        BLOCK,
+        float(settings.max_range + settings.max_size),
+    )
+    noise = roughness[0] / large[0].distance if large else DEFAULT_NOISE
+    return Room(axes, supports, cells, noise)
+
+
+def _is_backdrop(plane: Plane, large: list[Plane], grid: Grid) -> bool:
+    """Whether a plane of an object's size is a surface all the same: it has no rival, or runs out of the image."""
+    height, width = (side // BLOCK for side in grid.points.shape[:2])
+    rows, columns = np.divmod(plane.blocks, width + 2)
+    return not large or np.ptp(columns) > 0.8 * width or len(rows) > 0.4 * height * width
+
+
+def _find_up(large: list[Plane], hint: np.ndarray | None) -> np.ndarray:
+    """Return the normal of the plane that is likeliest to be level."""
+    if hint is not None:
+        return next((plane.normal for plane in large if plane.normal @ hint > LEVEL), hint)
+    if not large:
+        return np.array([0.0, -1.0, 0.0])
+    return max(
+        large, key=lambda plane: np.log(len(plane.blocks)) / 2 - UPRIGHT_CAMERA * plane.normal[1]
+    ).normal
+
+
+def _level_axes(up: np.ndarray) -> np.ndarray:
+    right = np.eye(3)[0 if abs(up[0]) < 0.9 else 1]
+    right = right - up * (up @ right)
+    right /= np.linalg.norm(right)
+    return np.array([right, np.cross(up, right), up])
+
+
+def _roughness(plane: Plane) -> float:
+    """Return the deviation from `plane` per metre of depth, by the median so that flat objects do not count."""
+    return 1.48 * float(np.median(np.abs(plane.points @ plane.normal + plane.distance) / plane.points[:, 2]))
+
+
+def _reach(planes: list[Plane], grid: Grid) -> np.ndarray:
+    """Return for each block, with a border, a bit for every plane whose convex outline covers it."""
+    shape = grid.points.shape[0] // BLOCK + 2, grid.points.shape[1] // BLOCK + 2
+    reach = np.zeros(shape, np.int32)
+    for number, plane in enumerate(planes):
+        rows, columns = np.divmod(plane.blocks, shape[1])
+        covered = np.zeros(shape, np.uint8)
+        cv2.fillConvexPoly(covered, cv2.convexHull(np.column_stack([columns, rows]).astype(np.int32)), 1)
+        reach |= cv2.dilate(covered, np.ones((7, 7), np.uint8)).astype(np.int32) << number
+    return reach
+
+
+@kernel
+def _classify(
+    points: np.ndarray, reach: np.ndarray, planes: np.ndarray, block: int, max_depth: float
+) -> np.ndarray:
+    """Return `Room.cells`. Each row of `planes` is a normal, a distance and a tolerance per metre of depth."""
+    cells = np.empty(points.shape[:2], np.int8)
+    for v in range(points.shape[0]):
+        reach_of_row = reach[v // block + 1]
+        for u in range(points.shape[1]):
+            x, y, z = points[v, u, 0], points[v, u, 1], points[v, u, 2]
+            kind = HOLE if z == 0 else DISTANT if z > max_depth else FOREGROUND
+            bits = reach_of_row[np.uint32(u) // np.uint32(block) + 1] if z > 0 else 0
+            for k in range(len(planes)):
+                if bits >> k & 1:
+                    height = planes[k, 0] * x + planes[k, 1] * y + planes[k, 2] * z + planes[k, 3]
+                    tolerance = max(MIN_CLEARANCE, planes[k, 4] * z)
+                    if -3 * tolerance < height < tolerance:  # Nothing can lie just inside a table or a wall.
+                        kind = k
+                        break
+            cells[v, u] = kind
+    return cells
