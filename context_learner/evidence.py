@@ -11,8 +11,15 @@ import numpy as np
 from scipy import sparse
 from scipy.special import betaln, expit, gammaln
 
-PRIOR_SCENES = 2.0
+PRIOR_SCENES = 1.5
 """The prior on a context's objects weighs as much as this many scenes."""
+
+OWN_OBJECTS = (0.55, 1.4)
+HANDFUL = 16
+SMALL_SCENE = 3.5
+"""Each of two contexts needs objects that the other lacks. One swapped object is not enough where the evidence
+is a handful of places or mere repeats; less will do where many places show the same divide, as between bed and
+couch. Scenes smaller than `SMALL_SCENE` need fewer, in proportion."""
 
 SPLIT_STARTS = 4
 SPLIT_STEPS = 12
@@ -35,9 +42,9 @@ class Prior:
         frequency = (sightings + 0.5 / len(sightings)) / (scenes + 1)
         return cls((frequency + frequency.mean()) / 2)
 
-    def presence(self, sightings: np.ndarray, scenes: np.ndarray) -> np.ndarray:
+    def presence(self, sightings: np.ndarray, scenes: np.ndarray, weight: float = PRIOR_SCENES) -> np.ndarray:
         """Return the posterior mean of each label's probability, from (..., V) sightings in (...) scenes."""
-        return np.asarray((sightings + PRIOR_SCENES * self.frequency) / (scenes[..., None] + PRIOR_SCENES))
+        return np.asarray((sightings + weight * self.frequency) / (scenes[..., None] + weight))
 
     def log_evidence(self, sightings: np.ndarray, scenes: np.ndarray) -> np.ndarray:
         """Return (...): a unit's Beta-Bernoulli marginal likelihood times its Chinese-restaurant factor."""
@@ -51,14 +58,18 @@ class Prior:
         return np.asarray(apart - self.log_evidence(sightings.sum(axis=0), np.asarray(scenes.sum(axis=0))))
 
 
-def distinctness(sightings: np.ndarray, scenes: np.ndarray) -> np.ndarray:
-    """Return (...): the share of its objects that the less distinct of two units does not have from the other.
+def distinctness(sightings: np.ndarray, scenes: np.ndarray, places: np.ndarray | int) -> np.ndarray:
+    """Return (...): how many objects of its own the less distinct of two units has, over how many it needs.
 
-    It is 0 where one unit is a partial view of the other, and 1 where they share nothing. Unlike the
-    evidence, it does not grow with more scenes. Shapes are those of `Prior.split_gain`.
+    It is 0 where one unit is a partial view of the other. Unlike the evidence, it does not grow with repeats.
+    Shapes are those of `Prior.split_gain`; `places` (...) counts the different places in both units.
     """
     presence = sightings / scenes[..., None]
-    return np.asarray(1 - presence.min(axis=0).sum(axis=-1) / presence.sum(axis=-1).min(axis=0))
+    size = presence.sum(axis=-1).min(axis=0)
+    own = size - presence.min(axis=0).sum(axis=-1)
+    doubt = np.clip(np.maximum(HANDFUL / places, 2 * (1 - places / scenes.sum(axis=0))), 0, 1)
+    needed = OWN_OBJECTS[0] + doubt * (OWN_OBJECTS[1] - OWN_OBJECTS[0])
+    return np.asarray(own / (needed * np.minimum(1, size / SMALL_SCENE)))
 
 
 def propose_splits(

@@ -23,9 +23,8 @@ SPLIT_GAIN = 1.0
 SPLIT_GAIN_PER_SCENE = 0.03
 """A split must gain this much log evidence, in all and for each scene: enough scenes make any trifle certain."""
 
-DISTINCT_TO_SPLIT = 0.22
-DISTINCT_TO_STAY = 0.15
-"""The `distinctness` that two contexts need. One swapped object in five does not make another kind of place."""
+DISTINCT_TO_STAY = 0.7
+"""Two contexts stay apart while they have this share of the `distinctness` that a split needs."""
 
 CONFIRMING_VISITS = 3
 """Up to this many visits to each place count against a merge, so that contexts in daily use last."""
@@ -36,6 +35,9 @@ REPLAY_STEPS = 4
 REVIEW_PLACES = 8
 LEAST_REVIEW_RATE = 1 / 24
 """A context of n places is reviewed after REVIEW_PLACES / n of its scenes, but no fewer than this share."""
+
+ANSWER_PRIOR = 0.5
+"""The prior's weight in answers, in scenes. It is lighter than in decisions, so that a few visits show."""
 
 SUREST = 1e-4
 """No label is nearer to certain than this, which float32 can still tell from 1."""
@@ -78,14 +80,15 @@ class GrowingMachine:
         """Store a scene. Returns its place, and whether a blank context would explain it better than any."""
         network, frequency = self.network(), self._prior().frequency
         if len(scene) > 1:
-            self.links = self.links.learned(scene, network.logits_without_each(scene))
-        known = network.log_likelihood(scene)
+            self.links = self.links.learned(scene, np.log(network.frequency))
+        joint = network.log_joint(scene)
+        known = np.logaddexp.reduce(joint)
         place = self.places.recognise(scene, known, frequency)
         if place is not None:
             self.places.revisit(place, scene, self.scenes)
             return place, False
         self.places.make_room(self.capacity)
-        place = self.places.add(scene, int(network.posterior(scene).argmax()), self.scenes)
+        place = self.places.add(scene, int(joint.argmax()), self.scenes)
         blank = np.log1p(-frequency).sum() + np.log(frequency[scene] / (1 - frequency[scene])).sum()
         return place, blank - np.log(len(self.places)) > known
 
@@ -108,7 +111,7 @@ class GrowingMachine:
         sides = np.stack([proposals, ~proposals]) * weights[:, None]
         sightings, scenes = np.stack([(table.T @ side).T for side in sides]), sides.sum(axis=1)
         gains = prior.split_gain(sightings, scenes)
-        gains[distinctness(sightings, scenes) < DISTINCT_TO_SPLIT] = -np.inf
+        gains[distinctness(sightings, scenes, len(members)) < 1] = -np.inf
         if gains.max() < SPLIT_GAIN + SPLIT_GAIN_PER_SCENE * weights.sum():
             return
         leaving = proposals[:, gains.argmax()]
@@ -160,7 +163,9 @@ class GrowingMachine:
         nearest = np.array(others)[np.argsort(-likeness, kind="stable")[:MERGE_CANDIDATES]]
         pairs = np.stack([np.full_like(nearest, context), nearest])
         gains = prior.split_gain(sightings[pairs], scenes[pairs])
-        gains[distinctness(sightings[pairs], scenes[pairs]) < DISTINCT_TO_STAY] = -np.inf
+        places = np.bincount(self.places.context)[pairs].sum(axis=0)
+        sightings, scenes = self.places.tally(self.places.evidence_weights(), len(self.ids), self.labels)
+        gains[distinctness(sightings[pairs], scenes[pairs], places) < DISTINCT_TO_STAY] = -np.inf
         if gains.min() >= 0:
             return {}
         kept, gone = sorted(pairs[:, gains.argmin()], key=lambda k: (self.ids[k] not in names, self.ids[k]))
@@ -212,9 +217,9 @@ class GrowingMachine:
     def network(self) -> SoftmaxNetwork:
         if self._network is None:
             sightings, scenes = self.places.tally(self.places.visits, len(self.ids), self.labels)
-            presence = np.minimum(self._prior().presence(sightings, scenes), 1 - SUREST).astype(np.float32)
+            presence = np.minimum(self._prior().presence(sightings, scenes, ANSWER_PRIOR), 1 - SUREST).astype(np.float32)
             sizes = np.bincount(self.places.context, self.places.evidence_weights())
-            self._network = SoftmaxNetwork(presence, (sizes / sizes.sum()).astype(np.float32), self.links)
+            self._network = SoftmaxNetwork(presence, sizes.astype(np.float32), self.links)
         return self._network
 
     def units(self) -> list[Unit]:

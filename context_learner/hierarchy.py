@@ -14,6 +14,9 @@ SAMPLING_GAP = 0.2
 """A group's members must be more alike (in cosine) than they are like their nearest neighbours, by `GAP`
 plus `SAMPLING_GAP` over the root of the group's scenes."""
 
+NEARLY_ALL = 0.97
+"""A group with more than this share of the scenes says nothing."""
+
 KEEP = 0.7
 """A group that exists stays while it has this share of the gap, so that the tree does not flicker."""
 
@@ -34,12 +37,12 @@ def candidate_groups(ids: list[int], presence: np.ndarray, scenes: np.ndarray) -
     np.fill_diagonal(similarity, -np.inf)
     members = [frozenset([unit]) for unit in ids]
     cohesion, scenes = np.ones(len(ids)), scenes.astype(float)
-    strength = {}
+    total, strength = scenes.sum(), {}
     for _ in ids[1:]:
         pair = list(divmod(int(similarity.argmax()), len(ids)))
         kept, gone = pair
         for part in pair:
-            if len(members[part]) > 1:
+            if len(members[part]) > 1 and scenes[part] < NEARLY_ALL * total:
                 needed = GAP + SAMPLING_GAP / np.sqrt(scenes[part])
                 strength[members[part]] = float((cohesion[part] - similarity[kept, gone]) / needed)
         cohesion[kept], scenes[kept] = similarity[kept, gone], scenes[pair].sum()

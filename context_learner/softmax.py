@@ -13,10 +13,12 @@ VISIBLE_SHARES = np.array([1.0, 0.3], np.float32)
 VISIBLE_ODDS = np.array([0.95, 0.05], np.float32)
 """A camera mostly sees all of a place, and sometimes a corner. Then what is missing says little."""
 
-MIXED_ODDS = 0.02
+MIXED_ODDS = 0.05
 """Prior odds that a scene shows two contexts at once."""
 
-MIX = 1.0
+LINK_TRUST = 0.7
+HALF_TRUST_SCENES = 20
+"""The links' share in a prediction. They learn more slowly than contexts, and earn half of it in 20 scenes."""
 
 
 def normalised(logits: np.ndarray) -> np.ndarray:
@@ -25,88 +27,85 @@ def normalised(logits: np.ndarray) -> np.ndarray:
     return np.asarray(odds / odds.sum(axis=-1, keepdims=True))
 
 
+def probabilities_summing_to(logits: np.ndarray, total: float) -> np.ndarray:
+    """Shift logits, by Newton's method, until their probabilities add up to `total`."""
+    shift = np.log(total * normalised(logits).max()) - logits.max()
+    for _ in range(20):
+        probabilities = np.asarray(expit(logits + shift))
+        step = (total - probabilities.sum()) / (probabilities @ (1 - probabilities) + 1e-12)
+        if abs(step) < 1e-3:
+            break
+        shift += min(max(step, -2), 2)
+    return probabilities
+
+
 class SoftmaxNetwork:
     """A Boltzmann machine with the weights logit(presence), whose hidden layer is thus a Bernoulli mixture.
 
     Attributes:
         presence: (K, V) probability of each label in each context, strictly between 0 and 1.
-        shares: (K,) prior probability of each context.
+        sizes: (K,) scenes of each context, which are also its prior odds.
         links: Weights between labels.
+        frequency: (V,) probability of each label in any context.
     """
 
-    def __init__(self, presence: np.ndarray, shares: np.ndarray, links: Links) -> None:
+    def __init__(self, presence: np.ndarray, sizes: np.ndarray, links: Links) -> None:
         self.presence = presence
-        self.shares = shares
+        self.sizes = sizes
         self.links = links
-        self._log_prior = np.log(VISIBLE_ODDS[:, None] * shares)
+        self._shares = sizes / sizes.sum()
+        self.frequency = self._shares @ presence
+        self._log_prior = np.log(VISIBLE_ODDS[:, None] * self._shares)
         self._log_empty = np.log(1 - VISIBLE_SHARES[:, None, None] * presence).sum(axis=2)
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, np.ndarray], labels: int) -> SoftmaxNetwork:
-        presence, shares = arrays["presence"], arrays["shares"]
-        if shares.ndim != 1 or presence.shape != (len(shares), labels):
-            raise ValueError(
-                f"presence of shape {presence.shape} does not fit the shares and {labels} labels"
-            )
-        if not (presence.size and presence.min() > 0 and presence.max() < 1 and shares.min() > 0):
-            raise ValueError("presence and shares must be probabilities other than 0 and 1")
-        return cls(presence, shares, Links.from_arrays(arrays, labels))
+        presence, sizes = arrays["presence"], arrays["sizes"]
+        if sizes.ndim != 1 or presence.shape != (len(sizes), labels):
+            raise ValueError(f"presence of shape {presence.shape} does not fit the sizes and {labels} labels")
+        if not (presence.size and presence.min() > 0 and presence.max() < 1 and sizes.min() > 0):
+            raise ValueError("presence must lie between 0 and 1, and sizes above 0")
+        return cls(presence, sizes, Links.from_arrays(arrays, labels))
 
     def arrays(self) -> dict[str, np.ndarray]:
-        return {"presence": self.presence.copy(), "shares": self.shares.copy(), **self.links.arrays()}
+        return {"presence": self.presence.copy(), "sizes": self.sizes.copy(), **self.links.arrays()}
 
     def _seen(self, scene: np.ndarray) -> np.ndarray:
         """The (n, visible shares, K) probability of seeing each label of a scene."""
         return VISIBLE_SHARES[:, None] * self.presence.T[scene, None, :].astype(float)
 
-    def _log_joint(self, scene: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The (visible shares, K) log probability of scene and hidden state, and each label's term in it."""
-        seen = self._seen(scene)
-        weights = np.log(seen / (1 - seen))
-        return self._log_prior + self._log_empty + weights.sum(axis=0), weights
-
-    def log_likelihood(self, scene: np.ndarray) -> float:
-        """Return the log probability of a scene under the hidden layer."""
-        return float(np.logaddexp.reduce(self._log_joint(scene)[0].ravel()))
-
-    def posterior(self, scene: np.ndarray) -> np.ndarray:
-        """Return the (K,) probability of each context, if the scene shows just one."""
-        return np.asarray(_over_contexts(self._log_joint(scene)[0]))
+    def log_joint(self, scene: np.ndarray) -> np.ndarray:
+        """Return the (K,) log probability of the scene together with each context."""
+        return _log_probability(self._log_prior + self._log_empty, self._seen(scene))
 
     def activate(self, scene: np.ndarray) -> np.ndarray:
         """Weigh each context alone against the likeliest one together with each other (a noisy OR)."""
-        alone = np.logaddexp.reduce(self._log_joint(scene)[0], axis=0)
+        alone, seen = self.log_joint(scene), self._seen(scene)
         best = alone.argmax()
-        seen = self._seen(scene)
-        either = 1 - (1 - seen) * (1 - seen[:, :, best, None])
+        prior = self._log_prior + np.log(2 * MIXED_ODDS * self._shares[best])
         empty = self._log_empty + self._log_empty[:, best, None]
-        prior = self._log_prior + np.log(MIXED_ODDS * self.shares[best])
-        paired = np.logaddexp.reduce(prior + empty + np.log(either / (1 - either)).sum(axis=0), axis=0)
+        paired = _log_probability(prior + empty, 1 - (1 - seen) * (1 - seen[:, :, best, None]))
         paired[best] = -np.inf
         single, mixed = normalised(np.concatenate([alone, paired])).reshape(2, -1)
         mixed[best] = mixed.sum()
         return np.asarray(np.minimum(single + mixed, 1))
 
     def predict(self, scene: np.ndarray) -> np.ndarray:
-        """The hidden layer says how much is missing and what; the links shift odds between the candidates."""
-        logits = self._visible_logits(self.posterior(scene))
-        unseen = np.ones(len(logits), bool)
-        unseen[scene] = False
-        if unseen.any():
-            linked = (MIX * logits + self.links.field(scene, len(logits)))[unseen]
-            logits[unseen] = linked - np.logaddexp.reduce(linked) + np.logaddexp.reduce(logits[unseen])
-        return np.asarray(expit(logits))
-
-    def logits_without_each(self, scene: np.ndarray) -> np.ndarray:
-        """Return (n, V): the hidden layer's input to each visible unit, with each label hidden in turn."""
-        joint, weights = self._log_joint(scene)
-        return MIX * self._visible_logits(_over_contexts(joint - weights))
-
-    def _visible_logits(self, posterior: np.ndarray) -> np.ndarray:
-        presence = posterior.astype(np.float32) @ self.presence
-        return np.log(presence / (1 - presence)).astype(float)
+        """The hidden layer says how much is missing; it and the links together say what."""
+        if not len(scene):
+            return self.frequency.astype(float)
+        posterior = np.maximum(normalised(self.log_joint(scene)), 1e-12).astype(np.float32)  # No slow denormals.
+        probabilities = (posterior @ self.presence).astype(float)
+        unseen = np.delete(np.arange(len(probabilities)), scene)
+        if len(unseen):
+            by_context = np.log(posterior @ (self.presence / (1 - self.presence)))
+            by_links = np.log(self.frequency) + self.links.field(scene, len(probabilities))
+            trust = LINK_TRUST * float(posterior @ (self.sizes / (self.sizes + HALF_TRUST_SCENES)))
+            logits = (1 - trust) * by_context + trust * by_links
+            probabilities[unseen] = probabilities_summing_to(logits[unseen], probabilities[unseen].sum())
+        return np.asarray(probabilities)
 
 
-def _over_contexts(log_joint: np.ndarray) -> np.ndarray:
-    """Turn (..., visible shares, K) log probabilities into the (..., K) posterior."""
-    return normalised(np.logaddexp.reduce(log_joint, axis=-2))
+def _log_probability(log_empty: np.ndarray, seen: np.ndarray) -> np.ndarray:
+    """Add the weights of the labels seen to the log probability of an empty scene; sum over visible shares."""
+    return np.asarray(np.logaddexp.reduce(log_empty + np.log(seen / (1 - seen)).sum(axis=0), axis=0))
