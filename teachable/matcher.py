@@ -83,6 +83,13 @@ class Matcher:
                 self._book.database.save({self._state_name: codebook_arrays(lessons.codebook)})
         return True
 
+    def finish(self) -> None:
+        """Do all the background work now."""
+        while self.step():
+            if self.backlog:
+                for _ in progress(range(self.backlog), "Encoding the lessons anew"):
+                    self.step()
+
     def save(self) -> None:
         for lessons in filter(None, (self._current, self._next)):
             lessons.save()

@@ -12,7 +12,6 @@ from teachable.context_keeper import ContextKeeper
 from teachable.errors import StorageError
 from teachable.memory import memory_folder
 from teachable.memory.exchange import Imported, export_lessons
-from teachable.progress import progress
 from teachable.recognizer import Recognizer
 from teachable.results import Context, ContextInfo, Recognition, RecognizedObject, Scene, Taught
 from teachable.settings import Settings
@@ -68,10 +67,8 @@ class Perception:
     def close(self) -> None:
         """Finish the swap to the newest codebook, store what was learned, and let go of the memory."""
         with self._parts:
-            matcher = self._recognizer.matcher
             if not self._read_only:
-                for _ in progress(iter(matcher.step, False), "Encoding the lessons anew"):
-                    pass
+                self._recognizer.matcher.finish()
             if not self._words.database.write_refusal:
                 self._words.save()
             if not self._contexts.database.write_refusal:

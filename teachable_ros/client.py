@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import itertools
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
@@ -33,7 +34,7 @@ class Client:
         self.objects = msg.RecognizedObjectArray()
         self.context = msg.Context()
         self.diagnostics: dict[str, DiagnosticStatus] = {}
-        self._showing: Messages | None = None
+        self._showing: Iterator[Messages] | None = None
         self._next_frame = 0.0
         self._services: dict[str, Any] = {}
         self._executor = SingleThreadedExecutor()
@@ -47,9 +48,9 @@ class Client:
         self._executor.shutdown()
         self.node.destroy_node()
 
-    def show(self, messages: Messages | None) -> None:
-        """Keep sending this frame, or with None stop sending."""
-        self._showing = messages
+    def show(self, *frames: Messages) -> None:
+        """Keep sending these frames in turn. With none, stop sending."""
+        self._showing = itertools.cycle(frames) if frames else None
 
     def look_at(self, messages: Messages, timeout: float = 60.0) -> list[msg.RecognizedObject]:
         """Show a frame, and return the objects that the nodes see in it."""
@@ -82,8 +83,8 @@ class Client:
     def _spin(self, until: float) -> None:
         if self._showing:
             if time.monotonic() >= self._next_frame:
-                self._next_frame = time.monotonic() + self.frame_period
-                self.camera.send(self._showing)
+                self._next_frame = max(self._next_frame, time.monotonic() - 0.005) + self.frame_period
+                self.camera.send(next(self._showing))
             until = min(until, self._next_frame)
         self._executor.spin_once(timeout_sec=max(0.0, until - time.monotonic()))
 

@@ -25,7 +25,7 @@ def test_the_others_carry_on_without_a_node_and_it_catches_up(graph, kitchen):
         lambda: "codebook_node is not running" in graph.diagnostics["recognizer_node"].message, "word"
     )
     assert graph.call("name_context", name="desk").success
-    graph.show(None)
+    graph.show()
 
     graph.stop("context_node", how=signal.SIGKILL)
     assert graph.call("rename", label="a", new_label="apple").success

@@ -31,7 +31,7 @@ def running(ros, tmp_path_factory):
 @pytest.fixture
 def robot(running):
     yield running
-    running.show(None)
+    running.show()
     for label in running.call("list_categories").labels:
         running.call("forget", label=label)
 
@@ -102,7 +102,7 @@ def test_a_live_camera_and_then_a_dead_one(robot, kitchen):
     assert float(robot.facts("recognizer_node")["input rate (Hz)"]) > 0
     assert robot.facts("context_node")["memory file"] == str(robot.memory_dir / "context.sqlite")
 
-    robot.show(None)
+    robot.show()
     robot.wait_for(lambda: robot.context.state == Context.NO_INPUT, "NO_INPUT")
     assert robot.call("teach", label="mug").error_code == ErrorCode.STALE_INPUT
 

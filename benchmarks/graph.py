@@ -1,0 +1,129 @@
+"""Measures the whole graph on the simulated camera at 30 Hz, with 10 objects in sight and 100 taught."""
+
+from __future__ import annotations
+
+import argparse
+import itertools
+import shutil
+import tempfile
+import time
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+import psutil
+from teachable_perception.msg import RecognizedObjectArray
+
+from teachable import Perception
+from teachable.progress import progress
+from teachable.simulation import Room, SimulatedCamera, facing_table, make_room, orbit, random_thing
+from teachable_ros import qos
+from teachable_ros.camera_output import Messages, as_cloud, as_images
+from teachable_ros.conversion.sensors import seconds
+from teachable_ros.local_graph import NODES, LocalGraph, local_ros
+
+RATE = 30
+SIZES = {"640x480": (640, 480), "1280x720": (1280, 720)}
+CHOICES = {
+    "size": list(SIZES),
+    "layout": ["all_nodes", "four"],
+    "input": ["images", "cloud"],
+    "scene": ["still", "moving"],
+}
+
+
+def table_of_ten(number: int) -> Room:
+    return make_room("kitchen", number, things=[random_thing(10 * number + i) for i in range(10)])
+
+
+def teach_a_hundred(folder: Path) -> None:
+    """Teach three views of each of 100 things."""
+    camera = SimulatedCamera()
+    with Perception(folder) as perception:
+        for room in progress([table_of_ten(number) for number in range(10)], "Teaching"):
+            for azimuth in (-25, 0, 25):
+                shot = camera.render(room, facing_table(azimuth))
+                objects = perception.observe(shot.frame).objects
+                for name, box in zip(shot.names, shot.boxes, strict=True):
+                    distances = [np.linalg.norm(item.box.center - box.center) for item in objects]
+                    perception.teach(name, object_id=objects[np.argmin(distances)].id)
+
+
+def film(room: Room, size: str, input: str, scene: str) -> list[Messages]:
+    """Render ahead, so that ray casting takes no core. The moving camera swings at 15 degrees a second."""
+    camera = SimulatedCamera(*SIZES[size])
+    poses = orbit(RATE + 1, -7.5, 7.5) if scene == "moving" else [facing_table()] * 8
+    shots = (camera.render(room, pose) for pose in poses)
+    frames = [as_images(shot) if input == "images" else as_cloud(shot.frame) for shot in shots]
+    return frames + frames[-2:0:-1]
+
+
+class Meter:
+    """Follows `objects` and the processes of a graph."""
+
+    def __init__(self, graph: LocalGraph) -> None:
+        self._processes = [psutil.Process(process.pid) for process in graph.processes.values()]
+        graph.node.create_subscription(RecognizedObjectArray, "objects", self._note, qos.EVERY)
+        self.restart()
+
+    def restart(self) -> None:
+        self._frames: list[tuple[float, int, int]] = []
+        self._since, self._cpu_before = time.monotonic(), self._cpu()
+
+    def read(self) -> dict[str, float]:
+        elapsed = time.monotonic() - self._since
+        latencies, found, known = np.array(self._frames).T
+        return {
+            "frames/s": len(latencies) / elapsed,
+            "median ms": 1000 * np.median(latencies),
+            "95% ms": 1000 * np.quantile(latencies, 0.95),
+            "cores": (self._cpu() - self._cpu_before) / elapsed,
+            "MB": sum(process.memory_info().rss for process in self._processes) / 1e6,
+            "objects": found.mean(),
+            "known": known.mean(),
+        }
+
+    def _cpu(self) -> float:
+        return sum(sum(process.cpu_times()[:2]) for process in self._processes)
+
+    def _note(self, message: RecognizedObjectArray) -> None:
+        latency = time.time() - seconds(message.header.stamp)
+        self._frames.append((latency, len(message.objects), sum(item.known for item in message.objects)))
+
+
+def print_row(title: str, figures: dict[str, float]) -> None:
+    print(f"{title:34}", *(f"{name} {value:.1f} " for name, value in figures.items()), flush=True)
+
+
+def measure(
+    memory: Path, frames: list[Messages], layout: str, input: str, duration: float
+) -> dict[str, float]:
+    with tempfile.TemporaryDirectory() as folder, closing(LocalGraph(Path(folder))) as graph:
+        shutil.copytree(memory, graph.memory_dir)
+        graph.start(*(NODES if layout == "four" else [layout]), input=input)
+        graph.frame_period = 1 / RATE
+        graph.show(*frames)
+        meter = Meter(graph)
+        graph.wait(4)
+        meter.restart()
+        graph.wait(duration)
+        return meter.read()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    for name, choices in CHOICES.items():
+        parser.add_argument(f"--{name}", nargs="+", choices=choices, default=choices)
+    parser.add_argument("--seconds", type=float, default=15)
+    args = parser.parse_args()
+    with local_ros(), tempfile.TemporaryDirectory() as memory:
+        teach_a_hundred(Path(memory))
+        for size, input, scene in itertools.product(args.size, args.input, args.scene):
+            frames = film(table_of_ten(0), size, input, scene)
+            for layout in args.layout:
+                figures = measure(Path(memory), frames, layout, input, args.seconds)
+                print_row(f"{size} {input} {scene} {layout}", figures)
+
+
+if __name__ == "__main__":
+    main()
