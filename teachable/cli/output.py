@@ -8,7 +8,7 @@ from typing import Any
 
 
 def print_json(record: Any) -> None:
-    print(json.dumps(record, ensure_ascii=False), flush=True)
+    print(json.dumps(record), flush=True)
 
 
 def note(text: str) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import importlib
+import io
 import logging
 import os
 import signal
@@ -40,6 +41,8 @@ class _LazyParser(argparse.ArgumentParser):
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command, and return 0, or 1 after an error. Wrong usage exits with 2."""
     logging.basicConfig(format="teachable: %(message)s")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # Not every locale can print every label.
     try:
         args = _parser().parse_args(argv)
         args.run_command(args)

@@ -80,7 +80,7 @@ def _with_color(depth: Any, colors: deque[Any]) -> Iterator[tuple[Any, Any]]:
     def offset(color: Any) -> float:
         return abs(_seconds(color) - _seconds(depth))
 
-    if colors and offset(nearest := min(colors, key=offset)) <= MAX_COLOR_OFFSET_S:
+    if colors and offset(nearest := min(reversed(colors), key=offset)) <= MAX_COLOR_OFFSET_S:
         yield depth, nearest
 
 

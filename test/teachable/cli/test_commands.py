@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 from dataclasses import asdict
@@ -25,15 +26,15 @@ def home(tmp_path, monkeypatch):
 
 @pytest.fixture(scope="module")
 def recording(tmp_path_factory):
-    """Five stills of one table."""
+    """Five stills of one table, without the room behind it."""
     pytest.importorskip("open3d")
     folder, camera, room = tmp_path_factory.mktemp("table"), SimulatedCamera(320, 240), make_room(things=[])
     for name, x in PLACES.items():
         room = room.placing(name, x)
     (folder / "camera.json").write_text(json.dumps(asdict(camera.intrinsics)))
     for number in range(5):
-        shot = camera.render(room, facing_table(distance=0.55, height=1.45))
-        cv2.imwrite(str(folder / f"{number}_depth.png"), shot.depth)
+        shot = camera.render(room, facing_table())
+        cv2.imwrite(str(folder / f"{number}_depth.png"), shot.depth * (shot.depth < 1400))
         cv2.imwrite(str(folder / f"{number}_color.png"), shot.color[..., ::-1])
     return folder
 
@@ -163,6 +164,19 @@ def test_the_option_outranks_the_settings_file(teachable, crops):
     teachable("teach", "blue", "things/blue", "--settings", "settings.yaml", "--memory-dir", "given")
     assert teachable("memory", "list", "--memory-dir", "from_file", "--json")[0]["labels"] == ["red"]
     assert teachable("memory", "list", "--memory-dir", "given", "--json")[0]["labels"] == ["blue"]
+
+
+def test_results_reach_a_file_while_a_terminal_shows_progress(teachable, crops, monkeypatch):
+    screen, terminal = os.openpty()
+    with (
+        os.fdopen(screen, "rb", 0) as screen,
+        os.fdopen(terminal, "w") as terminal,
+        monkeypatch.context() as patch,
+    ):
+        patch.setattr(sys, "stderr", terminal)
+        patch.setenv("TERM", "xterm")
+        assert len(teachable("teach", "red", "things/red", "--json")) == 2
+        assert b"Teaching" in screen.read(4096)
 
 
 def test_labels_stay_text_on_a_terminal(teachable, crops):

@@ -140,6 +140,14 @@ def test_unaligned_depth_is_refused_unless_it_is_asked_for(bag):
     assert next(read_frames(bag.path, topic="/depth/image")).colors is None
 
 
+def test_unstamped_depth_gets_the_latest_color(bag):
+    bag.info("/camera_info")
+    for level in (1, 2, 3):
+        bag.image("/color", 0, red(level))
+        bag.image("/depth", 0, DEPTH)
+    assert [frame.colors[0, 0, 0] for frame in read_frames(bag.write())] == [1, 2, 3]
+
+
 def test_streams_that_never_meet_are_refused(bag):
     bag.info("/camera_info")
     bag.image("/depth", 1, DEPTH)
