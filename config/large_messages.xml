@@ -14,6 +14,8 @@
     <transport_descriptor>
       <transport_id>network</transport_id>
       <type>UDPv4</type>
+      <sendBufferSize>8388608</sendBufferSize>
+      <receiveBufferSize>8388608</receiveBufferSize>
     </transport_descriptor>
   </transport_descriptors>
   <participant profile_name="large_messages" is_default_profile="true">

@@ -24,6 +24,7 @@ _CAMERA_SEGMENT = (64 * _MIB, 0.6)  # A few 1280 x 720 clouds.
 _NODE_SEGMENT = (16 * _MIB, 0.06)  # A few debug images or arrays of views.
 _SMALLEST_SEGMENT = _MIB // 2  # Fast DDS's default.
 _QUEUED_FRAGMENTS = 2048  # Of 64 kB each, so that a receiver's queue outlasts the largest segment.
+_SOCKET_BYTES = 8 * _MIB  # A few arrays of views. Linux grants up to net.core.rmem_max and wmem_max.
 
 _PROFILE_PREFIX = "teachable_dds_"
 _ISOLATED_PREFIX = _PROFILE_PREFIX + "loopback_"
@@ -144,7 +145,9 @@ def _profile(segment_bytes: int, udp: str | None, discovery: str = "") -> str:
             <port_queue_capacity>{_QUEUED_FRAGMENTS}</port_queue_capacity>"""
     }
     if udp is not None:
-        transports["UDPv4"] = udp
+        transports["UDPv4"] = f"""
+            <sendBufferSize>{_SOCKET_BYTES}</sendBufferSize>
+            <receiveBufferSize>{_SOCKET_BYTES}</receiveBufferSize>{udp}"""
     names = "".join(f"<transport_id>{kind}</transport_id>" for kind in transports)
     descriptors = "".join(
         f"<transport_descriptor><transport_id>{kind}</transport_id><type>{kind}</type>{settings}"
