@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 
 import numpy as np
 from scipy.special import softmax
 
-MAX_LINKS = 30_000
-"""Past this, the tenth of the pairs with the least experience is dropped."""
+MAX_LINKS = 16_000
+"""Past this, the tenth with the least experience is dropped."""
 
 LEARNING_RATE = 0.45
 INITIAL_EXPERIENCE = 0.1
@@ -19,102 +18,114 @@ REDUNDANCY = 0.25
 """Objects in one scene partly say the same, so the input of n is divided by n to this power."""
 
 
-@dataclass(frozen=True)
 class Links:
-    """One weight for each pair of labels that has been seen together. A label's link to itself is its bias.
+    """One weight for each pair of labels that has been seen together, and a bias for each label.
 
     Attributes:
         ends: (2, L) the two visible units of each link, the lower first.
-        weights: (L,).
-        experience: (L,) sum of squared gradients.
+        weights: (2, L) each link's weight, and its experience: the sum of its squared gradients.
+        biases: (2, V) the same for each label.
     """
 
-    ends: np.ndarray = field(default_factory=lambda: np.zeros((2, 0), np.intp))
-    weights: np.ndarray = field(default_factory=lambda: np.zeros(0, np.float32))
-    experience: np.ndarray = field(default_factory=lambda: np.zeros(0, np.float32))
+    def __init__(self) -> None:
+        self.ends = np.zeros((2, 0), np.intp)
+        self.weights = _untrained(0)
+        self.biases = _untrained(0)
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, np.ndarray], labels: int) -> Links:
-        ends, weights = arrays["link_ends"].astype(np.intp), arrays["link_weights"]
-        experience = arrays.get("link_experience", np.ones_like(weights))
-        fitting = ends.shape == (2, *weights.shape) == (2, len(experience))
-        if not fitting or ((ends < 0) | (ends >= labels)).any():
+        """Take over `state()`, or `arrays()` for inference only."""
+        links = cls()
+        links.ends = ends = arrays["link_ends"].astype(np.intp)
+        links.weights, links.biases = arrays["link_weights"], arrays["label_biases"]
+        shapes = ends.shape, links.weights.shape[1:], links.biases.shape[1:]
+        if (
+            shapes != ((2, ends.size // 2), (ends.size // 2,), (labels,))
+            or ((ends < 0) | (ends >= labels)).any()
+        ):
             raise ValueError(f"the links do not fit their weights and {labels} labels")
-        return cls(ends, weights, experience)
+        return links
+
+    def state(self) -> dict[str, np.ndarray]:
+        ends = self.ends.astype(np.int32)
+        return {"link_ends": ends, "link_weights": self.weights.copy(), "label_biases": self.biases.copy()}
 
     def arrays(self) -> dict[str, np.ndarray]:
-        """Return what inference needs."""
-        return {"link_ends": self.ends.astype(np.int32), "link_weights": self.weights.copy()}
+        """Return the state without the experience, which inference does not need."""
+        return {name: array if name == "link_ends" else array[:1] for name, array in self.state().items()}
 
-    def _biases(self, labels: int) -> tuple[np.ndarray, np.ndarray]:
-        """The numbers of the links that are biases, and the (V,) bias of each label."""
-        own = np.flatnonzero(self.ends[0] == self.ends[1])
-        return own, np.bincount(self.ends[0, own], self.weights[own], labels)
+    def widen(self, labels: int) -> None:
+        self.biases = np.hstack([self.biases, _untrained(labels - self.biases.shape[1])])
 
-    def _leaving(self, scene: np.ndarray, labels: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """For each link from a label of the scene: its number, that label's position, and its far end."""
-        inside = np.zeros(labels, bool)
+    def _leaving(self, scene: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """For each link from a label of the scene: its number, that label, and its far end."""
+        inside = np.zeros(self.biases.shape[1], bool)
         inside[scene] = True
-        side, link = np.divmod(np.flatnonzero(inside.take(self.ends)), max(len(self.weights), 1))
-        return link, np.searchsorted(scene, self.ends[side, link]), self.ends[1 - side, link]
+        side, link = np.divmod(np.flatnonzero(inside.take(self.ends)), max(self.ends.shape[1], 1))
+        return link, self.ends[side, link], self.ends[1 - side, link]
 
-    def field(self, scene: np.ndarray, labels: int) -> np.ndarray:
-        """Return the (V,) input to each visible unit that is not in the scene."""
-        link, _, far = self._leaving(scene, labels)
-        lateral = np.bincount(far, self.weights[link], labels) / max(len(scene), 1) ** REDUNDANCY
-        return np.asarray(self._biases(labels)[1] + lateral)
+    def field(self, scene: np.ndarray) -> np.ndarray:
+        """Return the (V,) input from a scene to each visible unit that is not in it."""
+        link, _, far = self._leaving(scene)
+        lateral = np.bincount(far, self.weights[0, link], self.biases.shape[1]) / len(scene) ** REDUNDANCY
+        return np.asarray(self.biases[0] + lateral)
 
-    def learned(self, scene: np.ndarray, base: np.ndarray) -> Links:
+    def learn(self, scene: np.ndarray, base: np.ndarray) -> None:
         """Take one AdaGrad step on the pseudo-likelihood: hide each label in turn, and guess which it was.
 
         Args:
-            scene: Two labels or more.
+            scene: n > 1 labels. It weighs 1 / √n, so that crowded scenes do not drown the others.
             base: (V,) log frequency of each label, to which `field` is added.
         """
-        links = self._with_pairs_of(scene, len(base))
-        touched, gradient = links.gradient(scene, base)
-        links.experience[touched] += gradient**2
-        links.weights[touched] += LEARNING_RATE * gradient / np.sqrt(links.experience[touched])
-        if len(links.weights) <= MAX_LINKS:
-            return links
-        worth = np.where(links.ends[0] == links.ends[1], np.inf, links.experience)
-        return links._only(np.sort(np.argsort(-worth, kind="stable")[: MAX_LINKS * 9 // 10]))
-
-    def gradient(self, scene: np.ndarray, base: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Return the links that a scene bears on, and the gradient of its log pseudo-likelihood over √n."""
-        size, labels = len(scene), len(base)
-        own, biases = self._biases(labels)
-        link, near, far = self._leaving(scene, labels)
-        rows = np.zeros((size, labels))
-        rows[near, far] = self.weights[link]
-        shown = (1 - np.eye(size)) / (size - 1) ** REDUNDANCY
-        logits = base + biases + shown @ rows
+        link, near, far = self._link_pairs(scene)
+        rows = np.zeros((len(scene), len(base)), np.float32)
+        rows[near, far] = self.weights[0, link]
+        shown = (1 - np.eye(len(scene), dtype=np.float32)) / (len(scene) - 1) ** REDUNDANCY
+        logits = base + self.biases[0] + shown @ rows
         logits[:, scene] = np.where(shown > 0, -np.inf, logits[:, scene])
         error = -softmax(logits, axis=1)
-        error[np.arange(size), scene] += 1
-        touched, slot = np.unique(np.append(link, own), return_inverse=True)
-        terms = np.append((shown @ error)[near, far], error.sum(axis=0)[self.ends[0, own]])
-        return touched, np.bincount(slot, terms) / np.sqrt(size)
+        error[np.arange(len(scene)), scene] += 1
+        error /= len(scene) ** 0.5
+        gradient = shown @ error
+        gradient[:, scene] += gradient[:, scene].T  # A link within the scene learns from both of its ends.
+        self.weights[:, link] = _stepped(self.weights[:, link], gradient[near, far])
+        self.biases = _stepped(self.biases, error.sum(axis=0))
+        if self.ends.shape[1] > MAX_LINKS:
+            self._keep(np.sort(np.argsort(-self.weights[1], kind="stable")[: MAX_LINKS * 9 // 10]))
 
-    def _with_pairs_of(self, scene: np.ndarray, labels: int) -> Links:
-        """A copy in which all labels of the scene are linked."""
-        _, near, far = self._leaving(scene, labels)
-        linked = np.zeros((len(scene), labels), bool)
+    def _link_pairs(self, scene: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Link all labels of a scene. Returns `_leaving`, with positions in the scene for the near ends."""
+        link, near, far = self._leaving(scene)
+        near = np.searchsorted(scene, near)
+        linked = np.zeros((len(scene), self.biases.shape[1]), bool)
         linked[near, far] = True
-        new = scene[np.array(np.nonzero(np.triu(~linked[:, scene])))]
-        zeros = np.zeros(new.shape[1], np.float32)
-        return Links(
-            np.hstack([self.ends, new]),
-            np.append(self.weights, zeros),
-            np.append(self.experience, zeros + INITIAL_EXPERIENCE),
+        low, high = np.nonzero(np.triu(~linked[:, scene], 1))
+        new = self.ends.shape[1] + np.arange(len(low))
+        if len(new):
+            self.ends = np.hstack([self.ends, [scene[low], scene[high]]])
+            self.weights = np.hstack([self.weights, _untrained(len(new))])
+        return (
+            np.hstack([link, new, new]),
+            np.hstack([near, low, high]),
+            np.hstack([far, scene[high], scene[low]]),
         )
 
-    def _only(self, kept: np.ndarray) -> Links:
-        return Links(np.ascontiguousarray(self.ends[:, kept]), self.weights[kept], self.experience[kept])
+    def _keep(self, kept: np.ndarray) -> None:
+        self.ends, self.weights = self.ends.take(kept, axis=1), self.weights.take(kept, axis=1)
 
-    def renumbered(self, numbers: np.ndarray) -> Links:
-        """Give each label its new number, or drop it for -1. Of links that fall together, the older stays."""
-        ends = np.sort(numbers[self.ends], axis=0)
-        valid = np.flatnonzero((ends[0] >= 0) & ((ends[0] == ends[1]) == (self.ends[0] == self.ends[1])))
-        first = np.unique(ends[0, valid] * len(numbers) + ends[1, valid], return_index=True)[1]
-        return Links(ends, self.weights, self.experience)._only(valid[np.sort(first)])
+    def renumber(self, numbers: np.ndarray) -> None:
+        """Give each label its new number, or drop it for -1. Of two that fall together, the older stays."""
+        self.ends = np.sort(numbers[self.ends], axis=0)
+        self._keep(np.flatnonzero((self.ends[0] >= 0) & (self.ends[0] != self.ends[1])))
+        self._keep(np.sort(np.unique(self.ends[0] * len(numbers) + self.ends[1], return_index=True)[1]))
+        kept, oldest = np.unique(numbers, return_index=True)
+        self.biases = self.biases.take(oldest[kept >= 0], axis=1)
+
+
+def _untrained(count: int) -> np.ndarray:
+    return np.array([[0], [INITIAL_EXPERIENCE]], np.float32).repeat(count, axis=1)
+
+
+def _stepped(weights: np.ndarray, gradient: np.ndarray) -> np.ndarray:
+    experience = weights[1] + gradient**2
+    return np.array([weights[0] + LEARNING_RATE * gradient / np.sqrt(experience), experience], np.float32)

@@ -53,20 +53,27 @@ class Places:
     def __len__(self) -> int:
         return len(self.visits)
 
-    def table(self, labels: int) -> sparse.csr_matrix:
-        return sparse.csr_matrix(
-            (self.entry_shares, (self.entry_places, self.entry_labels)), (len(self), labels)
+    def table(self, members: np.ndarray) -> tuple[sparse.csr_matrix, np.ndarray]:
+        """Return the rows of some places, with only the columns that they use, and the labels of those."""
+        row = np.full(len(self), -1)
+        row[members] = np.arange(len(members))
+        entries = np.flatnonzero(row[self.entry_places] >= 0)
+        is_used = np.bincount(self.entry_labels[entries]) > 0
+        cells = row[self.entry_places[entries]], (np.cumsum(is_used) - 1)[self.entry_labels[entries]]
+        return sparse.csr_matrix((self.entry_shares[entries], cells), dtype=np.float32), np.flatnonzero(
+            is_used
         )
 
     def evidence_weights(self) -> np.ndarray:
         """Return (P,): as how many independent scenes each place counts."""
         return np.asarray(np.minimum(self.visits, max(1.0, FEW_PLACES / len(self))))
 
-    def tally(self, weights: np.ndarray, contexts: int, labels: int) -> tuple[np.ndarray, np.ndarray]:
+    def tally(self, weights: np.ndarray, labels: int) -> tuple[np.ndarray, np.ndarray]:
         """Return the (K, V) sightings and (K,) scenes of each context, with (P,) weights on the places."""
-        cells = self.context[self.entry_places] * labels + self.entry_labels
-        sightings = np.bincount(cells, self.entry_shares * weights[self.entry_places], contexts * labels)
-        return sightings.reshape(contexts, labels), np.bincount(self.context, weights, contexts)
+        scenes = np.bincount(self.context, weights)
+        cells = (self.context * labels).take(self.entry_places) + self.entry_labels
+        shares = self.entry_shares * weights.astype(float).take(self.entry_places)
+        return np.bincount(cells, shares, len(scenes) * labels).reshape(-1, labels), scenes
 
     def recognise(self, scene: np.ndarray, log_likelihood: float, frequency: np.ndarray) -> int | None:
         """Return the place that a scene revisits, if any, and update the rate of revisits.
@@ -78,14 +85,14 @@ class Places:
         """
         in_scene = np.zeros(len(frequency), bool)
         in_scene[scene] = True
-        hits = np.flatnonzero(in_scene[self.entry_labels])
+        hits = np.flatnonzero(in_scene.take(self.entry_labels))
         if len(self) < FEW_PLACES:
             shared = np.bincount(self.entry_places[hits], minlength=len(self))
             same = np.flatnonzero((shared == len(scene)) & (shared == np.bincount(self.entry_places)))
             return int(same[0]) if len(same) else None
         stray = STRAYS * frequency / frequency.sum()
-        again = SEEN_AGAIN * self.entry_shares
-        terms = np.log1p(-again)
+        again = SEEN_AGAIN * self.entry_shares.astype(np.float32)
+        terms = np.log(1 - again)
         terms[hits] = np.log1p(again[hits] / stray[self.entry_labels[hits]])
         by_place = np.bincount(self.entry_places, terms) + np.log(stray[scene]).sum() - STRAYS
         best = by_place.max()
@@ -140,8 +147,8 @@ class Places:
             setattr(self, name, getattr(self, name)[kept])
 
     def _keep_places(self, kept: np.ndarray) -> None:
-        self._keep_entries(kept[self.entry_places])
-        self.entry_places = (np.cumsum(kept) - 1)[self.entry_places]
+        self._keep_entries(kept.take(self.entry_places))
+        self.entry_places = (np.cumsum(kept) - 1).take(self.entry_places)
         for name in _BY_PLACE:
             setattr(self, name, getattr(self, name)[kept])
 

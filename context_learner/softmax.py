@@ -16,14 +16,14 @@ VISIBLE_ODDS = np.array([0.95, 0.05], np.float32)
 MIXED_ODDS = 0.05
 """Prior odds that a scene shows two contexts at once."""
 
-LINK_TRUST = 0.7
+LINK_TRUST = 0.88
 HALF_TRUST_SCENES = 20
 """The links' share in a prediction. They learn more slowly than contexts, and earn half of it in 20 scenes."""
 
 
 def normalised(logits: np.ndarray) -> np.ndarray:
-    """Softmax along the last axis."""
-    odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
+    """Softmax along the last axis. Its floor keeps out denormal numbers, which are very slow."""
+    odds = np.exp(np.maximum(logits - logits.max(axis=-1, keepdims=True), -40))
     return np.asarray(odds / odds.sum(axis=-1, keepdims=True))
 
 
@@ -94,12 +94,12 @@ class SoftmaxNetwork:
         """The hidden layer says how much is missing; it and the links together say what."""
         if not len(scene):
             return self.frequency.astype(float)
-        posterior = np.maximum(normalised(self.log_joint(scene)), 1e-12).astype(np.float32)  # No slow denormals.
+        posterior = normalised(self.log_joint(scene)).astype(np.float32)
         probabilities = (posterior @ self.presence).astype(float)
         unseen = np.delete(np.arange(len(probabilities)), scene)
         if len(unseen):
             by_context = np.log(posterior @ (self.presence / (1 - self.presence)))
-            by_links = np.log(self.frequency) + self.links.field(scene, len(probabilities))
+            by_links = np.log(self.frequency) + self.links.field(scene)
             trust = LINK_TRUST * float(posterior @ (self.sizes / (self.sizes + HALF_TRUST_SCENES)))
             logits = (1 - trust) * by_context + trust * by_links
             probabilities[unseen] = probabilities_summing_to(logits[unseen], probabilities[unseen].sum())

@@ -1,0 +1,132 @@
+"""The three moves that shape the finest layer: split a context, replay the memory, merge contexts.
+
+Each only looks at the places, and returns what should change.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import sparse
+from scipy.special import expit
+
+from context_learner.evidence import Prior, distinctness
+from context_learner.places import Places
+from context_learner.softmax import normalised
+
+SPLIT_GAIN = 1.0
+SPLIT_GAIN_PER_SCENE = 0.05
+"""The log evidence that a split must gain, in all and per scene: enough scenes make any trifle certain."""
+
+STAY = 0.7
+"""Two contexts stay apart while they have this share of the distinctness and gain per scene of a split."""
+STAY_GAIN = 0.0
+
+SPLIT_STARTS = 4
+SPLIT_STEPS = 10
+REPLAY_STEPS = 4
+"""Starts and steps of EM. They are few, because a context is reviewed again and again."""
+
+MERGE_CANDIDATES = 2
+"""Each context is weighed against this many of the nearest."""
+
+CONFIRMING_VISITS = 3
+"""Up to this many visits to each place count against a merge, so that contexts in daily use last."""
+
+
+def log_joint(table: sparse.csr_matrix, presence: np.ndarray, scenes: np.ndarray) -> np.ndarray:
+    """Return the (P, K) log probability of each place of a (P, V) table with each context, up to a constant."""
+    absent = np.log(1 - presence)
+    biases = absent.sum(axis=1) + np.log(scenes + 1e-9).astype(np.float32)
+    return np.asarray(table @ (np.log(presence) - absent).T + biases)
+
+
+def find_split(places: Places, suspect: int, prior: Prior, random: np.random.Generator) -> np.ndarray:
+    """Return the places that should leave the context of the place `suspect`; none, without the evidence."""
+    members = np.flatnonzero(places.context == places.context[suspect])
+    if len(members) < 2:
+        return members[:0]
+    table, used = places.table(members)
+    weights = places.evidence_weights()[members]
+    proposals = _propose(table, weights, Prior(prior.frequency[used]), members == suspect, random)
+    sides = np.stack([proposals, ~proposals]) * weights
+    scenes = sides.sum(axis=2)
+    sightings = np.zeros((*scenes.shape, len(prior.frequency)))
+    sightings[..., used] = [(table.T @ side.T).T for side in sides]
+    gains = prior.split_gain(sightings, scenes)
+    gains[distinctness(sightings, scenes, len(members)) < 1] = -np.inf
+    if gains.max() < SPLIT_GAIN + SPLIT_GAIN_PER_SCENE * weights.sum():
+        return members[:0]
+    leaving = proposals[gains.argmax()]
+    # The id, and a name with it, stays with what the context was at first.
+    if np.average(leaving, weights=1 / np.arange(1, len(members) + 1)) > 0.5:
+        leaving = ~leaving
+    return np.asarray(members[leaving])
+
+
+def _propose(
+    table: sparse.csr_matrix,
+    weights: np.ndarray,
+    prior: Prior,
+    suspect: np.ndarray,
+    random: np.random.Generator,
+) -> np.ndarray:
+    """Return (S, P) bool ways to part P places in two: the suspect alone, and what EM finds from several starts."""
+    seeds = np.append(suspect.argmax(), random.integers(len(weights), size=SPLIT_STARTS - 1))
+    overlap = table @ table[seeds].toarray().T
+    side = (overlap / overlap.max(axis=0)) ** 2
+    side[:, -1] = random.random(len(weights))
+    transposed = table.T
+    for _ in range(SPLIT_STEPS):
+        members = np.hstack([side, 1 - side]) * weights[:, None]
+        scenes = members.sum(axis=0)
+        logits = log_joint(table, prior.presence((transposed @ members).T, scenes), scenes)
+        side = expit(logits[:, :SPLIT_STARTS] - logits[:, SPLIT_STARTS:])
+    proposals = np.vstack([side.T > 0.5, suspect])
+    return np.asarray(proposals[proposals.any(axis=1) & ~proposals.all(axis=1)])
+
+
+def replay(places: Places, prior: Prior, lasting: Sequence[int]) -> np.ndarray:
+    """Return the (P,) context that each place chooses after some steps of EM. No `lasting` one is emptied."""
+    table, used = places.table(np.arange(len(places)))
+    prior, weights = Prior(prior.frequency[used]), places.evidence_weights().astype(np.float32)
+    members = np.eye(places.context.max() + 1, dtype=np.float32)[places.context]
+    for _ in range(REPLAY_STEPS):
+        members *= weights[:, None]
+        scenes = members.sum(axis=0)
+        members = normalised(log_joint(table, prior.presence((table.T @ members).T, scenes), scenes))
+    chosen = members.argmax(axis=1)
+    while len(emptied := np.setdiff1d(lasting, chosen)):
+        chosen = np.where(np.isin(places.context, emptied), places.context, chosen)
+    return np.asarray(chosen)
+
+
+def find_merges(places: Places, prior: Prior, names: Sequence[str]) -> list[tuple[int, int]]:
+    """Return separate pairs of contexts that lack the evidence to stay apart.
+
+    `names` holds each context's given name, or "". Two that a user has named differently are never merged.
+    """
+    contexts, labels = len(names), len(prior.frequency)
+    weights = places.evidence_weights()
+    sightings, scenes = places.tally(weights, labels)
+    likeness = sightings @ sightings.T / np.linalg.norm(sightings, axis=1) - np.diag(
+        np.full(contexts, np.inf)
+    )
+    nearest = np.argsort(-likeness, axis=1, kind="stable")[:, : min(MERGE_CANDIDATES, contexts - 1)]
+    candidates = {(min(a, b), max(a, b)) for a, row in enumerate(nearest.tolist()) for b in row}
+    pairs = np.array(sorted((a, b) for a, b in candidates if len({names[a], names[b]} - {""}) < 2)).T
+    if not pairs.size:
+        return []
+    distinct = distinctness(sightings[pairs], scenes[pairs], np.bincount(places.context)[pairs].sum(axis=0))
+    needed = STAY_GAIN * SPLIT_GAIN_PER_SCENE * scenes[pairs].sum(axis=0)
+    sightings, scenes = places.tally(
+        np.maximum(weights, np.minimum(places.visits, CONFIRMING_VISITS)), labels
+    )
+    gains = prior.split_gain(sightings[pairs], scenes[pairs]) - needed
+    merges: list[tuple[int, int]] = []
+    for pair in np.argsort(gains, kind="stable"):
+        a, b = pairs[:, pair].tolist()
+        if (gains[pair] < 0 or distinct[pair] < STAY) and not any({a, b} & set(other) for other in merges):
+            merges.append((a, b))
+    return merges
