@@ -78,7 +78,10 @@ def _backdrop(frame: Frame, projection: Projection) -> np.ndarray:
 
 
 def _outline(image: np.ndarray, pixels: np.ndarray, color: Color) -> _Place:
-    """Draw round (N, 2) pixels, bridging the gaps that thinning left between them."""
+    """Draw round (N, 2) pixels, bridging the gaps that thinning left between them.
+
+    Returns where the largest piece is, so that a stray speck does not draw the tag away.
+    """
     place = _Place(*cv2.boundingRect(pixels))
     gap = int(np.sqrt(place.width * place.height / len(pixels))) + 1
     corner = np.array(place[:2]) - gap - 1
@@ -88,7 +91,7 @@ def _outline(image: np.ndarray, pixels: np.ndarray, color: Color) -> _Place:
     contours, _ = cv2.findContours(closed, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE, offset=corner.tolist())
     smooth = [cv2.approxPolyDP(contour, 1.0, closed=True) for contour in contours]
     cv2.polylines(image, smooth, True, color, 1 if len(image) < 400 else 2, cv2.LINE_AA)
-    return place
+    return _Place(*cv2.boundingRect(max(contours, key=cv2.contourArea)))
 
 
 def _shortened(text: str) -> str:

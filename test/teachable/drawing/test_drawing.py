@@ -53,6 +53,12 @@ def test_any_text_becomes_a_tag_above_its_view(frame, text):
     assert lettering(text, 14).max() > 0.5
 
 
+def test_a_stray_point_does_not_move_the_tag(frame):
+    view = View(np.vstack([frame.points[BLOCK].reshape(-1, 3), frame.points[50, 50]]))
+    changed = (annotate(frame, [("mug", view)]) != annotate(frame, [("", view)])).any(axis=2)
+    assert changed[170:200, 400:520].sum() == changed.sum() > 0
+
+
 def test_tags_keep_out_of_each_other_s_way(frame):
     view = View(frame.points[BLOCK])
     image = annotate(frame, [("first", view), ("second", view)])
