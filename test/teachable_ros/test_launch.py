@@ -1,0 +1,58 @@
+import os
+import signal
+from contextlib import contextmanager, suppress
+
+import psutil
+import pytest
+from rcl_interfaces.srv import GetParameters
+
+from teachable_ros.camera_output import as_images
+from teachable_ros.presets import CAMERAS, NODES
+
+pytest.importorskip("ros2launch", reason="`ros2 launch` is not installed")
+
+
+@contextmanager
+def launched(graph, parameters, *arguments):
+    params_file = graph.folder / "my settings.yaml"
+    params_file.write_text(f"/**: {{ros__parameters: {{memory_dir: '{graph.memory_dir}', {parameters}}}}}")
+    command = ["ros2", "launch", "teachable_perception", "perception.launch.py", *arguments]
+    command += [f"namespace:={graph.node.get_namespace()}", f"params_file:={params_file}"]
+    environment = {**os.environ, "ROS_LOG_DIR": str(graph.folder / "log")}
+    with graph.log_of("launch").open("w") as log:
+        launch = psutil.Popen(command, env=environment, stdout=log, stderr=log, start_new_session=True)
+    try:
+        yield launch
+    finally:
+        with suppress(ProcessLookupError):
+            os.killpg(launch.pid, signal.SIGKILL)
+        launch.wait()
+
+
+def wait_until_active(graph):
+    graph.wait_for(lambda: all(graph.facts(name).get("state") == "active" for name in NODES), "nodes", 300)
+
+
+def test_the_graph_reads_a_presets_topics_and_outlives_a_kill(graph, kitchen):
+    with launched(graph, "base_frame: floor, input: cloud", "camera:=realsense") as launch:
+        wait_until_active(graph)
+        reply = graph.call("views_node/get_parameters", GetParameters, names=["base_frame", "input"])
+        assert [value.string_value for value in reply.values] == ["floor", "images"]
+        assert "align_depth.enable:=true" in graph.log_of("launch").read_text()
+
+        topics = CAMERAS["realsense"].topics
+        frame = {f"/camera/camera/{topics[name]}": message for name, message in as_images(kitchen).items()}
+        assert graph.call("teach", label="mug", object_id=graph.look_at(frame)[0].id).success
+
+        (recognizer,) = (child for child in launch.children() if "__node:=recognizer_node" in child.cmdline())
+        recognizer.kill()
+        graph.wait(0.5)
+        graph.wait_for(lambda: "mug" in [found.label for found in graph.look_at(frame)], "the mug again")
+
+
+def test_a_mistyped_parameter_ends_the_launch_and_is_named(graph):
+    with launched(graph, "base_fram: floor") as launch:
+        launch.wait(120)
+    log = graph.log_of("launch")
+    assert "base_fram" in log.read_text()
+    log.unlink()  # The nodes that were still starting were interrupted, and may say where.
