@@ -3,29 +3,24 @@
 from __future__ import annotations
 
 import argparse
-from pathlib import Path
 
 from teachable.cli.options import add_memory_options, memory_and_settings, require_memory
 from teachable.cli.output import print_json, shown
 from teachable.cli.records import record
-from teachable.cli.subjects import add_subject_options, read_subject, subject_paths
+from teachable.cli.subjects import add_subject_arguments, read_subject, subject_paths
 from teachable.perception import Perception
 from teachable.progress import progress
 from teachable.results import Recognition
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "paths", nargs="+", type=Path, metavar="PATH", help="a view, a folder of views, or a scene"
-    )
-    parser.add_argument("--json", action="store_true", help="print one line of JSON for each view")
-    add_subject_options(parser)
+    add_subject_arguments(parser)
     add_memory_options(parser)
 
 
 def run(args: argparse.Namespace) -> None:
     folder, settings = memory_and_settings(args)
-    paths = subject_paths(args.paths, args)
+    paths = subject_paths(args)
     require_memory(folder)
     with Perception(folder, settings, read_only=True) as perception:
         for path in progress(paths, "Asking"):

@@ -15,6 +15,7 @@ from typing import Any
 COMMANDS = {
     "run": "Find and name the objects in a recording.",
     "teach": "Store views of an object under a label.",
+    "teach-folder": "Teach a folder that has a subfolder of views for each label.",
     "ask": "Tell what an object is.",
     "memory": "List, change, export or import what has been taught.",
     "report": "Write one HTML page of what a memory holds.",
@@ -64,7 +65,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     commands = parser.add_subparsers(required=True, metavar="COMMAND", parser_class=_LazyParser)
     for name, summary in COMMANDS.items():
-        commands.add_parser(name, help=summary, module=f"teachable.cli.{name}")
+        commands.add_parser(name, help=summary, module=f"teachable.cli.{name.replace('-', '_')}")
     return parser
 
 

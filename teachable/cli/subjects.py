@@ -29,7 +29,11 @@ class Subject(NamedTuple):
     object_id: int = 0
 
 
-def add_subject_options(parser: argparse.ArgumentParser) -> None:
+def add_subject_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "paths", nargs="+", type=Path, metavar="PATH", help="a view, a folder of views, or a scene"
+    )
+    parser.add_argument("--json", action="store_true", help="print one line of JSON for each view")
     group = parser.add_argument_group(
         "which object",
         "A crop, or a cloud no larger than views.max_size, is one object. Anything else is a scene, in whose "
@@ -43,12 +47,12 @@ def add_subject_options(parser: argparse.ArgumentParser) -> None:
     add_topic_option(group)
 
 
-def subject_paths(paths: list[Path], args: argparse.Namespace) -> list[Path]:
+def subject_paths(args: argparse.Namespace) -> list[Path]:
     """One path for each subject: a folder of view files stands for each of them."""
     if args.whole and _picks_from_scene(args):
         raise ValueError("--whole takes all of a file, so it cannot go with --object or --frame")
     found = []
-    for path in paths:
+    for path in args.paths:
         path.stat()  # A mistyped name stops the command before its first lesson.
         if is_crop(path) and _picks_from_scene(args):
             raise ReadError(path, "a crop is one object, so --object and --frame do not apply")

@@ -75,7 +75,7 @@ def test_objects_are_taught_by_the_ids_that_run_shows(teachable, recording):
     [first] = teachable("run", recording, "--json", "--frames", 1)
     for label, item in zip(PLACES, objects_of(first), strict=True):
         assert (item["label"], item["known"]) == ("", False)
-        teachable("teach", label, recording, "--object", item["id"])
+        teachable("teach", label, "--object", item["id"], recording)
 
     frames = teachable("run", recording, "--json", "--pictures", "out")
     assert [item["label"] for item in objects_of(frames[-1])] == list(PLACES)
@@ -132,7 +132,7 @@ def test_lessons_are_listed_changed_and_carried_over(teachable, crops):
         [table] = teachable("memory", *options, "list", "--json")
         return dict(zip(table["labels"], table["view_counts"], strict=True))
 
-    teachable("teach", "--labelled", "things")
+    teachable("teach-folder", "things")
     assert [answer["label"] for answer in teachable("ask", "things/red", "--json")] == ["red", "red"]
     teachable("memory", "export", "lessons.sqlite")
     teachable("memory", "forget", "--view", teachable("memory", "list", "red").split()[0])
@@ -192,7 +192,7 @@ def test_labels_stay_text_on_a_terminal(teachable, crops):
         (["run", "nothing.pcd"], "nothing.pcd: No such file"),
         (["run", "things", "--settings", "typo.yaml"], "views.max_range"),
         (["teach", " ", "things/red"], "label is empty"),
-        (["teach", "things/red"], "give a label and a file"),
+        (["teach-folder", "things/red"], "CATEGORY/FILE"),
         (["teach", "red", "things/red", "things/green"], "things/green: No such file"),
         (["teach", "red", "things/red/0_crop.png", "--object", "2"], "one object"),
         (["ask", "things/red"], "no memory"),
