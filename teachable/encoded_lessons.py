@@ -36,6 +36,9 @@ class EncodedLessons:
     def backlog(self) -> int:
         return len(self._waiting)
 
+    def prepare(self, view: View, view_id: int) -> None:
+        self._cache.put(view_id, self._encoder.encode(view))
+
     def note_changed(self, view_ids: Iterable[int]) -> None:
         self._waiting.extend(view_ids)
 

@@ -49,6 +49,10 @@ class Matcher:
     def match(self, view: View, view_id: int = 0) -> Evidence:
         return self._current.match(view, view_id)
 
+    def prepare(self, view: View, view_id: int) -> None:
+        """Encode a lesson before it is stored, so that one which cannot be encoded never is."""
+        self._current.prepare(view, view_id)
+
     def offer(self, codebook: Codebook) -> None:
         """Take `codebook` as the next. A swap under way ends first, so that offers cannot starve it."""
         self._provisional = None

@@ -12,6 +12,7 @@ from teachable.context_keeper import ContextKeeper
 from teachable.errors import StorageError
 from teachable.memory import memory_folder
 from teachable.memory.exchange import Imported, export_lessons
+from teachable.progress import progress
 from teachable.recognizer import Recognizer
 from teachable.results import Context, ContextInfo, Recognition, RecognizedObject, Scene, Taught
 from teachable.settings import Settings
@@ -151,12 +152,20 @@ class Perception:
         yield
         self._pass_on()
 
+    def _learn_new_lessons(self) -> None:
+        table = self._recognizer.table
+        learned = self._words.last_lesson(table.memory_id)
+        lessons = self._recognizer.book.lessons(after=learned)
+        if table.last_lesson - learned > _STEPS_PER_CALL:
+            lessons = progress(lessons, "Learning words from the lessons", table.last_lesson - learned)
+        for lesson in lessons:
+            self._words.learn_lesson(table.memory_id, lesson.number, lesson.view)
+
     def _pass_on(self) -> None:
         """Hand each part what the others have learned, as the latched topics do between the nodes."""
         recognizer, table = self._recognizer, self._recognizer.table
         if self._learning:
-            for lesson in recognizer.book.lessons(after=self._words.last_lesson(table.memory_id)):
-                self._words.learn_lesson(table.memory_id, lesson.number, lesson.view)
+            self._learn_new_lessons()
         if self._words.codebook and not self._read_only:
             recognizer.matcher.offer(self._words.codebook)
         for _ in range(_STEPS_PER_CALL):

@@ -185,6 +185,8 @@ class Recognizer:
         view, view_id, object_id = subject
         twins = self._twins(subject)
         changed = [twin for twin in twins if self.book.category_of(twin) != self.table.ids.get(label, 0)]
+        if not twins:
+            self.matcher.prepare(view, view_id)
         if changed or not twins:
             with self.book.change(f"{verb} {label!r}") as change:
                 change.move(changed, change.category(label))

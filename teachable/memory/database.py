@@ -64,15 +64,15 @@ class Database:
             self._connection.execute("BEGIN IMMEDIATE")
             yield self._connection
 
-    def unpacked(self, data: bytes) -> Arrays:
+    def unpacked(self, name: str, data: bytes) -> Arrays:
         try:
             return unpack(data)
         except (zipfile.BadZipFile, ValueError, EOFError, NotImplementedError) as error:
-            raise self._damaged(error) from error
+            raise self._damaged(f"{name}: {error}") from error
 
     def load(self, name: str) -> Arrays | None:
         found = self.rows("SELECT arrays FROM states WHERE name = ?", name)
-        return self.unpacked(found[0][0]) if found else None
+        return self.unpacked(name, found[0][0]) if found else None
 
     def save(self, states: Mapping[str, Arrays]) -> None:
         with self.transaction() as sql:

@@ -69,7 +69,7 @@ class LessonBook:
                 f"View {view_id} is not stored. Give the id of a lesson, or of an ask in the last minute.",
             )
         ((data,),) = self.database.rows("SELECT arrays FROM views WHERE view_id = ?", view_id)
-        return View(**self.database.unpacked(data))
+        return self._unpacked(view_id, data)
 
     def category_of(self, view_id: int) -> int | None:
         if not 0 < view_id < 2**63:
@@ -97,7 +97,7 @@ class LessonBook:
             JOIN categories ON id = category WHERE number > ? ORDER BY number LIMIT 1"""
         while found := self.database.rows(query, after):
             after, label, view_id, data = found[0]
-            yield Lesson(after, label, view_id, View(**self.database.unpacked(data)))
+            yield Lesson(after, label, view_id, self._unpacked(view_id, data))
 
     @contextmanager
     def change(self, description: str) -> Iterator[Change]:
@@ -133,6 +133,9 @@ class LessonBook:
             table = self._tidy(sql)
         self.table = table
         return description, [view_id for _, view_id in lessons]
+
+    def _unpacked(self, view_id: int, data: bytes) -> View:
+        return View(**self.database.unpacked(f"view {view_id}", data))
 
     def _tidy(self, sql: sqlite3.Connection) -> CategoryTable:
         """Delete the views that no undo can bring back, and check the limits."""
