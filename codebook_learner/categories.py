@@ -8,15 +8,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from codebook_learner.confidence import probabilities
 from codebook_learner.encoder import Encoder
 from codebook_learner.evidence import Evidence
-from codebook_learner.matching import Candidate, nearest_categories, nearest_histograms, probabilities
+from codebook_learner.matching import Candidate, nearest_categories, nearest_histograms
 from codebook_learner.metric import Metric, fit_whitening
 from codebook_learner.settings import ObjectSettings
 from codebook_learner.view_table import ViewTable
 
 ALWAYS_REFIT = 400
-"""Up to this many views the metric is fitted anew after any change, so answers depend on the lessons alone."""
+"""Up to this many views the metric is refitted after any change, so answers depend on the lessons alone."""
 STALE_SHARE = 0.1
 """Beyond that, `add` and `match` work on a new metric once this share of the views has changed."""
 MAX_FITTED = 2000
@@ -95,7 +96,7 @@ class Categories:
         if self._metric is None:
             return Evidence(nearest_histograms(self._table, encoding), self._threshold)
         candidates = nearest_categories(self._table, self._metric, self._metric.project(encoding[None])[0])
-        return Evidence(probabilities(self._without_corrected(candidates)), self._threshold)
+        return Evidence(probabilities(self._without_corrected(candidates), self._metric), self._threshold)
 
     def _checked(self, encoding: np.ndarray) -> np.ndarray:
         encoding = np.asarray(encoding, np.float32)

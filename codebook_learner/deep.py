@@ -33,7 +33,7 @@ class Network:
         model = AutoModel.from_pretrained(name)
         if not model.config.model_type.startswith("dinov2"):
             raise ValueError(
-                f"deep_model {name!r} is a {model.config.model_type} model; use one like facebook/dinov2-small"
+                f"deep_model {name!r} is of type {model.config.model_type}; try facebook/dinov2-small"
             )
         self._model = model.to("cuda" if torch.cuda.is_available() else "cpu").eval()
         self._embeddings: dict[bytes, np.ndarray] = {}

@@ -11,6 +11,7 @@ from codebook_learner.deep import load_network
 from codebook_learner.features import CUES, VERSION, describe
 from codebook_learner.fisher import FisherEncoding
 from codebook_learner.settings import ObjectSettings
+from codebook_learner.shape import SIZE_LENGTH, size_code
 from object_views import View
 
 
@@ -38,6 +39,7 @@ class Encoder:
             else:
                 fisher = FisherEncoding(mixture)
                 self._cues.append((name, fisher, self._reserve(cue.aspect, fisher.length)))
+        self._size = self._reserve("shape", SIZE_LENGTH) if settings.method == "default" else None
         if self._network:
             self._reserve("deep", self._network.length)
         recipe = f"{codebook.id} {VERSION} {settings.method} {settings.deep_model}"
@@ -51,6 +53,8 @@ class Encoder:
         for name, encode, part in self._cues:
             if name in features:
                 encoding[part] = encode(features[name])
+        if self._size and view.points is not None:
+            encoding[self._size] = size_code(view.points)
         if self._network:
             encoding[self.aspects["deep"]] = self._network.embed(view)
         return encoding

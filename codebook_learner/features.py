@@ -10,7 +10,7 @@ from codebook_learner import colour, shape
 from codebook_learner.surface import Surface
 from object_views import View
 
-VERSION = 1
+VERSION = 2
 """Of the features and their encoding. A cue whose features change their meaning also takes a new name."""
 MAX_PIXELS = 1500
 """Colours that are sampled from a view."""
@@ -34,10 +34,10 @@ CUES = {
         "colour": Cue(3, "colour"),
         "contrast": Cue(3, "texture"),
         "grain": Cue(4, "texture"),
-        "pairs": Cue(4, "shape"),
-        "relief": Cue(4, "shape"),
         "chords": Cue(4, "stance"),
         "layout": Cue(4, "stance"),
+        "pairs": Cue(4, "shape"),
+        "relief": Cue(4, "shape"),
     },
     "paper": {"alpha_beta": Cue(2, "colour")},
 }

@@ -1,8 +1,7 @@
-"""From a view's vector to the probability of each category."""
+"""Finding the categories nearest to a view."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -15,25 +14,28 @@ MAX_NEIGHBOURS = 16
 """Views of a category that a query is compared with."""
 NOISE = 0.02
 """Squared distance, of at most 4, below which two views are equally alike."""
+REPEAT = 0.15
+"""Squared distance within which a view mostly repeats another."""
 STIFFNESS = 0.7
 """Resistance of a category to being stretched from its mean towards the query."""
 OCCAM_EXPONENT = 0.07
 """Distances grow with this power of the number of views, since more views come near anything."""
 
-SHARPNESS = 6.0
-"""Log odds for each unit of log distance."""
-RIVALS = 4
-FAR = 0.4
-"""Log distance of an unrelated object. It stands in for rivals that have not been taught yet."""
-MARGIN = 1.25
-"""How far a category must be ahead of its rivals, in log distance, to be as likely as an unknown object."""
-
 
 class Candidate(NamedTuple):
-    """A category, its distance from the query, and its nearest view."""
+    """A category near the query.
+
+    Attributes:
+        distance: By which candidates are ranked.
+        by_aspect: (A,) the squared distances that it is made of; NaN for an aspect that either side lacks.
+        views: How many views were compared, counting repeats of one sight as one.
+        view_id: The nearest of them.
+    """
 
     category: int
     distance: float
+    by_aspect: np.ndarray
+    views: float
     view_id: int
 
 
@@ -46,7 +48,7 @@ def nearest_categories(table: ViewTable, metric: Metric, query: np.ndarray) -> l
     if not len(table) or not metric.parts:
         return []
     to_views = np.array([2 - 2 * (table.vectors[:, part] @ query[part]) for part in metric.parts])
-    neighbours = _neighbours(_fused(to_views, metric.weights), table.categories)
+    neighbours = _neighbours(fuse_aspects(to_views, metric.weights), table.categories)
     if not neighbours:
         return []
     rows = np.full((len(neighbours), max(map(len, neighbours))), -1)
@@ -55,13 +57,13 @@ def nearest_categories(table: ViewTable, metric: Metric, query: np.ndarray) -> l
     offsets = table.vectors[rows] - query
     offsets[rows < 0] = np.nan
     products = np.array([offsets[..., part] @ offsets[..., part].swapaxes(1, 2) for part in metric.parts])
-    distances = _fused(category_distances(products.astype(np.float64)), metric.weights)
-    return [
-        Candidate(
-            int(table.categories[rows[index, 0]]), float(distances[index]), table.view_ids[rows[index, 0]]
-        )
-        for index in distances.argsort(kind="stable")
+    by_aspect = category_distances(products.astype(np.float64))
+    distances, views = fuse_aspects(by_aspect, metric.weights), _distinct_views(products)
+    candidates = [
+        Candidate(int(table.categories[row]), distances[i], by_aspect[:, i], views[i], table.view_ids[row])
+        for i, row in enumerate(rows[:, 0])
     ]
+    return sorted(candidates, key=lambda candidate: candidate.distance)
 
 
 def category_distances(products: np.ndarray) -> np.ndarray:
@@ -88,17 +90,6 @@ def category_distances(products: np.ndarray) -> np.ndarray:
     return np.minimum(to_hulls, np.fmin.reduce(to_views, axis=-1)) * counts**OCCAM_EXPONENT
 
 
-def probabilities(candidates: Sequence[Candidate]) -> dict[int, float]:
-    """Share out probability between the candidates and an object that was never taught."""
-    distances = np.array([candidate.distance for candidate in candidates])
-    rivals = np.minimum([*distances[1:], *[FAR] * RIVALS], FAR)[:RIVALS]
-    odds = np.exp(SHARPNESS * (rivals.mean() - MARGIN - distances))
-    return {
-        candidate.category: float(share)
-        for candidate, share in zip(candidates, odds / (1 + odds.sum()), strict=True)
-    }
-
-
 def nearest_histograms(table: ViewTable, query: np.ndarray) -> dict[int, float]:
     """The paper's rule: the nearest histogram wins. Shares go by inverse squared Euclidean distance."""
     if not table.vectors.size:
@@ -109,11 +100,19 @@ def nearest_histograms(table: ViewTable, query: np.ndarray) -> dict[int, float]:
     return dict(zip(table.categories[rows].tolist(), (nearness / nearness.sum()).tolist(), strict=True))
 
 
-def _fused(squared: np.ndarray, weights: np.ndarray) -> np.ndarray:
+def fuse_aspects(squared: np.ndarray, weights: np.ndarray, noise: float = NOISE) -> np.ndarray:
     """(N,) weighted mean logs of (A, N) squared distances, leaving out NaN; NaN where all are."""
     present = ~np.isnan(squared)
     totals = weights @ present.astype(np.float32)
-    return weights @ np.log(np.where(present, squared + NOISE, 1)) / np.where(totals > 0, totals, np.nan)
+    return weights @ np.log(np.where(present, squared + noise, 1)) / np.where(totals > 0, totals, np.nan)
+
+
+def _distinct_views(products: np.ndarray) -> np.ndarray:
+    """(C,) from (A, C, V, V) products: each view counts 1 over the number of views that repeat it."""
+    to_query = np.diagonal(products, axis1=2, axis2=3)
+    between = np.fmax.reduce(to_query[..., None] + to_query[..., None, :] - 2 * products)
+    repeats = np.nansum(np.exp(-between / REPEAT), axis=2)
+    return (1 / np.where(repeats > 0, repeats, np.inf)).sum(axis=1)
 
 
 def _neighbours(distances: np.ndarray, categories: np.ndarray) -> list[np.ndarray]:

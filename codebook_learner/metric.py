@@ -8,10 +8,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import lapack
 
-PRIOR_WEIGHTS = {"colour": 1.0, "texture": 1.0, "shape": 1.0, "stance": 0.8, "deep": 3.0}
-"""How much each aspect counts before the lessons say otherwise. Stance changes when an object falls over."""
-PRIOR_VIEWS = 5
-"""Repeat views that count as much as those weights."""
+FIRST_WEIGHTS = {"colour": 2.0, "texture": 1.0, "shape": 1.0, "stance": 0.8, "deep": 3.0}
+"""How much each aspect counts before any category has two views. Colour best survives being cut out badly."""
+FULL_WEIGHTS = {"colour": 2.0, "texture": 2.0, "shape": 2.0, "stance": 1.6, "deep": 6.0}
+"""How much it counts if it varies only between categories. Stance changes when an object falls over."""
+PRIOR_VIEWS = 3
+"""Repeat views that count as much as the first weights."""
 SHRINKAGE = 1.0
 """Variance added in every direction, as a share of that seen within categories."""
 PRIOR_SCATTER = 0.3
@@ -40,7 +42,7 @@ def fit_whitening(aspect: str, encodings: np.ndarray, categories: np.ndarray) ->
     encodings, length = encodings[present], encodings.shape[1]
     if not len(encodings):
         return Whitening(
-            np.zeros(length, np.float32), np.eye(length, dtype=np.float32), PRIOR_WEIGHTS[aspect]
+            np.zeros(length, np.float32), np.eye(length, dtype=np.float32), FIRST_WEIGHTS[aspect]
         )
     _, starts, counts = np.unique(categories[present], return_index=True, return_counts=True)
     means = np.add.reduceat(encodings, starts) / counts[:, None].astype(np.float32)
@@ -52,32 +54,33 @@ def fit_whitening(aspect: str, encodings: np.ndarray, categories: np.ndarray) ->
     )
     inverse_root = lapack.strtri(lapack.spotrf(scatter, clean=True)[0])[0]
     centre = means.sum(axis=0) / (len(means) + PRIOR_CATEGORIES)
-    return Whitening(
-        centre, inverse_root, PRIOR_WEIGHTS[aspect] * _reliability(encodings, variances.sum(), len(means))
-    )
+    return Whitening(centre, inverse_root, _weight(aspect, encodings, variances.sum(), len(means)))
 
 
-def _reliability(encodings: np.ndarray, within: float, categories: int) -> float:
-    """The share of an aspect's variance that lies between categories, doubled; 1 without evidence."""
+def _weight(aspect: str, encodings: np.ndarray, within: float, categories: int) -> float:
+    """Goes with the share of the aspect's variance that lies between categories, as far as that is known."""
     repeats = len(encodings) - categories
-    evidence = min(repeats, 3 * (categories - 1))
+    evidence = min(repeats, PRIOR_VIEWS * (categories - 1))
     if not evidence:
-        return 1.0
+        return FIRST_WEIGHTS[aspect]
     total = ((encodings - encodings.mean(axis=0)) ** 2).sum() / (len(encodings) - 1)
     share = max(1 - within / repeats / (total + 1e-9), 0)
-    return float((2 * share * evidence + PRIOR_VIEWS) / (evidence + PRIOR_VIEWS))
+    return float(
+        np.average([FIRST_WEIGHTS[aspect], share * FULL_WEIGHTS[aspect]], weights=[PRIOR_VIEWS, evidence])
+    )
 
 
 class Metric:
     """Whitens each aspect and scales it to unit length.
 
     Attributes:
-        parts: The columns of each of the A aspects.
+        names: Of the A aspects.
+        parts: The columns of each.
         weights: (A,).
     """
 
     def __init__(self, aspects: Mapping[str, slice], whitenings: Sequence[Whitening]) -> None:
-        self.parts = list(aspects.values())
+        self.names, self.parts = list(aspects), list(aspects.values())
         self.weights = np.array([whitening.weight for whitening in whitenings], np.float32)
         self._whitenings = whitenings
 

@@ -95,7 +95,7 @@ def monomials(features: np.ndarray) -> np.ndarray:
 
 
 def posteriors(coefficients: np.ndarray, terms: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Eq. 3: (K, N) memberships, and the (N,) log densities, from (K, M) coefficients and (M, N) monomials."""
+    """Eq. 3: (K, N) memberships and (N,) log densities, from (K, M) coefficients and (M, N) monomials."""
     joint = coefficients.astype(terms.dtype, copy=False) @ terms
     peak = joint.max(axis=0)
     joint -= peak

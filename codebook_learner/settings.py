@@ -15,7 +15,9 @@ class ObjectSettings:
         Literal["default", "paper"], "The default method, or the one published by Oliveira et al."
     ] = "default"
     max_words: Annotated[int, "Most visual words that the codebook keeps for each cue."] = 32
-    known_threshold: Annotated[float, "Confidence, from 0 to 1, from which an object counts as known."] = 0.5
+    known_threshold: Annotated[
+        float, "An object is known from this probability, 0 to 1, of being a taught one."
+    ] = 0.5
     deep_model: Annotated[
         str, "Hub name or folder of a DINOv2 model, such as facebook/dinov2-small; empty for none."
     ] = ""

@@ -11,6 +11,25 @@ PAIRS = 1600
 _PAIR_PLACES = (np.arange(1, PAIRS + 1) * np.array([[0.7548776662466927], [0.5698402909980532]])) % 1
 MAX_LENGTH = 4.0
 """In metres. Longer chords are not an object's, and count as this."""
+SIZE_FREQUENCIES = (2, 5)
+"""In radians for each unit of log extent: the first tells sizes far apart, the second those close by."""
+SIZE_LENGTH = 3 * 2 * len(SIZE_FREQUENCIES)
+STRAY_SHARE = 0.005
+"""Of the points, left out at either end of an extent."""
+MIN_EXTENT = 0.003
+"""In metres, added to each extent: about the noise of a depth camera."""
+
+
+def size_code(points: np.ndarray) -> np.ndarray:
+    """(SIZE_LENGTH,) of unit norm: waves of the log extents of (N, 3) points along their principal axes."""
+    offsets = points.T.astype(np.float64, order="C")
+    offsets -= offsets.mean(axis=1, keepdims=True)
+    along = np.sort(
+        (np.linalg.eigh(offsets @ offsets.T)[1].T @ offsets).clip(-MAX_LENGTH, MAX_LENGTH).astype(np.float32)
+    )
+    strays = int(STRAY_SHARE * len(points))
+    phases = np.outer(np.log(along[:, -1 - strays] - along[:, strays] + MIN_EXTENT), SIZE_FREQUENCIES).ravel()
+    return np.concatenate([np.cos(phases), np.sin(phases)]) / np.sqrt(len(phases))
 
 
 def pair_features(surface: Surface) -> tuple[np.ndarray, np.ndarray]:
@@ -19,7 +38,7 @@ def pair_features(surface: Surface) -> tuple[np.ndarray, np.ndarray]:
     Returns:
         (PAIRS, 4) that no rotation changes: length, two angles with the normals, and the angle between
             these, signed by whether the surface bends one way or both.
-        (PAIRS, 4) in the cloud's own axes: the chord, left and right alike, and the angle between the normals.
+        (PAIRS, 4) in the cloud's own axes: the chord, left and right alike, and that last angle.
     """
     pairs = (_PAIR_PLACES * len(surface.points)).astype(np.intp)
     starts, ends = surface.points.T.take(pairs, axis=1).swapaxes(0, 1)

@@ -1,4 +1,4 @@
-"""The words of one cue, and how a view updates them: fit, concatenate, simplify (Eq. 7 of Oliveira et al.)."""
+"""The words of one cue, and how a view updates them: Eq. 7 of Oliveira et al."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ VIEW_TOLERANCE = 0.02
 
 # The paper names these three, and gives no values.
 PAPER_Q = 5
-PAPER_T = 0.002
+PAPER_T = 0.001
 PAPER_O = 200
 
 

@@ -1,0 +1,54 @@
+"""From distances to probabilities, allowing for an object that was never taught."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from codebook_learner.matching import Candidate, fuse_aspects
+from codebook_learner.metric import Metric
+
+SHARPNESS = 7.0
+"""Log odds between two categories, for each unit of distance."""
+
+# The log odds that a view is of a taught object are linear in three things.
+BIAS = -1.6
+PER_MISFIT = -4.0
+"""The best category's distance, but with MISFIT_NOISE: one perfect aspect cannot make up for the others."""
+PER_RIVAL_DISTANCE = 1.1
+"""The mean distance of its RIVALS: where taught objects are much alike, a match has to be closer."""
+PER_LOG_VIEWS = -1.2
+"""Its number of views: a category that was shown from many sides should fit better."""
+MISFIT_NOISE = 0.15
+RIVALS = 4
+FAR = 0.4
+"""The distance of an unrelated object. It stands in for rivals that have not been taught yet."""
+
+# Until there are rivals, nothing shows how common a colour is, so the shape has to fit as well.
+SHAPE_LIMIT = 0.5
+"""Squared distance in shape at which the odds are even at best."""
+SHAPE_LIMIT_PER_RIVAL = 0.1
+SHAPE_SHARPNESS = 15.0
+
+
+def probabilities(candidates: Sequence[Candidate], metric: Metric) -> dict[int, float]:
+    """The probability of each of the candidates, which come nearest first."""
+    if not candidates:
+        return {}
+    distances = np.array([candidate.distance for candidate in candidates])
+    odds = np.exp(SHARPNESS * (distances[0] - distances))
+    shares = odds / odds.sum() / (1 + np.exp(-_log_odds_of_taught(candidates[0], distances[1:], metric)))
+    return {candidate.category: float(share) for candidate, share in zip(candidates, shares, strict=True)}
+
+
+def _log_odds_of_taught(best: Candidate, rivals: np.ndarray, metric: Metric) -> float:
+    misfit = fuse_aspects(best.by_aspect[:, None], metric.weights, MISFIT_NOISE)[0]
+    rival_distance = np.minimum([*rivals, *[FAR] * RIVALS], FAR)[:RIVALS].mean()
+    log_odds = (
+        BIAS + PER_MISFIT * misfit + PER_RIVAL_DISTANCE * rival_distance + PER_LOG_VIEWS * np.log(best.views)
+    )
+    shape_slack = (
+        SHAPE_LIMIT + SHAPE_LIMIT_PER_RIVAL * len(rivals) - best.by_aspect[metric.names.index("shape")]
+    )
+    return float(np.fmin(log_odds, SHAPE_SHARPNESS * shape_slack))
