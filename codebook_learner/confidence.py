@@ -48,7 +48,6 @@ def _log_odds_of_taught(best: Candidate, rivals: np.ndarray, metric: Metric) -> 
     log_odds = (
         BIAS + PER_MISFIT * misfit + PER_RIVAL_DISTANCE * rival_distance + PER_LOG_VIEWS * np.log(best.views)
     )
-    shape_slack = (
-        SHAPE_LIMIT + SHAPE_LIMIT_PER_RIVAL * len(rivals) - best.by_aspect[metric.names.index("shape")]
-    )
-    return float(np.fmin(log_odds, SHAPE_SHARPNESS * shape_slack))
+    shape = dict(zip(metric.names, best.by_aspect, strict=True)).get("shape", np.nan)
+    slack = SHAPE_LIMIT + SHAPE_LIMIT_PER_RIVAL * len(rivals) - shape
+    return float(np.fmin(log_odds, SHAPE_SHARPNESS * slack))

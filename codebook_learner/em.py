@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from codebook_learner.mixture import Mixture, monomials, posteriors, upper_triangle
+from codebook_learner.mixture import Mixture, monomials, posteriors
+from object_views.kernel import kernel
 
 MIN_SUPPORT = 1e-3
 """A component that explains less than this much of one feature is dropped."""
@@ -29,11 +30,11 @@ def fit_mixture(
     terms = monomials(features - centre)
     dimensions = len(centre)
     memberships = _seed_memberships(terms[1 : dimensions + 1], components, random)
-    mixture = maximise(memberships @ terms.T, dimensions, floor)
+    mixture = _maximise(memberships @ terms.T, dimensions, floor)
     previous = -np.inf
     for _ in range(max_steps):
         memberships, log_densities = posteriors(mixture.coefficients, terms)
-        mixture = maximise(memberships @ terms.T, dimensions, floor)
+        mixture = _maximise(memberships @ terms.T, dimensions, floor)
         likelihood = log_densities.mean()
         if abs(likelihood - previous) < tolerance:
             break
@@ -41,16 +42,26 @@ def fit_mixture(
     return Mixture(mixture.weights, mixture.means + centre, mixture.covariances)
 
 
-def maximise(sums: np.ndarray, dimensions: int, floor: float) -> Mixture:
+def _maximise(sums: np.ndarray, dimensions: int, floor: float) -> Mixture:
     """The M step, from each component's (K, M) membership-weighted sums of monomials."""
-    sums = sums[sums[:, 0] > MIN_SUPPORT]
-    moments = sums / sums[:, :1]
-    means = moments[:, 1 : dimensions + 1]
-    rows, columns = upper_triangle(dimensions)
-    covariances = np.empty((len(sums), dimensions, dimensions))
-    covariances[:, rows, columns] = covariances[:, columns, rows] = moments[:, dimensions + 1 :]
-    covariances += floor * np.eye(dimensions) - means[:, :, None] * means[:, None, :]
-    return Mixture(sums[:, 0] / sums[:, 0].sum(), means, covariances)
+    return Mixture(*_moments(sums[sums[:, 0] > MIN_SUPPORT], dimensions, float(floor)))
+
+
+@kernel
+def _moments(sums: np.ndarray, size: int, floor: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    means, covariances = np.empty((len(sums), size)), np.empty((len(sums), size, size))
+    for k in range(len(sums)):
+        for i in range(size):
+            means[k, i] = sums[k, 1 + i] / sums[k, 0]
+        column = size + 1
+        for i in range(size):
+            for j in range(i, size):
+                covariances[k, i, j] = covariances[k, j, i] = (
+                    sums[k, column] / sums[k, 0] - means[k, i] * means[k, j]
+                )
+                column += 1
+            covariances[k, i, i] += floor
+    return sums[:, 0] / sums[:, 0].sum(), means, covariances
 
 
 def _seed_memberships(columns: np.ndarray, components: int, random: np.random.Generator) -> np.ndarray:

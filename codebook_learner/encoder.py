@@ -8,7 +8,7 @@ import numpy as np
 
 from codebook_learner.codebook import Codebook
 from codebook_learner.deep import load_network
-from codebook_learner.features import CUES, VERSION, describe
+from codebook_learner.features import CUES, VERSION, describe, sample
 from codebook_learner.fisher import FisherEncoding
 from codebook_learner.settings import ObjectSettings
 from codebook_learner.shape import SIZE_LENGTH, size_code
@@ -54,7 +54,7 @@ class Encoder:
             if name in features:
                 encoding[part] = encode(features[name])
         if self._size and view.points is not None:
-            encoding[self._size] = size_code(view.points)
+            encoding[self._size] = size_code(sample(view.points))
         if self._network:
             encoding[self.aspects["deep"]] = self._network.embed(view)
         return encoding

@@ -10,10 +10,10 @@ from codebook_learner import colour, shape
 from codebook_learner.surface import Surface
 from object_views import View
 
-VERSION = 2
+VERSION = 3
 """Of the features and their encoding. A cue whose features change their meaning also takes a new name."""
-MAX_PIXELS = 1500
-"""Colours that are sampled from a view."""
+MAX_SAMPLES = 1500
+"""Points of a view from which colours and extents are taken."""
 FLOOR = 1.0
 """The least variance of a word. Every feature is scaled so that finer differences are noise."""
 
@@ -23,15 +23,17 @@ class Cue(NamedTuple):
 
     Attributes:
         aspect: Cues of one aspect are compared as one.
+        portion: Of the word budget.
     """
 
     dimensions: int
     aspect: str
+    portion: int = 1
 
 
 CUES = {
     "default": {
-        "colour": Cue(3, "colour"),
+        "colour": Cue(3, "colour", portion=2),
         "contrast": Cue(3, "texture"),
         "grain": Cue(4, "texture"),
         "chords": Cue(4, "stance"),
@@ -41,6 +43,12 @@ CUES = {
     },
     "paper": {"alpha_beta": Cue(2, "colour")},
 }
+
+
+def word_budgets(method: str, max_words: int) -> dict[str, int]:
+    """Share out `max_words` between the method's cues."""
+    portions = sum(cue.portion for cue in CUES[method].values())
+    return {name: max_words * cue.portion // portions for name, cue in CUES[method].items()}
 
 
 def describe(view: View, method: str) -> dict[str, np.ndarray]:
@@ -53,7 +61,7 @@ def describe(view: View, method: str) -> dict[str, np.ndarray]:
 def _describe_as_published(view: View) -> dict[str, np.ndarray]:
     if view.colors is None:
         return {}
-    return {"alpha_beta": colour.alpha_beta(_sample(view.colors)) / colour.ALPHA_BETA_STEP}
+    return {"alpha_beta": colour.alpha_beta(sample(view.colors)) / colour.ALPHA_BETA_STEP}
 
 
 def _describe(view: View) -> dict[str, np.ndarray]:
@@ -62,7 +70,7 @@ def _describe(view: View) -> dict[str, np.ndarray]:
     if view.colors is not None:
         opponents = colour.opponent_colours(view.colors)
         values = np.column_stack([opponents, opponents[:, 0] ** 2])
-        features["colour"] = _sample(opponents)
+        features["colour"] = sample(opponents)
     surface = _surface(view, values)
     if surface is not None and view.colors is not None:
         features["contrast"] = colour.contrasts(features["colour"])
@@ -93,7 +101,8 @@ def _surface(view: View, values: np.ndarray) -> Surface | None:
     return None
 
 
-def _sample(rows: np.ndarray) -> np.ndarray:
-    if len(rows) <= MAX_PIXELS:
+def sample(rows: np.ndarray) -> np.ndarray:
+    """At most MAX_SAMPLES of the rows, evenly spread."""
+    if len(rows) <= MAX_SAMPLES:
         return rows
-    return rows.take(np.arange(MAX_PIXELS) * len(rows) // MAX_PIXELS, axis=0)
+    return rows.take(np.arange(MAX_SAMPLES) * len(rows) // MAX_SAMPLES, axis=0)

@@ -6,13 +6,12 @@ import numpy as np
 
 from codebook_learner.answer import Answer
 from codebook_learner.codebook import Codebook
-from codebook_learner.features import describe
 from codebook_learner.lessons import Lessons
 from codebook_learner.online_codebook import CodebookLearner
-from codebook_learner.settings import MAX_WORDS, ObjectSettings
+from codebook_learner.settings import ObjectSettings
 from object_views import View
 
-VIEWS_PER_CALL = 6
+VIEWS_PER_CALL = 5
 """Stored views that one lesson encodes under a new codebook, which keeps every call short."""
 
 
@@ -30,7 +29,7 @@ class ObjectLearner:
     @classmethod
     def paper(cls, seed: int = 0) -> ObjectLearner:
         """The method of Oliveira et al.: α, β words, soft histograms and the nearest neighbour."""
-        return cls(ObjectSettings(method="paper", max_words=MAX_WORDS), seed)
+        return cls(ObjectSettings(method="paper"), seed)
 
     def teach(self, label: str, view: View) -> None:
         """Store a view under a label. A view that is stored already takes the new label."""
@@ -68,4 +67,4 @@ def _thinned(view: View) -> View:
 
 def warm_up() -> None:
     """Compile or load every kernel, so that no later call stalls."""
-    describe(View(np.eye(3), np.eye(3, dtype=np.uint8)), "default")
+    ObjectLearner().teach("corner", View(np.eye(3), np.eye(3, dtype=np.uint8)))

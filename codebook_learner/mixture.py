@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 
 import numpy as np
+
+from object_views.kernel import kernel
 
 LOG_NEGLIGIBLE = -40.0
 """Log ratios are clipped here, which changes no sum and keeps slow subnormal numbers out."""
@@ -27,7 +29,7 @@ class Mixture:
 
     def __post_init__(self) -> None:
         for name in ("weights", "means", "covariances"):
-            values = np.array(getattr(self, name), np.float64)
+            values = np.array(getattr(self, name), np.float64, order="C")
             values.flags.writeable = False
             object.__setattr__(self, name, values)
 
@@ -52,14 +54,7 @@ class Mixture:
     @cached_property
     def coefficients(self) -> np.ndarray:
         """(K, M) whose product with `monomials(x)` is log(ω_k p(x, μ_k, Σ_k)), the terms of Eq. 1."""
-        dimensions = self.means.shape[1]
-        rows, columns = upper_triangle(dimensions)
-        precisions = np.linalg.inv(self.covariances)
-        linear = np.einsum("kij,kj->ki", precisions, self.means)
-        log_volumes = np.linalg.slogdet(self.covariances)[1] + dimensions * np.log(2 * np.pi)
-        constant = np.log(self.weights) - 0.5 * (log_volumes + (linear * self.means).sum(axis=1))
-        quadratic = precisions[:, rows, columns] * np.where(rows == columns, -0.5, -1.0)
-        return np.column_stack([constant, linear, quadratic])
+        return _coefficients(self.weights, self.means, self.covariances)
 
     def log_density(self, features: np.ndarray) -> np.ndarray:
         """Eq. 1: the (N,) log densities of (N, D) features."""
@@ -70,10 +65,33 @@ class Mixture:
         return posteriors(self.coefficients, monomials(features))[0].mean(axis=1)
 
 
-@cache
-def upper_triangle(dimensions: int) -> tuple[np.ndarray, ...]:
-    """Rows and columns of the second-order monomials."""
-    return np.triu_indices(dimensions)
+@kernel
+def _coefficients(weights: np.ndarray, means: np.ndarray, covariances: np.ndarray) -> np.ndarray:
+    count, size = means.shape
+    rows = np.zeros((count, (size + 1) * (size + 2) // 2))
+    for k in range(count):
+        rows[k, 0] = np.log(weights[k]) - size / 2 * np.log(2 * np.pi)
+        precision = covariances[k].copy()
+        for axis in range(size):  # Gauss-Jordan in place; LAPACK's overhead exceeds the work at this size.
+            pivot = precision[axis, axis]
+            rows[k, 0] -= np.log(pivot) / 2
+            precision[axis, axis] = 1
+            for j in range(size):
+                precision[axis, j] /= pivot
+            for i in range(size):
+                if i != axis:
+                    factor, precision[i, axis] = precision[i, axis], 0
+                    for j in range(size):
+                        precision[i, j] -= factor * precision[axis, j]
+        column = size + 1
+        for i in range(size):
+            for j in range(size):
+                rows[k, 1 + i] += precision[i, j] * means[k, j]
+                if j >= i:
+                    rows[k, column] = -precision[i, j] / (2 if i == j else 1)
+                    column += 1
+            rows[k, 0] -= rows[k, 1 + i] * means[k, i] / 2
+    return rows
 
 
 def monomials(features: np.ndarray) -> np.ndarray:

@@ -8,7 +8,7 @@ import numpy as np
 
 from codebook_learner.codebook import Codebook
 from codebook_learner.encoder import check_cues
-from codebook_learner.features import describe
+from codebook_learner.features import describe, word_budgets
 from codebook_learner.mixture import Mixture, concatenate
 from codebook_learner.recent_views import RecentViews
 from codebook_learner.settings import ObjectSettings
@@ -37,6 +37,7 @@ class CodebookLearner:
 
     def __init__(self, settings: ObjectSettings, seed: int = 0) -> None:
         self._settings, self._seed = settings, seed
+        self._budgets = word_budgets(settings.method, settings.max_words)
         self._vocabularies: dict[str, dict[str, Vocabulary]] = {source: {} for source in SHARES}
         self._recent = {source: RecentViews() for source in SHARES}
         self._views = dict.fromkeys(SHARES, 0)
@@ -98,7 +99,7 @@ class CodebookLearner:
         update = absorb_as_published if self._settings.method == "paper" else absorb
         vocabularies = self._vocabularies[source]
         for cue, values in features.items():
-            mixture, amount = update(vocabularies.get(cue), values, self._settings.max_words, random)
+            mixture, amount = update(vocabularies.get(cue), values, self._budgets[cue], random)
             vocabularies[cue] = Vocabulary(mixture, min(amount, MAX_SEEN) if source == "seen" else amount)
         self._views[source] += 1
 
@@ -117,7 +118,7 @@ class CodebookLearner:
         taught, seen = (self._vocabularies[source].get(cue) for source in SHARES)
         if taught and seen:
             both = concatenate(taught.mixture, SHARES["taught"], seen.mixture, SHARES["seen"])
-            return simplify(both, runnalls_cost, 0.0, self._settings.max_words)
+            return simplify(both, runnalls_cost, 0.0, self._budgets[cue])
         return self._vocabularies["taught" if taught else "seen"][cue].mixture
 
 

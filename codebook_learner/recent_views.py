@@ -20,7 +20,7 @@ class RecentViews:
 
     def admit(self, features: Mapping[str, np.ndarray]) -> bool:
         """Remember a view's features and return True, unless they repeat a remembered view's."""
-        summary = summarise(features)
+        summary = _summarise(features)
         alike = self._summaries.setdefault(tuple(features), deque(maxlen=MAX_REMEMBERED))
         if alike and ((np.array(alike) - summary) ** 2).sum(axis=1).min() <= len(summary) * SENSOR_NOISE**2:
             return False
@@ -28,8 +28,7 @@ class RecentViews:
         return True
 
 
-def summarise(features: Mapping[str, np.ndarray]) -> np.ndarray:
+def _summarise(features: Mapping[str, np.ndarray]) -> np.ndarray:
     """The mean and deviation of every feature."""
-    return np.array(
-        [moment for values in features.values() for x in values.T for moment in (x.mean(), x.std())]
-    )
+    columns = [np.ascontiguousarray(values.T) for values in features.values()]
+    return np.concatenate([[], *(moment(rows, axis=1) for rows in columns for moment in (np.mean, np.std))])

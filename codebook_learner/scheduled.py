@@ -11,7 +11,7 @@ from codebook_learner.codebook import Codebook
 from codebook_learner.em import fit_mixture
 from codebook_learner.features import FLOOR, describe
 from codebook_learner.lessons import Lessons
-from codebook_learner.settings import MAX_WORDS, ObjectSettings
+from codebook_learner.settings import ObjectSettings
 from codebook_learner.vocabulary import Vocabulary, absorb_as_published
 from object_views import View
 
@@ -20,6 +20,7 @@ PATIENCE = 75
 OFFLINE_FEATURES = 10_000
 """The most features that the first codebook is fitted to."""
 _CUE = "alpha_beta"
+_SETTINGS = ObjectSettings(method="paper")
 
 
 class ScheduledLearner:
@@ -34,7 +35,7 @@ class ScheduledLearner:
         features = np.concatenate([_features(view) for view in offline_views])
         sample = self._random.permutation(features)[:OFFLINE_FEATURES]
         self._vocabulary = Vocabulary(fit_mixture(sample, words, FLOOR, self._random), len(features))
-        self._lessons = Lessons(Codebook({_CUE: self._vocabulary.mixture}), ObjectSettings(method="paper"))
+        self._lessons = Lessons(Codebook({_CUE: self._vocabulary.mixture}), _SETTINGS)
         self._dynamic = dynamic
         self._labels: set[str] = set()
         self._new_views: list[View] = []
@@ -64,7 +65,7 @@ class ScheduledLearner:
         if self._new_views and self._questions - self._last_progress >= PATIENCE:
             for taught in self._new_views:
                 self._vocabulary = absorb_as_published(
-                    self._vocabulary, _features(taught), MAX_WORDS, self._random
+                    self._vocabulary, _features(taught), _SETTINGS.max_words, self._random
                 )
             self._lessons.move_towards(Codebook({_CUE: self._vocabulary.mixture}))
             self._new_views, self._last_progress = [], self._questions

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
-MIN_WORDS = 8
-MAX_WORDS = 256
+MIN_WORDS = 16
+MAX_WORDS = 1024
 
 
 @dataclass(frozen=True)
@@ -14,7 +14,7 @@ class ObjectSettings:
     method: Annotated[
         Literal["default", "paper"], "The default method, or the one published by Oliveira et al."
     ] = "default"
-    max_words: Annotated[int, "Most visual words that the codebook keeps for each cue."] = 32
+    max_words: Annotated[int, "Most visual words that the codebook keeps, over all cues."] = 224
     known_threshold: Annotated[
         float, "An object is known from this probability, 0 to 1, of being a taught one."
     ] = 0.5

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from codebook_learner.mixture import Mixture
+from object_views.kernel import kernel
 
 
 class Gaussians(NamedTuple):
@@ -19,15 +20,13 @@ class Gaussians(NamedTuple):
 
     def take(self, rows: np.ndarray) -> Gaussians:
         """Return a copy of the given rows."""
-        return Gaussians(self.weights[rows], self.means[rows], self.covariances[rows])
+        return Gaussians(self.weights.take(rows), self.means.take(rows, 0), self.covariances.take(rows, 0))
 
     def log_densities(self, samples: np.ndarray) -> np.ndarray:
         """(P, O) log of weight × density, each Gaussian at its own (P, O, D) samples, up to one constant."""
         offsets = samples - self.means[:, None]
         distances = np.einsum("pod,pod->po", offsets @ np.linalg.inv(self.covariances), offsets)
-        return (np.log(self.weights) - 0.5 * np.linalg.slogdet(self.covariances)[1])[
-            :, None
-        ] - 0.5 * distances
+        return (np.log(self.weights) - 0.5 * _log_determinants(self.covariances))[:, None] - 0.5 * distances
 
 
 FusionCost = Callable[[Gaussians, Gaussians], np.ndarray]
@@ -59,11 +58,9 @@ def sampled_divergence(first: Gaussians, second: Gaussians, draws: np.ndarray) -
 
 def runnalls_cost(first: Gaussians, second: Gaussians) -> np.ndarray:
     """Runnalls' upper bound on the divergence that fusing each pair adds to the whole mixture."""
-    fused, one, other = (
-        words.weights * np.linalg.slogdet(words.covariances)[1]
-        for words in (fuse(first, second), first, second)
-    )
-    return 0.5 * (fused - one - other)
+    fused = fuse(first, second)
+    volumes = [words.weights * _log_determinants(words.covariances) for words in (fused, first, second)]
+    return (volumes[0] - volumes[1] - volumes[2]) / 2
 
 
 def simplify(mixture: Mixture, cost: FusionCost, threshold: float, max_words: int) -> Mixture:
@@ -87,3 +84,17 @@ def simplify(mixture: Mixture, cost: FusionCost, threshold: float, max_words: in
 def _normalised(log_values: np.ndarray) -> np.ndarray:
     shifted = log_values - log_values.max(axis=1, keepdims=True)
     return shifted - np.log(np.exp(shifted).sum(axis=1, keepdims=True))
+
+
+@kernel
+def _log_determinants(covariances: np.ndarray) -> np.ndarray:
+    """By elimination; `np.linalg.slogdet` takes several times as long on such small matrices."""
+    rest = covariances.copy()
+    products = np.ones(len(rest))
+    for k in range(len(rest)):
+        for axis in range(rest.shape[1]):
+            products[k] *= rest[k, axis, axis]
+            for i in range(axis + 1, rest.shape[1]):
+                for j in range(i, rest.shape[1]):
+                    rest[k, i, j] -= rest[k, axis, i] * rest[k, axis, j] / rest[k, axis, axis]
+    return np.log(products)
