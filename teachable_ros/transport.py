@@ -5,6 +5,7 @@ from __future__ import annotations
 import atexit
 import fcntl
 import os
+import random
 import re
 import shutil
 import socket
@@ -18,13 +19,15 @@ SHARED_MEMORY = Path("/dev/shm")
 PROFILE_VARIABLES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")  # Fast DDS 2, 3
 
 _MIB = 2**20
-# A message waits in its sender's segment. Each pair is a size, and the most of the free space to take for
+# A message waits in its sender's segment. Each pair is a size, and the largest share of /dev/shm to take for
 # it: four nodes and a camera must fit, in any start order, into a container's 64 MB.
-_CAMERA_SEGMENT = (64 * _MIB, 0.6)  # A few 1280 x 720 clouds.
+_CAMERA_SEGMENT = (64 * _MIB, 0.4)  # A few 1280 x 720 clouds.
 _NODE_SEGMENT = (16 * _MIB, 0.06)  # A few debug images or arrays of views.
 _SMALLEST_SEGMENT = _MIB // 2  # Fast DDS's default.
 _QUEUED_FRAGMENTS = 2048  # Of 64 kB each, so that a receiver's queue outlasts the largest segment.
 _SOCKET_BYTES = 8 * _MIB  # A few arrays of views. Linux grants up to net.core.rmem_max and wmem_max.
+_DATA_OFFSETS = range(75, 230, 2)  # Odd, as RTPS has them, and above those of the first 32 processes.
+_LAST_PORT = 65500  # With room for Fast DDS to step past ports in use.
 
 _PROFILE_PREFIX = "teachable_dds_"
 _ISOLATED_PREFIX = _PROFILE_PREFIX + "loopback_"
@@ -40,15 +43,19 @@ def use_large_message_profile(*, sends_frames: bool = False) -> None:
     """
     if not SHARED_MEMORY.is_dir():
         return
+    domain = os.environ.get("ROS_DOMAIN_ID", "")
+    first_port = _first_port(int(domain) if domain.isdecimal() else 0)
+    offset = _fresh_data_offset(first_port)  # While the traces of a killed predecessor are still there.
     remove_leftovers()
     inherited = Path(os.environ.get(PROFILE_VARIABLES[0], "")).name
     if has_own_profile(os.environ) and not inherited.startswith(_PROFILE_PREFIX):
         return
     segment_bytes = _segment_bytes(*(_CAMERA_SEGMENT if sends_frames else _NODE_SEGMENT))
     if inherited.startswith(_ISOLATED_PREFIX):
-        file = _locked_file(_ISOLATED_PREFIX, _loopback_profile(segment_bytes))
+        prefix, profile = _ISOLATED_PREFIX, _loopback_profile(segment_bytes, offset)
     else:
-        file = _locked_file(_PROFILE_PREFIX, _profile(segment_bytes, udp=None if _ros_adds_udp() else ""))
+        prefix, profile = _PROFILE_PREFIX, _profile(segment_bytes, offset, None if _ros_adds_udp() else "")
+    file = _locked_file(f"{prefix}port{first_port + offset}_", profile)
     atexit.register(file.close)
     os.environ.update(dict.fromkeys(PROFILE_VARIABLES, file.name))
 
@@ -63,7 +70,7 @@ def has_own_profile(environment: Mapping[str, str]) -> bool:
 @contextmanager
 def isolated_environment() -> Iterator[dict[str, str]]:
     """Yield variables that keep ROS on the loopback interface, on a domain that nothing else is using."""
-    profile = _loopback_profile(_segment_bytes(*_NODE_SEGMENT))
+    profile = _loopback_profile(_segment_bytes(*_NODE_SEGMENT), _DATA_OFFSETS[0])
     with _free_domain() as domain, _locked_file(_ISOLATED_PREFIX, profile) as file:
         try:
             yield {
@@ -89,8 +96,12 @@ def remove_leftovers() -> None:
     for segment in SHARED_MEMORY.glob("fast*"):
         if _SEGMENT_NAME.fullmatch(segment.name):
             _remove_if_unlocked(segment, lock=segment.with_name(f"{segment.name}_el"))
-    for profile in Path(tempfile.gettempdir()).glob(f"{_PROFILE_PREFIX}*.xml"):
+    for profile in _written_profiles():
         _remove_if_unlocked(profile, lock=profile)
+
+
+def _written_profiles() -> Iterator[Path]:
+    return Path(tempfile.gettempdir()).glob(f"{_PROFILE_PREFIX}*.xml")
 
 
 def _remove_if_unlocked(path: Path, lock: Path) -> None:
@@ -110,9 +121,27 @@ def _locked_file(prefix: str, profile: str) -> IO[bytes]:
     return file
 
 
-def _segment_bytes(wanted: int, share_of_free: float) -> int:
-    free = shutil.disk_usage(SHARED_MEMORY).free if SHARED_MEMORY.is_dir() else 0
-    return max(_SMALLEST_SEGMENT, min(wanted, int(share_of_free * free)))
+def _segment_bytes(wanted: int, share: float) -> int:
+    total, _, free = shutil.disk_usage(SHARED_MEMORY) if SHARED_MEMORY.is_dir() else (0, 0, 0)
+    return max(_SMALLEST_SEGMENT, min(wanted, int(share * total), free * 2 // 3))
+
+
+def _first_port(domain: int) -> int:
+    """Where RTPS begins a domain's 250 ports."""
+    return 7400 + 250 * domain
+
+
+def _fresh_data_offset(first_port: int) -> int:
+    """Choose the port for messages, as an offset into the domain's, where no process has left a trace.
+
+    Senders keep writing to the queue of a killed process, and whoever takes its port next may hear nothing
+    for as long as they live (Fast DDS issues 2811 and 5053). By default, its successor takes that very port.
+    """
+    traces = [*SHARED_MEMORY.glob("fast*_port*"), *_written_profiles()]
+    taken = {int(port) for trace in traces for port in re.findall(r"_port(\d+)", trace.name)}
+    offsets = [offset for offset in _DATA_OFFSETS if first_port + offset < _LAST_PORT]
+    fresh = [offset for offset in offsets if first_port + offset not in taken]
+    return random.SystemRandom().choice(fresh or offsets or _DATA_OFFSETS)
 
 
 def _ros_adds_udp() -> bool:
@@ -123,10 +152,11 @@ def _ros_adds_udp() -> bool:
     return knows_ranges and os.environ.get("ROS_AUTOMATIC_DISCOVERY_RANGE") == "LOCALHOST"
 
 
-def _loopback_profile(segment_bytes: int) -> str:
+def _loopback_profile(segment_bytes: int, data_offset: int) -> str:
     loopback = "<locator><udpv4><address>127.0.0.1</address></udpv4></locator>"
     return _profile(
         segment_bytes,
+        data_offset,
         udp=f"""
             <interfaceWhiteList><address>127.0.0.1</address></interfaceWhiteList>
             <maxInitialPeersRange>{_ISOLATED_PROCESSES}</maxInitialPeersRange>""",
@@ -137,7 +167,7 @@ def _loopback_profile(segment_bytes: int) -> str:
     )
 
 
-def _profile(segment_bytes: int, udp: str | None, discovery: str = "") -> str:
+def _profile(segment_bytes: int, data_offset: int, udp: str | None, discovery: str = "") -> str:
     """A profile in XML. `udp` and `discovery` are further settings; without `udp` there is no UDP."""
     transports = {
         "SHM": f"""
@@ -161,6 +191,7 @@ def _profile(segment_bytes: int, udp: str | None, discovery: str = "") -> str:
             <rtps>
               <useBuiltinTransports>false</useBuiltinTransports>
               <userTransports>{names}</userTransports>
+              <port><offsetd3>{data_offset}</offsetd3></port>
               <builtin>{discovery}</builtin>
             </rtps>
           </participant>
@@ -192,4 +223,4 @@ def _check_ports_are_free(domain: int) -> None:
     """Raise OSError if a process listens on one of the ports that RTPS gives the domain."""
     for participant in range(_ISOLATED_PROCESSES):
         with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as probe:
-            probe.bind(("127.0.0.1", 7400 + 250 * domain + 10 + 2 * participant))
+            probe.bind(("127.0.0.1", _first_port(domain) + 10 + 2 * participant))

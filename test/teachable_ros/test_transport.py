@@ -59,8 +59,12 @@ def own_segment(process):
     return max((SHARED_MEMORY / name for name in names), key=lambda segment: segment.stat().st_size)
 
 
+def sockets(process):
+    return [each for each in psutil.net_connections("udp") if each.pid == process.pid]
+
+
 def addresses(process):
-    return {each.laddr.ip for each in psutil.net_connections("udp") if each.pid == process.pid}
+    return {each.laddr.ip for each in sockets(process)}
 
 
 @pytest.fixture
@@ -99,6 +103,19 @@ def test_what_a_killed_process_leaves_is_removed_and_a_live_one_is_spared():
         assert not any(path.exists() for path in leftovers)
         assert own_segment(survivor).exists()
         assert survivor.profile.exists()
+
+
+def test_the_successor_of_a_killed_process_gets_messages_on_another_port():
+    with isolated_environment() as variables, running("camera", variables):
+        data_ports = []
+        for _ in range(2):
+            with running("listener", variables) as listener:
+                assert listener.stdout.readline() == "9830400\n"
+                ports = {each.laddr.port for each in sockets(listener)}
+                first = 7400 + 250 * int(variables["ROS_DOMAIN_ID"])
+                data_ports.append(ports & set(range(first + 11, first + 250, 2)))
+        assert len(data_ports[0]) == len(data_ports[1]) == 1
+        assert data_ports[0] != data_ports[1]
 
 
 def test_domains_in_use_are_passed_over():
