@@ -1,4 +1,4 @@
-"""The `teachable` command. Each subcommand is a module with `add_arguments(parser)` and `run(args)`."""
+"""The `teachable` command, with one module for each subcommand."""
 
 from teachable.cli.program import main
 

@@ -3,20 +3,15 @@
 from __future__ import annotations
 
 import argparse
-import importlib
 
-EVALUATIONS = ("segmentation", "objects", "contexts")
+from teachable.cli.subcommands import add_subcommands
+
+EVALUATIONS = {
+    "segmentation": "How well objects are cut out of labelled frames.",
+    "objects": "How well objects are learned from a folder of labelled views.",
+    "contexts": "How well contexts are learned from a file of scenes.",
+}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    evaluations = parser.add_subparsers(required=True, metavar="WHAT")
-    for name in EVALUATIONS:
-        module = importlib.import_module(f"teachable.evaluation.{name}")
-        summary = (module.__doc__ or "").partition("\n")[0]
-        subparser = evaluations.add_parser(name, help=summary, description=module.__doc__)
-        subparser.set_defaults(evaluation=module.run)
-        module.add_arguments(subparser)
-
-
-def run(args: argparse.Namespace) -> None:
-    args.evaluation(args)
+    add_subcommands(parser, "teachable.evaluation", EVALUATIONS)

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import argparse
-import importlib
 import io
 import logging
 import os
 import signal
 import sys
 from collections.abc import Sequence
-from typing import Any
+
+from teachable.cli.subcommands import add_subcommands
 
 COMMANDS = {
     "run": "Find and name the objects in a recording.",
@@ -21,22 +21,6 @@ COMMANDS = {
     "report": "Write one HTML page of what a memory holds.",
     "evaluate": "Measure segmentation, recognition or contexts on a data set.",
 }
-
-
-class _LazyParser(argparse.ArgumentParser):
-    """Imports its command only once that is chosen, so that no command waits for another's libraries."""
-
-    def __init__(self, *, module: str = "", **keywords: Any) -> None:
-        super().__init__(**keywords)
-        self._module = module
-
-    def parse_known_args(self, *args: Any, **keywords: Any) -> Any:
-        if self._module:
-            command = importlib.import_module(self._module)
-            self._module, self.description = "", command.__doc__
-            self.set_defaults(run_command=command.run)
-            command.add_arguments(self)
-        return super().parse_known_args(*args, **keywords)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -63,9 +47,7 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="teachable", description="Teach objects and recognise them in RGB-D recordings, with no ROS."
     )
-    commands = parser.add_subparsers(required=True, metavar="COMMAND", parser_class=_LazyParser)
-    for name, summary in COMMANDS.items():
-        commands.add_parser(name, help=summary, module=f"teachable.cli.{name.replace('-', '_')}")
+    add_subcommands(parser, "teachable.cli", COMMANDS)
     return parser
 
 
