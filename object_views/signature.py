@@ -10,7 +10,8 @@ from object_views.kernel import kernel
 from object_views.view import View
 
 SAMPLES = 320
-PROBES = 48
+_PLACES = np.arange(SAMPLES) * 0.6180339887498949 % 1  # Steps of the golden ratio never bunch up.
+PROBES = 64
 """How many of the samples are looked for on the other view's surface."""
 COLOR_LIMIT = 0.3
 """The share of a view's colours that may be new. Noise and a turn of a few degrees bring less than half of it."""
@@ -58,16 +59,16 @@ class Signature(NamedTuple):
 
 @kernel
 def _sample(points: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
-    center, square = np.zeros(3), 0.0
+    x = y = z = square = 0.0
     for i in range(len(points)):
-        for axis in range(3):
-            value = np.float64(points[i, axis])
-            center[axis] += value
-            square += value * value
-    center /= len(points)
+        x, y, z = x + points[i, 0], y + points[i, 1], z + points[i, 2]
+        square += (
+            np.float64(points[i, 0]) ** 2 + np.float64(points[i, 1]) ** 2 + np.float64(points[i, 2]) ** 2
+        )
+    center = np.array([x, y, z]) / len(points)
     samples = np.empty((3, SAMPLES), np.float32)
     for k in range(SAMPLES):
-        i = int(k * 0.6180339887498949 % 1 * len(points))  # Steps of the golden ratio never bunch up.
+        i = int(_PLACES[k] * len(points))
         for axis in range(3):
             samples[axis, k] = points[i, axis] - center[axis]
     variance = square / len(points) - center[0] ** 2 - center[1] ** 2 - center[2] ** 2
@@ -78,7 +79,7 @@ def _sample(points: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
 def _color_histogram(colors: np.ndarray) -> np.ndarray:
     """Return a soft histogram, fine in chromaticity and coarse in brightness, which exposure changes."""
     histogram = np.zeros((CHROMA_BINS + 1, CHROMA_BINS + 1, BRIGHTNESS_BINS + 1))
-    for i in range(0, len(colors), len(colors) // 600 + 1):
+    for i in range(0, len(colors), len(colors) // 400 + 1):
         red, green, blue = (
             colors[i, 0] + 12.0,
             colors[i, 1] + 12.0,
@@ -98,16 +99,17 @@ def _color_histogram(colors: np.ndarray) -> np.ndarray:
 @kernel
 def _surface_gap(probes: np.ndarray, surface: np.ndarray, shift: np.ndarray) -> float:
     """Return the root mean square distance from the shifted `probes` to the nearest samples of `surface`."""
-    total = 0.0
-    for i in range(PROBES):
-        x, y, z = probes[0, i] + shift[0], probes[1, i] + shift[1], probes[2, i] + shift[2]
-        nearest = np.inf
-        for k in range(SAMPLES):
-            nearest = min(
-                nearest, (surface[0, k] - x) ** 2 + (surface[1, k] - y) ** 2 + (surface[2, k] - z) ** 2
-            )
-        total += nearest
-    return np.sqrt(total / PROBES)
+    xs, ys, zs, nearest = probes[0], probes[1], probes[2], np.full(PROBES, np.inf, np.float32)
+    for k in range(SAMPLES):
+        x, y, z = (
+            np.float32(surface[0, k] - shift[0]),
+            np.float32(surface[1, k] - shift[1]),
+            np.float32(surface[2, k] - shift[2]),
+        )
+        for i in range(len(nearest)):
+            square = (xs[i] - x) * (xs[i] - x) + (ys[i] - y) * (ys[i] - y) + (zs[i] - z) * (zs[i] - z)
+            nearest[i] = square if square < nearest[i] else nearest[i]
+    return np.sqrt(nearest.mean())
 
 
 @kernel

@@ -1,53 +1,197 @@
-"""Parts that are no objects by themselves: slivers, handles, caps, the grip of a drill."""
+"""Parts that are no objects by themselves: slivers, handles, caps, the battery of a drill.
+
+Shape alone cannot tell a handle from a second object. Each rule names one way in which a part could not stand
+as it does if it were loose. All are limited to small parts, so boxes and tins stay apart however they are piled.
+"""
 
 from __future__ import annotations
+
+from typing import NamedTuple
 
 import numpy as np
 
 from object_views.segmentation.footing import Footing
 from object_views.segmentation.parts import Parts
+from object_views.segmentation.shape import Shape
+from object_views.segmentation.surface import Surface
 
-CRUMB_AREA, CRUMB_CELLS = 5e-4, 40
-"""A part smaller than either is too small to be judged by its shape."""
-SMALL_AREA = 5e-3
-"""Parts larger than this, in square metres, are objects even if they touch one of their own colour."""
+# Areas as the camera sees them, in square metres.
+COIN, MATCHBOX, EGG, FIST, HAND = 5e-4, 2e-3, 5e-3, 7.5e-3, 2e-2
+CRUMB_CELLS = 40
 THIN = 0.02
-"""Twice the area over the outline, in metres: the width of a rod, or half the side of a square."""
+"""A part thinner than this, in metres, does not stand by itself."""
+NECK, TAPER = 0.08, 0.7
+"""An end is a neck if it is narrower than the first in metres, and than the second share of its part."""
 ALIKE = 0.6
+"""Parts that have this share of their colours in common may be of one material."""
+CLEAR = 0.15
+"""Below this share of a part's outline, a contact or an occlusion is incidental."""
+SEAM = 0.04
+"""How far the bottom of a part may seem to be from the top of the one that carries it, in metres."""
+
+
+class _Joint(NamedTuple):
+    """Where a part meets a possible host.
+
+    Attributes:
+        likeness: The share of their colours that they have in common.
+        contact: The share of the part's outline that touches the host.
+        in_full_sight: Whether no third thing hides the part, so that it is as small as it looks.
+        host_alone: Whether no third thing hides or touches the host.
+        host_is_container: Whether the host has a rim.
+    """
+
+    part: Shape
+    host: Shape
+    likeness: float
+    contact: float
+    in_full_sight: bool
+    host_alone: bool
+    host_is_container: bool
+
+    @property
+    def on_top(self) -> bool:
+        """Whether the part begins where a host that stands on the surface ends."""
+        part, host = self.part, self.host
+        if host.raised or part.center[2] < host.top or part.bottom > host.top + SEAM:
+            return False
+        return bool(part.lower_end[-1, 2] > host.top - SEAM / 2)
 
 
 def find_crumbs(parts: Parts) -> list[tuple[int, int]]:
-    """Pair each tiny part that is mostly surrounded with the larger one that it touches most."""
-    small = (parts.area < CRUMB_AREA) | (np.diff(parts.starts) < CRUMB_CELLS)
+    """Pair each part that is too small to have a shape, and half surrounded, with the one that it touches most."""
+    small = (parts.area < COIN) | (np.diff(parts.starts) < CRUMB_CELLS)
     touch = parts.touch * (parts.area > parts.area[:, None])
-    crumbs = np.flatnonzero(small & (touch.sum(axis=1) > 0.25 * parts.outline))
-    return [(part, touch[part].argmax()) for part in crumbs.tolist()]
+    crumbs = np.flatnonzero(small & (touch.sum(axis=1) > parts.outline / 4))
+    return list(zip(crumbs.tolist(), touch[crumbs].argmax(axis=1).tolist(), strict=True))
 
 
 def find_attachments(
-    parts: Parts, footing: Footing, colored: bool, containers: list[int]
+    surface: Surface, parts: Parts, footing: Footing, containers: list[int], contents: list[int]
 ) -> list[tuple[int, int]]:
-    """Pair each part that could not be an object with the one that it is fixed to."""
-    part, host = np.nonzero(parts.touch)
-    likeness = (
-        np.minimum(parts.palette[part], parts.palette[host]).sum(axis=1)
-        if colored
-        else np.full(len(part), 0.5)
+    """Pair each part that could not be an object by itself with the one that it is most likely fixed to."""
+    meets = (parts.rests_on | parts.rests_on.T) & (footing.support == footing.support[:, None])
+    meets[(footing.support < 0) | (parts.area >= HAND)] = False
+    meets[containers] = False
+    meets[np.ix_([part for part in contents if parts.area[part] > 2 * COIN], containers)] = False
+    fixed, hosts = np.nonzero(meets)
+    shapes = {
+        part: Shape(surface, parts, part, not footing.grounded[part])
+        for part in {*fixed.tolist(), *hosts.tolist()}
+    }
+    outline, met = np.maximum(parts.outline, 1), parts.hidden + parts.touch
+    measures = (
+        parts.likeness(fixed, hosts),
+        parts.touch[fixed, hosts] / outline[fixed],
+        parts.hidden.sum(axis=1)[fixed] - parts.hidden[fixed, hosts] < CLEAR * outline[fixed],
+        met.sum(axis=1)[hosts] - met[hosts, fixed] < CLEAR * outline[hosts],
     )
-    area, host_area = parts.area[part], parts.area[host]
-    thickness = 2 * np.sqrt(parts.area * np.diff(parts.starts)) / np.maximum(parts.outline, 1)
-    thin = (thickness < THIN)[part]
-    hidden = parts.hidden.sum(axis=1)[part] - parts.hidden[part, host]
-    in_full_sight = hidden < 0.15 * parts.outline[part]
-    raised = ~footing.grounded[part]
-    contact = parts.touch[part, host] / np.maximum(parts.outline[part], 1)
-    contained = np.isin(host, containers) & np.all(
-        (parts.center[part] > parts.low[host]) & (parts.center[part] < parts.high[host]) | [0, 0, 1], axis=1
+    best: dict[int, tuple[float, int]] = {}
+    for part, host, *values in zip(*(column.tolist() for column in (fixed, hosts, *measures)), strict=True):
+        joint = _Joint._make((shapes[part], shapes[host], *values, host in containers))
+        strength = (0.05 + joint.contact) * (0.2 + joint.likeness)
+        if (part not in best or strength > best[part][0]) and any(rule(joint) for rule in _RULES):
+            best[part] = strength, host
+    return [(part, host) for part, (_, host) in best.items()]
+
+
+def _is_sliver(joint: _Joint) -> bool:
+    """A speck of the host's colour, or a thin strip along its edge, where a stereo camera blurs depth."""
+    part = joint.part
+    speck = part.area < COIN and joint.likeness > ALIKE / 2
+    strip = part.area < MATCHBOX and part.thickness < 0.7 * THIN and joint.contact > CLEAR
+    return part.area < joint.host.area and (speck or strip)
+
+
+def _is_handle(joint: _Joint) -> bool:
+    """Thin and off the surface: a handle, a spout or a knob."""
+    part = joint.part
+    thin = part.thickness < THIN and (joint.in_full_sight or joint.likeness > ALIKE)
+    return thin and part.raised and part.area < joint.host.area
+
+
+def _is_same_material(joint: _Joint) -> bool:
+    """Small, of the host's colours, and not simply standing beside it, as one apple does beside another."""
+    part = joint.part
+    beside = not part.raised and part.thickness > THIN and joint.contact < 0.25
+    return (
+        joint.likeness > ALIKE
+        and part.area < min(EGG, joint.host.area)
+        and joint.in_full_sight
+        and not beside
     )
-    fixed = (area < CRUMB_AREA) & (likeness > 0.3)
-    fixed |= thin & raised & in_full_sight & ~contained & (contact > 0.05)
-    fixed |= (likeness > ALIKE) & (area < SMALL_AREA) & in_full_sight & (raised | thin | (contact > 0.25))
-    fixed |= (likeness > 0.8) & (contact > 0.4) & (area < 0.5 * host_area) & in_full_sight
-    fixed &= ~np.isin(part, containers) & ((area < host_area) | thin & raised | raised & (likeness > ALIKE))
-    order = np.argsort((contact * (0.2 + likeness))[fixed])
-    return list(dict(zip(part[fixed][order].tolist(), host[fixed][order].tolist(), strict=True)).items())
+
+
+def _is_inlay(joint: _Joint) -> bool:
+    """Set into a host of just the same colours, as a dent or a patch of bad depth is."""
+    set_in = joint.contact > 0.35 and joint.part.area < joint.host.area / 2
+    return set_in and joint.likeness > 0.75 and joint.in_full_sight
+
+
+def _is_on_a_neck(joint: _Joint) -> bool:
+    """On a narrow tip, where nothing loose would stay: a cap, or the head of a drill on its grip."""
+    part, host = joint.part, joint.host
+    return part.area < min(2 * FIST, 1.5 * host.area) and joint.on_top and _is_neck(host, host.upper_end)
+
+
+def _is_on_a_foot(joint: _Joint) -> bool:
+    """Top-heavy or domed, on something small: a drill on its battery, a plant in its pot."""
+    part, host = joint.part, joint.host
+    if not (host.area < min(2 * part.area, FIST) and joint.host_alone and joint.on_top):
+        return False
+    return _is_neck(part, part.lower_end) or (part.area < FIST and part.taper(part.upper_end)[1] < TAPER)
+
+
+def _is_lid(joint: _Joint) -> bool:
+    """Flat, on something tall, and of just its outline."""
+    part, host = joint.part, joint.host
+    height = part.top - part.bottom
+    if not (height < min(SEAM, (host.top - host.bottom) / 3) and joint.contact > CLEAR / 2 and joint.on_top):
+        return False
+    return 0.8 < part.width / host.width < 1.35
+
+
+def _is_base(joint: _Joint) -> bool:
+    """Small and low, and showing from under its host: the stand of a globe, the ledge round a cone."""
+    part, host = joint.part, joint.host
+    under = not part.raised and -SEAM / 3 < host.bottom - part.top < SEAM
+    small = part.thickness < 1.25 * THIN and part.area < min(EGG, host.area) and host.area < 2 * FIST
+    return under and small and (joint.contact > CLEAR or joint.in_full_sight)
+
+
+def _is_on_a_limb(joint: _Joint) -> bool:
+    """Beside a small host with limbs, and of its colours: a drill on its side. Fruit and boxes have no limbs."""
+    part, host = joint.part, joint.host
+    beside = not (part.raised or host.raised) and joint.contact > 0.1
+    small = part.area < min(host.area, FIST) and host.area < HAND
+    return beside and small and joint.likeness > 0.5 and not joint.host_is_container and host.has_limbs
+
+
+def _is_shaft(joint: _Joint) -> bool:
+    """A rod that points at the middle of a head of about its own size, as that of a hammer does."""
+    part, host = joint.part, joint.host
+    if not (
+        joint.contact > 0 and not host.raised and part.thickness < 1.5 * THIN and host.area < 2.5 * part.area
+    ):
+        return False
+    towards = host.center - part.center
+    return part.rod_axis is not None and bool(abs(part.rod_axis @ towards) > 0.97 * np.linalg.norm(towards))
+
+
+def _is_neck(shape: Shape, end: np.ndarray) -> bool:
+    width, share = shape.taper(end)
+    return width < NECK and share < TAPER
+
+
+_RULES = (
+    _is_sliver,
+    _is_handle,
+    _is_same_material,
+    _is_inlay,
+    _is_base,
+    _is_lid,
+    _is_on_a_neck,
+    _is_on_a_foot,
+    _is_on_a_limb,
+    _is_shaft,
+)

@@ -7,6 +7,9 @@ import numpy as np
 from object_views.box import Box
 from object_views.kernel import kernel
 
+SAMPLES, ANGLES = 1200, 64
+_TURNS = (np.arange(2 * ANGLES) / ANGLES - 0.5) * np.pi / 2
+_COSINES, _SINES = np.cos(_TURNS).astype(np.float32), np.sin(_TURNS).astype(np.float32)
 STRAY = 0.003
 """The share of the points that may lie outside each face, as the flying pixels at an edge do."""
 
@@ -19,13 +22,8 @@ def fit_box(points: np.ndarray, axes: np.ndarray, base: float | None) -> Box:
         axes: (3, 3) rows: right, away and up. The box keeps the last, and its x points rather right than left.
         base: Height along "up" of the surface that the object stands on, down to which the box reaches; or None.
     """
-    placed = points[:: 1 + len(points) // 1500] @ axes.T
-    angle = _tightest_angle(placed[:: 1 + len(placed) // 400].copy())
-    cosine, sine = np.cos(angle), np.sin(angle)
+    cosine, sine, low, high = _tightest(points, np.ascontiguousarray(axes))
     turn = np.array([[cosine, sine, 0], [-sine, cosine, 0], [0, 0, 1]])
-    stray = int(STRAY * len(placed))
-    ordered = np.sort((turn @ placed.T).astype(np.float32), axis=1)
-    low, high = ordered[:, stray].astype(float), ordered[:, -1 - stray].astype(float)
     if base is not None:
         low[2] = min(base, high[2])
     turned, size = turn @ axes, high - low
@@ -37,25 +35,60 @@ def fit_box(points: np.ndarray, axes: np.ndarray, base: float | None) -> Box:
 
 
 @kernel
-def _tightest_angle(placed: np.ndarray) -> float:
-    """Return the turn about z, within about ±45°, of the rectangle of least perimeter.
+def _tightest(points: np.ndarray, axes: np.ndarray) -> tuple[float, float, np.ndarray, np.ndarray]:
+    """Return the cosine and sine of the box's turn about z, and its (3,) low and high corner in the turned axes."""
+    count = min(len(points), SAMPLES)
+    placed = np.empty((3, count), np.float32)
+    for k in range(count):
+        i = k * len(points) // count
+        for axis in range(3):
+            placed[axis, k] = (
+                axes[axis, 0] * points[i, 0] + axes[axis, 1] * points[i, 1] + axes[axis, 2] * points[i, 2]
+            )
+    angle = _tightest_angle(placed[0], placed[1])
+    cosine, sine = np.cos(angle), np.sin(angle)
+    for k in range(count):
+        placed[0, k], placed[1, k] = (
+            cosine * placed[0, k] + sine * placed[1, k],
+            cosine * placed[1, k] - sine * placed[0, k],
+        )
+    low, high, stray = np.empty(3), np.empty(3), int(STRAY * count)
+    for axis in range(3):
+        low[axis], high[axis] = (
+            -_nth_greatest(placed[axis], -1.0, stray),
+            _nth_greatest(placed[axis], 1.0, stray),
+        )
+    return cosine, sine, low, high
+
+
+@kernel
+def _nth_greatest(values: np.ndarray, sign: float, n: int) -> float:
+    """Return the greatest of `sign * values` after the first `n`, for a small n."""
+    greatest = np.full(n + 1, -np.inf)
+    for value in values:
+        if sign * value > greatest[n]:
+            rank = n
+            while rank > 0 and greatest[rank - 1] < sign * value:
+                greatest[rank], rank = greatest[rank - 1], rank - 1
+            greatest[rank] = sign * value
+    return greatest[n]
+
+
+@kernel
+def _tightest_angle(xs: np.ndarray, ys: np.ndarray) -> float:
+    """Return the turn about z, within ±45°, of the rectangle of least perimeter.
 
     Least area would not do: two faces of a box form a triangle, whose diagonal rectangle is just as small.
     """
-    best, shortest = 0.0, np.inf
-    for step, reach in ((5.0, 9), (0.5, 6)):
-        middle = best
-        for k in range(-reach, reach + 1):
-            angle = middle + np.radians(k * step)
-            cosine, sine = np.cos(angle), np.sin(angle)
-            low_x = low_y = np.inf
-            high_x = high_y = -np.inf
-            for i in range(len(placed)):
-                x, y = (
-                    cosine * placed[i, 0] + sine * placed[i, 1],
-                    cosine * placed[i, 1] - sine * placed[i, 0],
-                )
-                low_x, high_x, low_y, high_y = min(low_x, x), max(high_x, x), min(low_y, y), max(high_y, y)
-            if high_x - low_x + high_y - low_y < shortest:
-                best, shortest = angle, high_x - low_x + high_y - low_y
-    return best
+    low, high = np.full(2 * ANGLES, np.inf, np.float32), np.full(2 * ANGLES, -np.inf, np.float32)
+    for i in range(len(xs)):
+        x, y = xs[i], ys[i]
+        for k in range(len(low)):
+            along = _COSINES[k] * x + _SINES[k] * y
+            low[k], high[k] = along if along < low[k] else low[k], along if along > high[k] else high[k]
+    best, shortest = 0, np.inf
+    for k in range(ANGLES):
+        perimeter = high[k] - low[k] + high[k + ANGLES] - low[k + ANGLES]
+        if perimeter < shortest:
+            best, shortest = k, perimeter
+    return _TURNS[best]

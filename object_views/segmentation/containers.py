@@ -19,6 +19,12 @@ SECTORS, MIN_SECTORS = 16, 9
 """Of the directions from its centre, a rim must be seen in this many."""
 MIN_AREA = 2e-4
 ALIKE = 0.6
+BULGE = 0.04
+"""A mean convex bend, in radians, that no bottom or inner wall has."""
+MIN_INSIDE = 0.1
+"""This share of a container's walls must be seen through its rim."""
+WALL, AXIS = 0.75, 0.5
+"""Contents lie within the first share of the radius; those of the container's colour, within the second."""
 
 
 class Rim(NamedTuple):
@@ -32,95 +38,129 @@ class Rim(NamedTuple):
     cell: int  # One of the rim's.
 
 
-def find_containers(surface: Surface, parts: Parts) -> tuple[list[Rim], list[tuple[int, int]]]:
-    """Return the rims, and the pairs of parts that belong to one container. Its contents stay apart."""
-    rims, pairs, taken = [], [], set()
-    for walls in _candidates(surface, parts):
+class Containers(NamedTuple):
+    """The `rims`, the `pairs` of parts that make their containers, and one cell of each of their `contents`."""
+
+    rims: list[Rim]
+    pairs: list[tuple[int, int]]
+    contents: list[int]
+
+
+def find_containers(surface: Surface, parts: Parts) -> Containers:
+    """Return the things that have a level ring at their top."""
+    found, taken = Containers([], [], []), set[int]()
+    candidates = _candidates(surface, parts)
+    circles = _fit_rims(surface.placed, parts, candidates, _margin(surface, parts.depth))
+    for index in np.flatnonzero((circles[:, 2] > MIN_RADIUS) & (circles[:, 2] < MAX_RADIUS)).tolist():
+        walls = np.flatnonzero(candidates[index]).tolist()
         if taken.intersection(walls):
             continue
-        top, margin = parts.high[walls, 2].max(), _margin(surface, parts.depth[walls[0]])
+        x, y, radius, top, bottom, margin = circles[index].tolist()
         cells = np.concatenate([parts.cells(part) for part in walls])
-        x, y, radius = _fit_rim(surface.placed, cells, top - margin)
-        if MIN_RADIUS < radius < MAX_RADIUS:
-            rims.append(
-                Rim(x, y, top, radius, parts.low[walls, 2].min(), cells[surface.placed[cells, 2].argmax()])
-            )
-            found = [*walls, *_other_walls(surface, parts, rims[-1], walls, margin)]
-            pairs += [(walls[0], part) for part in found]
-            taken.update(found)
-    return rims, pairs
+        heights = surface.placed[cells, 2]
+        rim = Rim(x, y, top, radius, bottom, int(cells[heights.argmax()]))
+        if _position(surface.placed, cells[heights < top - margin], rim, margin)[0] > MIN_INSIDE:
+            own, contents = _under_rim(surface, parts, rim, walls, margin)
+            found.rims.append(rim._replace(bottom=float(parts.low[walls + own, 2].min())))
+            found.pairs.extend((walls[0], part) for part in walls + own)
+            found.contents.extend(parts.cells(part)[0] for part in contents)
+            taken.update(walls + own + contents)
+    return found
 
 
 def _margin(surface: Surface, depth: np.ndarray) -> np.ndarray:
     return RIM_BAND + 2 * surface.noise * depth**2
 
 
-def _candidates(surface: Surface, parts: Parts) -> list[list[int]]:
-    """Return neighbouring pairs of one height, then single parts, then each part with all such neighbours."""
+def _candidates(surface: Surface, parts: Parts) -> np.ndarray:
+    """Return (m, k) sets of parts: neighbours of one height in pairs, then single parts, then in crowds."""
     top, large = parts.high[:, 2], parts.area > MIN_AREA
     level = np.abs(top[:, None] - top) < 1.5 * _margin(surface, np.minimum.outer(parts.depth, parts.depth))
     inside = parts.hollow > 0
     meeting = (parts.touch > 0) | (parts.hidden > 0) & inside[:, None]
     neighbors = (meeting | meeting.T) & level & large & large[:, None]
-    pairs = sorted(
-        np.argwhere(np.triu(neighbors)).tolist(),
-        key=lambda pair: -min(parts.area[pair[0]], parts.area[pair[1]]),
-    )
-    crowds = [
-        [part, *np.flatnonzero(neighbors[part]).tolist()]
-        for part in np.flatnonzero(neighbors.sum(axis=1) > 1).tolist()
+    one = np.eye(len(top), dtype=bool)
+    first, second = np.nonzero(np.triu(neighbors))
+    pairs = (one[first] | one[second])[
+        np.argsort(-np.minimum(parts.area[first], parts.area[second]), kind="stable")
     ]
-    return pairs + np.argwhere(parts.area > 4 * MIN_AREA).tolist() + crowds
+    return np.vstack([pairs, one[parts.area > 4 * MIN_AREA], (neighbors | one)[neighbors.sum(axis=1) > 1]])
 
 
-def _other_walls(surface: Surface, parts: Parts, rim: Rim, walls: list[int], margin: float) -> list[int]:
-    """Return the parts under `rim` that are the container's own: hollow, of its colour, or on its outside."""
-    reach = rim.radius + 2 * margin
-    within = np.all(
-        (parts.low > [rim.x - reach, rim.y - reach, rim.bottom - 5 * margin])
-        & (parts.high < [rim.x + reach, rim.y + reach, rim.height + margin]),
-        axis=1,
-    )
-    found = []
-    for part in np.flatnonzero(within).tolist():
-        inside, radius = _position(surface.placed, parts.cells(part), rim.x, rim.y, rim.height, rim.radius)
-        alike = max(parts.likeness(part, wall) for wall in walls) > ALIKE
-        if radius > rim.radius + margin:
+def _under_rim(
+    surface: Surface, parts: Parts, rim: Rim, walls: list[int], margin: float
+) -> tuple[list[int], list[int]]:
+    """Return the other parts under `rim`: those that are the container's own, and its contents.
+
+    Contents bulge, clear of the wall. What the container stands on is neither.
+    """
+    near = np.hypot(parts.center[:, 0] - rim.x, parts.center[:, 1] - rim.y) < rim.radius + margin
+    own, contents = [], []
+    for part in np.flatnonzero(near).tolist():
+        if part in walls:
             continue
-        if inside > 0.5:
-            own = alike or parts.hollow[part] > 0 or radius > 0.8 * rim.radius
-        else:
-            own = parts.high[part, 2] > rim.bottom + margin and (alike or radius > 0.8 * rim.radius)
-        if own:
-            found.append(part)
-    return found
+        inside, under, radius = _position(surface.placed, parts.cells(part), rim, margin)
+        alike = parts.likeness(part, walls).max() > ALIKE
+        bulges = (
+            parts.hollow[part] < -BULGE * (3 if alike else 1)
+            and parts.high[part, 2] - rim.bottom > 2 * margin
+        )
+        if inside > 0.5 and bulges and radius < (AXIS if alike else WALL) * rim.radius:
+            contents.append(part)
+        elif under > 0.7 and (
+            inside > 0.5
+            or parts.high[part, 2] > rim.bottom + margin
+            and (alike or radius > WALL * rim.radius)
+        ):
+            own.append(part)
+    return own, contents
 
 
 @kernel
-def _position(
-    placed: np.ndarray, cells: np.ndarray, x: float, y: float, height: float, radius: float
-) -> tuple[float, float]:
-    """Return the share of `cells` that are seen through the opening, and their mean distance from its axis."""
-    inside = distance = 0.0
+def _position(placed: np.ndarray, cells: np.ndarray, rim: Rim, margin: float) -> tuple[float, float, float]:
+    """Return the shares of `cells` seen through `rim` and lying under it, and their mean distance from its axis."""
+    inside = under = total = 0.0
     for i in cells:
-        along = height / placed[i, 2]
-        inside += (placed[i, 0] * along - x) ** 2 + (placed[i, 1] * along - y) ** 2 < radius**2
-        distance += np.sqrt((placed[i, 0] - x) ** 2 + (placed[i, 1] - y) ** 2)
-    return inside / len(cells), distance / len(cells)
+        along = min(rim.height / placed[i, 2], 1.0)
+        distance = np.sqrt((placed[i, 0] - rim.x) ** 2 + (placed[i, 1] - rim.y) ** 2)
+        inside += (placed[i, 0] * along - rim.x) ** 2 + (placed[i, 1] * along - rim.y) ** 2 < rim.radius**2
+        under += distance < rim.radius + margin and placed[i, 2] < rim.height + margin
+        total += distance
+    return inside / len(cells), under / len(cells), total / len(cells)
 
 
 @kernel
-def _fit_rim(placed: np.ndarray, cells: np.ndarray, lowest: float) -> tuple[float, float, float]:
-    """Return centre and radius of the ring that the cells above `lowest` form; the radius is 0 if they form none."""
-    xs, ys, count = np.empty(len(cells)), np.empty(len(cells)), 0
-    for i in cells:
-        if placed[i, 2] > lowest:
-            xs[count], ys[count] = placed[i, 0], placed[i, 1]
-            count += 1
-    if count < SECTORS:
-        return 0.0, 0.0, 0.0
-    stride = 1 + count // 200
-    xs, ys = xs[:count:stride], ys[:count:stride]
+def _fit_rims(placed: np.ndarray, parts: Parts, candidates: np.ndarray, margins: np.ndarray) -> np.ndarray:
+    """Return (m, 6) for each set of parts: x, y and radius of the ring at its top, its top, bottom and margin."""
+    circles = np.zeros((len(candidates), 6))
+    xs, ys = np.empty(len(parts.members)), np.empty(len(parts.members))
+    for index, walls in enumerate(candidates):
+        top, bottom, margin, size = -np.inf, np.inf, 0.0, 0
+        for part in range(len(walls)):
+            if walls[part]:
+                top, bottom, margin = (
+                    max(top, parts.high[part, 2]),
+                    min(bottom, parts.low[part, 2]),
+                    max(margin, margins[part]),
+                )
+                size += parts.starts[part + 1] - parts.starts[part]
+        count = 0
+        for part in range(len(walls)):
+            for k in range(
+                parts.starts[part], parts.starts[part + 1] if walls[part] else 0, 1 + size // 1000
+            ):
+                i = parts.members[k]
+                if placed[i, 2] > top - margin:
+                    xs[count], ys[count], count = placed[i, 0], placed[i, 1], count + 1
+        if count >= SECTORS and top - bottom > 2 * margin:
+            circles[index, 0], circles[index, 1], circles[index, 2] = _fit_ring(xs[:count], ys[:count])
+            circles[index, 3], circles[index, 4], circles[index, 5] = top, bottom, margin
+    return circles
+
+
+@kernel
+def _fit_ring(xs: np.ndarray, ys: np.ndarray) -> tuple[float, float, float]:
+    """Return centre and radius of the ring that the points form; the radius is 0 if they form none."""
     x, y = _circle_center(xs, ys)
     radius = square = 0.0
     for k in range(len(xs)):

@@ -80,36 +80,45 @@ def _select(
     top, bottom = max(row + max(top, 1) * step, 0), min(row + min(bottom, height - 1) * step, first.shape[0])
     left, right = max(left, 1), min(right, width - 1)
     mask = np.zeros((max(bottom - top, 0), (right - left) * step), np.bool_)
-    indices, count = np.empty(len(following) if len(following) else mask.size, np.int64), 0
+    indices, count = np.empty(max(len(following), mask.size), np.int64), 0
     for pixel_v in range(top, bottom):
-        v = (pixel_v - row) // step
-        above, here, below = labels[v - 1], labels[v], labels[v + 1]
-        for u in range(left, right):
+        v = np.uint32((pixel_v - row) // step)
+        above, here, below, pixels, marks = (
+            labels[v - 1],
+            labels[v],
+            labels[v + 1],
+            first[pixel_v],
+            mask[pixel_v - top],
+        )
+        for cell in range(left, right):
+            u, west, east = np.uint32(cell), np.uint32(cell - 1), np.uint32(cell + 1)
             if (
                 label != here[u]
-                and label != here[u - 1]
-                and label != here[u + 1]
+                and label != here[west]
+                and label != here[east]
                 and label != above[u]
                 and label != below[u]
             ):
                 continue
-            for pixel_u in range(max(column + u * step, 0), min(column + (u + 1) * step, first.shape[1])):
-                i = first[pixel_v, pixel_u]
-                while i >= 0:
-                    depth, owner = points[i, forward], here[u]
-                    gap = abs(depth - centers[v, u, 2])
-                    if gap > SAME_DEPTH * depth:
+            own_depth, start = centers[v, u, 2], column + cell * step
+            for pixel_u in range(max(start, 0), min(start + step, len(pixels))):
+                index = pixels[np.uint32(pixel_u)]
+                while index >= 0:
+                    i = np.uint32(index)
+                    depth, owner = points[i, np.uint32(forward)], here[u]
+                    gap = abs(depth - own_depth)
+                    if gap > np.float32(SAME_DEPTH) * depth:
                         for dv, du in ((-1, 0), (1, 0), (0, -1), (0, 1)):
                             if abs(depth - centers[v + dv, u + du, 2]) < gap:
                                 gap, owner = abs(depth - centers[v + dv, u + du, 2]), labels[v + dv, u + du]
                     if (
                         owner == label
-                        and gap < ASTRAY * depth
-                        and np.isfinite(points[i, 0] + points[i, 1] + points[i, 2])
+                        and gap < np.float32(ASTRAY) * depth
+                        and abs(points[i, 0]) + abs(points[i, 1]) + abs(points[i, 2]) < 10 * depth
                     ):
-                        indices[count], mask[pixel_v - top, pixel_u - column - left * step] = i, True
+                        indices[np.uint32(count)], marks[np.uint32(pixel_u - column - left * step)] = i, True
                         count += 1
-                    i = following[i] if len(following) else -1
+                    index = following[i] if len(following) else -1
     return indices[:count].copy(), _trimmed(mask)
 
 

@@ -13,13 +13,13 @@ from object_views.segmentation.containers import Rim, fill_bottom, find_containe
 from object_views.segmentation.cutting import Cutout, cut_out
 from object_views.segmentation.footing import find_footing
 from object_views.segmentation.grid import Grid, make_grid
-from object_views.segmentation.holding import find_held
+from object_views.segmentation.holding import find_arms, find_held
 from object_views.segmentation.occlusions import find_continuations
-from object_views.segmentation.parts import Parts, join_parts, measure_parts
+from object_views.segmentation.parts import Parts, join_parts, keep_parts, measure_parts
 from object_views.segmentation.patches import find_convex_parts
 from object_views.segmentation.raster import rasterize
 from object_views.segmentation.room import Room, find_room
-from object_views.segmentation.standing import find_standing
+from object_views.segmentation.standing import find_standing, rises_above_noise
 from object_views.segmentation.surface import Surface, measure_surface
 from object_views.segmentation.surroundings import IMAGE_EDGE, find_surroundings
 from object_views.settings import ViewSettings
@@ -49,31 +49,31 @@ def find_views(frame: Frame, settings: ViewSettings | None = None) -> list[View]
     room = find_room(grid, None if frame.up is None else raster.to_optical @ frame.up, settings)
     surface = measure_surface(grid, room)
     colored = frame.colors is not None
-    parts = measure_parts(surface, find_convex_parts(surface, colored))
+    parts = measure_parts(surface, find_convex_parts(surface, colored), colored)
+    parts = keep_parts(parts, rises_above_noise(find_footing(parts, room)))
     if len(parts.area) == 0:
         return []
-    parts, rims = _assemble(surface, parts, room, colored, settings)
+    parts, rims = _assemble(surface, parts, room, settings)
     labels, objects = _select(surface, parts, rims, grid, room, settings)
     views = []
-    for found in sorted(objects, key=lambda found: (found.cells % surface.width).mean()):
+    for found in sorted(objects, key=lambda found: surface.placed[found.cells[::16], 0].mean()):
         cutout = cut_out(frame, raster, grid, labels, found.label, found.cells)
         if len(cutout.indices):
             views.append(_view(cutout, found, room.axes, raster.to_optical))
     return [view for view in views if _is_within_limits(view, settings)]
 
 
-def _assemble(
-    surface: Surface, parts: Parts, room: Room, colored: bool, settings: ViewSettings
-) -> tuple[Parts, list[Rim]]:
+def _assemble(surface: Surface, parts: Parts, room: Room, settings: ViewSettings) -> tuple[Parts, list[Rim]]:
     """Join convex parts into whole things."""
-    rims, walls = find_containers(surface, parts)
+    rims, walls, contents = find_containers(surface, parts)
     parts = join_parts(parts, walls)
     parts = join_parts(parts, find_crumbs(parts))
     parts = join_parts(parts, find_continuations(surface, parts, settings.max_size))
-    for _ in range(2):
-        containers = [parts.labels[rim.cell] for rim in rims]
+    for _ in range(2):  # What a part is fixed to may itself be fixed to another.
+        footing = find_footing(parts, room)
+        containers = parts.labels[[rim.cell for rim in rims]].tolist()
         parts = join_parts(
-            parts, find_attachments(parts, find_footing(surface, parts, room), colored, containers)
+            parts, find_attachments(surface, parts, footing, containers, parts.labels[contents].tolist())
         )
     return parts, rims
 
@@ -82,10 +82,11 @@ def _select(
     surface: Surface, parts: Parts, rims: list[Rim], grid: Grid, room: Room, settings: ViewSettings
 ) -> tuple[np.ndarray, list[_Found]]:
     """Return the label of each cell, and the things among them that are objects."""
-    footing = find_footing(surface, parts, room)
-    met = find_surroundings(surface, parts.labels, parts.members, grid.edges)
-    standing = find_standing(surface, parts, footing, met, room, settings)
+    footing = find_footing(parts, room)
+    met = find_surroundings(surface, parts.labels, parts.border, grid.edges)
+    standing = find_standing(surface, parts, footing, met, room, float(settings.max_size))
     standing &= np.linalg.norm(parts.center, axis=1) < settings.max_range + settings.max_size / 2
+    standing &= ~find_arms(parts, footing, met)
     held = find_held(surface, parts, footing, met, settings.hold_range)
     labels, objects = parts.labels.copy(), []
     if held is not None:
@@ -99,11 +100,7 @@ def _select(
             fill_bottom(surface, labels, room.axes, rim)
     for part in np.flatnonzero(standing).tolist():
         cells = parts.cells(part)
-        base = (
-            room.supports[footing.support[part]].height_under(parts.center[part], room.axes)
-            if footing.grounded[part]
-            else None
-        )
+        base = parts.low[part, 2] - footing.bottom[part] if footing.grounded[part] else None
         objects.append(_Found(part, cells, base, True, bool((met[cells] == IMAGE_EDGE).any())))
     return labels, objects
 

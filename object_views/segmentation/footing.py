@@ -9,10 +9,13 @@ import numpy as np
 from object_views.kernel import kernel
 from object_views.segmentation.parts import Parts
 from object_views.segmentation.room import Room
-from object_views.segmentation.surface import Surface
 
 OVERHANG = 0.04
 """How far beyond the seen part of a surface the centre of a thing on it may be, in metres."""
+PILE_OVERHANG = 0.25
+"""The same for what rests on such a thing."""
+MAX_SUNK = 0.4
+"""Glass and reflections make a thing seem to reach this share of its height below the table."""
 CONTACT = 0.02
 """A part this near its surface, in metres beyond the clearance, stands on it."""
 
@@ -36,45 +39,42 @@ class Footing(NamedTuple):
     grounded: np.ndarray
 
 
-def find_footing(surface: Surface, parts: Parts, room: Room) -> Footing:
+def find_footing(parts: Parts, room: Room) -> Footing:
     """Return the highest surface under each part."""
     count = len(parts.area)
-    support, clearance, inset = np.full(count, -1), np.zeros(count), np.zeros(count)
-    bottom, top = np.full(count, np.inf), np.full(count, np.inf)
-    for index, each in enumerate(room.supports):
-        lowest, highest, beside = _heights(
-            surface, parts.members, parts.starts, each.plane.normal, each.plane.distance, each.number
-        )
-        noise = each.clearance(parts.depth)
-        for part in np.flatnonzero((support < 0) & (lowest > -noise)).tolist():
-            inset[part] = each.inset(parts.center[part])
-            if inset[part] > -OVERHANG * (3 if beside[part] else 1):
-                support[part], bottom[part], top[part], clearance[part] = (
-                    index,
-                    lowest[part],
-                    highest[part],
-                    noise[part],
-                )
-    return Footing(support, bottom, top, clearance, inset, bottom < clearance + CONTACT)
+    bottom, top, clearance, inset = np.full((4, count), np.inf)
+    footing = Footing(np.full(count, -1), bottom, top, clearance, inset, np.zeros(count, bool))
+    for index, support in enumerate(room.supports):
+        level = support.height_under(parts.center)
+        _place(footing, parts, index, level, support.clearance(parts.depth), support.inset(parts.center))
+    return footing
 
 
 @kernel
-def _heights(
-    surface: Surface,
-    members: np.ndarray,
-    starts: np.ndarray,
-    normal: np.ndarray,
-    distance: float,
-    number: int,
-) -> tuple[np.ndarray, ...]:
-    """Return each part's least and greatest height above a plane, and whether it runs into that plane's cells."""
-    points, kinds, width = surface.points, surface.kinds, surface.width
-    count = len(starts) - 1
-    lowest, highest, beside = np.full(count, np.inf), np.full(count, -np.inf), np.zeros(count, np.bool_)
-    for part in range(count):
-        for i in members[starts[part] : starts[part + 1]]:
-            height = normal[0] * points[i, 0] + normal[1] * points[i, 1] + normal[2] * points[i, 2] + distance
-            lowest[part], highest[part] = min(lowest[part], height), max(highest[part], height)
-            if height < CONTACT:
-                beside[part] |= number in (kinds[i - 1], kinds[i + 1], kinds[i - width], kinds[i + width])
-    return lowest, highest, beside
+def _place(
+    footing: Footing, parts: Parts, index: int, level: np.ndarray, clearance: np.ndarray, inset: np.ndarray
+) -> None:
+    """Give support `index` the parts above it that have none yet: first those over it, then what rests on them."""
+    for resting in (False, True):
+        for part in range(len(level)):
+            bottom, top = parts.low[part, 2] - level[part], parts.high[part, 2] - level[part]
+            if footing.support[part] >= 0 or bottom < -max(MAX_SUNK * top, 3 * clearance[part]):
+                continue
+            if bottom < -3 * clearance[part] and inset[part] < OVERHANG:
+                continue  # It goes down past the edge.
+            grounded, overhang = bottom < clearance[part] + CONTACT, OVERHANG
+            if grounded:
+                overhang += (
+                    min(parts.high[part, 0] - parts.low[part, 0], parts.high[part, 1] - parts.low[part, 1])
+                    / 2
+                )
+            for other in range(len(level) if resting else 0):
+                if parts.rests_on[part, other] and footing.support[other] == index:
+                    overhang = PILE_OVERHANG
+            if inset[part] > -overhang:
+                footing.support[part], footing.bottom[part], footing.top[part] = index, bottom, top
+                footing.clearance[part], footing.inset[part], footing.grounded[part] = (
+                    clearance[part],
+                    inset[part],
+                    grounded,
+                )

@@ -111,29 +111,39 @@ def _average_cells(
     """Average the middle 2 × 2 pixels of each cell, but never across a jump in depth."""
     cells = np.zeros((height, width, 3), np.float32)
     cell_colors = np.zeros((height, width, 3), np.uint8)
-    side = min(step, 2)
-    for v in range(1, height - 1):
-        top = row + v * step + (step - side) // 2
-        for u in range(1, width - 1):
-            left = column + u * step + (step - side) // 2
+    near, far, reach = np.float32(max(min_range, 1e-3) ** 2), np.float32(FAR**2), min(step, 2) - 1
+    row, column = row + (step - 1 - reach) // 2, column + (step - 1 - reach) // 2
+    last_v, last_u = first.shape[0] - 1, first.shape[1] - 1
+    for v in range(max(1, -((row + reach) // step)), min(height - 1, (last_v - row) // step + 1)):
+        upper, lower = first[max(row + v * step, 0)], first[min(row + v * step + reach, last_v)]
+        cell_row, color_row = cells[v], cell_colors[v]
+        for u in range(max(1, -((column + reach) // step)), min(width - 1, (last_u - column) // step + 1)):
+            left, right = (
+                np.uint32(max(column + u * step, 0)),
+                np.uint32(min(column + u * step + reach, last_u)),
+            )
             sum_x = sum_y = sum_z = count = depth = np.float32(0)
-            for pixel_v in range(max(top, 0), min(top + side, first.shape[0])):
-                for pixel_u in range(max(left, 0), min(left + side, first.shape[1])):
-                    if first[np.uint32(pixel_v), np.uint32(pixel_u)] < 0:
-                        continue
-                    i = np.uint32(first[np.uint32(pixel_v), np.uint32(pixel_u)])
-                    x, y, z = points[i, 0], points[i, 1], points[i, 2]
-                    if x_forward:
-                        x, y, z = -y, -z, x
-                    if not (z > 1e-3 and min_range**2 < x * x + y * y + z * z < FAR**2):
-                        continue
-                    if count == 0:
-                        depth = z
-                        if len(colors):
-                            for channel in range(3):
-                                cell_colors[v, u, channel] = colors[i, channel]
-                    if abs(z - depth) < SAME_SURFACE * depth:
-                        sum_x, sum_y, sum_z, count = sum_x + x, sum_y + y, sum_z + z, count + np.float32(1)
+            chosen = np.uint32(0)
+            for index in (upper[left], upper[right], lower[left], lower[right]):
+                if index < 0:
+                    continue
+                i = np.uint32(index)
+                x, y, z = (
+                    (-points[i, 1], -points[i, 2], points[i, 0])
+                    if x_forward
+                    else (points[i, 0], points[i, 1], points[i, 2])
+                )
+                if count == 0 and z > np.float32(1e-3) and near < x * x + y * y + z * z < far:
+                    depth, chosen = z, i
+                if abs(z - depth) < np.float32(SAME_SURFACE) * depth and abs(x) + abs(y) < far:
+                    sum_x, sum_y, sum_z, count = sum_x + x, sum_y + y, sum_z + z, count + np.float32(1)
             if count > 0:
-                cells[v, u, 0], cells[v, u, 1], cells[v, u, 2] = sum_x / count, sum_y / count, sum_z / count
+                share, cell = np.float32(1) / count, np.uint32(u)
+                cell_row[cell, 0], cell_row[cell, 1], cell_row[cell, 2] = (
+                    sum_x * share,
+                    sum_y * share,
+                    sum_z * share,
+                )
+                for channel in range(3 if len(colors) else 0):
+                    color_row[cell, channel] = colors[chosen, channel]
     return cells, cell_colors

@@ -8,9 +8,9 @@ import cv2
 import numpy as np
 
 from object_views.segmentation.footing import Footing
-from object_views.segmentation.parts import Parts, connected_groups
+from object_views.segmentation.parts import NEAR, Parts, connected_groups
 from object_views.segmentation.surface import Surface
-from object_views.segmentation.surroundings import IMAGE_EDGE, ROOM
+from object_views.segmentation.surroundings import IMAGE_EDGE, ROOM, is_cut
 
 MAX_OFF_AXIS = 0.4
 """What is shown to a camera is within this angle of its axis, in radians."""
@@ -21,7 +21,9 @@ MIN_LIFT = 0.05
 """A held thing is at least this high above the surface beneath, in metres; three times that if no arm is seen."""
 MIN_ARM_OFFSET = 0.08
 """An arm comes from at least this far to the side, in metres. What is carried from straight below stands."""
+ARM_LENGTH, ARM_WIDTH = 0.3, 0.08
 MAX_ARM_SPREAD = 0.08
+"""The deviation of the points of one arm where it leaves the image or the `REACH`, in metres."""
 SKIN_TOLERANCE = 0.025
 """How far the chromaticity of a hand is from that of its wrist."""
 WRIST_AREA = 1.5e-3
@@ -41,25 +43,30 @@ def find_held(
     surface: Surface, parts: Parts, footing: Footing, met: np.ndarray, hold_range: float
 ) -> Held | None:
     """Return the nearest thing that is held up, if any. `met` is from `find_surroundings`."""
-    overlap = np.all(
-        (parts.low[:, None] < parts.high + 0.01) & (parts.high[:, None] > parts.low - 0.01), axis=2
-    )
-    groups = connected_groups(len(parts.area), np.argwhere((parts.touch > 0) | (parts.hidden > 0) & overlap))
-    candidates = np.flatnonzero((parts.depth < hold_range) & (parts.area > MIN_AREA / 2) & ~footing.grounded)
+    fixed = footing.grounded & ~find_arms(parts, footing, met)
+    groups = connected_groups(len(parts.area), np.argwhere((parts.gap < 2 * NEAR) & ~fixed & ~fixed[:, None]))
+    candidates = np.flatnonzero((parts.depth < hold_range) & (parts.area > MIN_AREA / 2) & ~fixed)
     for group in dict.fromkeys(groups[candidates[np.argsort(parts.depth[candidates])]].tolist()):
         members = np.flatnonzero(groups == group)
-        if footing.grounded[members].any():
-            continue
         cells = _without_holder(surface, np.concatenate([parts.cells(part) for part in members]), met)
         if _area(surface, cells) < MIN_AREA or _off_axis(surface.points[cells].mean(axis=0)) > MAX_OFF_AXIS:
             continue
         alone = len(cells) == np.diff(parts.starts)[members].sum()
         owners = np.unique(parts.labels[cells])
-        if alone and (met[cells] >= 0).any() and not np.isin(met[cells][met[cells] >= 0], members).all():
-            continue  # It may stand on something that is hidden.
+        if parts.touch[owners][:, fixed].any():
+            continue
+        if alone and ((parts.rests_on | (parts.hidden > 0))[members] & (groups != group)).any():
+            continue  # It may stand on something where the camera cannot see.
         if footing.bottom[owners].min() > MIN_LIFT * (3 if alone else 1):
             return Held(cells, members)
     return None
+
+
+def find_arms(parts: Parts, footing: Footing, met: np.ndarray) -> np.ndarray:
+    """Return (k,) whether each part is long and slim, and reaches in from the image's edge and off the surface."""
+    length = np.linalg.norm((parts.high - parts.low)[:, :2], axis=1)
+    slim = (length > ARM_LENGTH) & (parts.area < length * ARM_WIDTH)
+    return slim & (footing.top > 2 * MIN_LIFT) & is_cut(parts, met)
 
 
 def _area(surface: Surface, cells: np.ndarray) -> float:

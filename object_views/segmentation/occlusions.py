@@ -20,7 +20,7 @@ ALIKE = 0.35
 
 def find_continuations(surface: Surface, parts: Parts, max_size: float) -> list[tuple[int, int]]:
     """Return the pairs of parts whose surfaces line up behind what lies between them."""
-    votes = _vote(surface, parts.labels, parts.members, len(parts.area))
+    votes = _vote(surface, parts.labels, parts.border, len(parts.area))
     pairs = []
     for direction, a, b in np.argwhere(votes >= MIN_LINES).tolist():
         lines = min(np.ptp(np.divmod(parts.cells(part), surface.width)[direction]) + 1 for part in (a, b))
@@ -35,13 +35,14 @@ def find_continuations(surface: Surface, parts: Parts, max_size: float) -> list[
 
 
 @kernel
-def _vote(surface: Surface, labels: np.ndarray, members: np.ndarray, count: int) -> np.ndarray:
+def _vote(surface: Surface, labels: np.ndarray, border: np.ndarray, count: int) -> np.ndarray:
     """Return (2, k, k): in how many rows, and columns, one part carries on as the other."""
     points = surface.points
     votes = np.zeros((2, count, count), np.int32)
     for direction in range(2):
         stride, linked = surface.width if direction else 1, surface.linked[direction]
-        for i in members:
+        for cell in border:
+            i = np.int64(cell)
             if labels[i + stride] == labels[i]:
                 continue
             before = _follow(labels, linked, i, -stride)
@@ -51,11 +52,7 @@ def _vote(surface: Surface, labels: np.ndarray, members: np.ndarray, count: int)
             slope = (
                 1 / z - 1 / points[i - before * stride, 2]
             ) / before  # Inverse depth is linear on a plane.
-            room = (
-                (len(labels) - 1 - i) // stride
-                if direction
-                else stride * surface.width - 1 - i % surface.width
-            )
+            room = (len(labels) - 1 - i) // stride if direction else surface.width - 1 - i % surface.width
             for steps in range(2, min(int(MAX_GAP / (z * surface.cell_angle)), room)):
                 j = i + steps * stride
                 if points[j, 2] == 0:

@@ -14,6 +14,12 @@ SHADOW_CELLS = 8
 """Parts are neighbours across a run of this many holes, such as a projector's shadow."""
 TOUCH = 0.012
 """Neighbours touch if their points are this near, in metres, besides noise and the size of a cell."""
+NEAR = 0.035
+"""Parts with no more than this between them, in metres, may meet where the camera cannot see."""
+HIDDEN_DROP = 0.08
+"""A part hides at least this many metres beneath it from a camera above, and as many as it is wide."""
+COMPACT = 0.3
+"""A part wider than this, in metres, may fill little of its bounds."""
 HUES = 12
 
 
@@ -24,6 +30,7 @@ class Parts(NamedTuple):
         labels: (n,) the part of each cell, or -1.
         members: The cells, ordered by part.
         starts: (k + 1,) where each part begins in `members`.
+        border: The cells that have, or before a join had, a neighbour with another label.
         area: (k,) as the camera sees it, in square metres.
         depth: (k,) mean, in metres.
         center, low, high: (k, 3) mean, least and greatest position.
@@ -32,11 +39,14 @@ class Parts(NamedTuple):
         outline: (k,) length of the border, in cells.
         touch: (k, k) length of the border along which two parts touch.
         hidden: (k, k) length of the border along which the first goes behind the second.
+        gap: (k, k) least distance across the border between two parts, in metres; inf if they have none.
+        rests_on: (k, k) whether the first meets the second, or is just above it and may hide where they meet.
     """
 
     labels: np.ndarray
     members: np.ndarray
     starts: np.ndarray
+    border: np.ndarray
     area: np.ndarray
     depth: np.ndarray
     center: np.ndarray
@@ -47,25 +57,42 @@ class Parts(NamedTuple):
     outline: np.ndarray
     touch: np.ndarray
     hidden: np.ndarray
+    gap: np.ndarray
+    rests_on: np.ndarray
 
     def cells(self, part: int) -> np.ndarray:
         """Return the indices of the cells of `part`."""
         return self.members[self.starts[part] : self.starts[part + 1]]
 
-    def likeness(self, part: int, other: int) -> float:
-        """Return the share of their colours that two parts have in common."""
-        return float(np.minimum(self.palette[part], self.palette[other]).sum())
+    def likeness(self, part: int | np.ndarray, other: int | np.ndarray | list[int]) -> np.ndarray:
+        """Return the share of their colours that parts have in common; a half if there are no colours."""
+        return np.minimum(self.palette[part], self.palette[other]).sum(axis=-1)
 
 
-def measure_parts(surface: Surface, labels: np.ndarray) -> Parts:
+def measure_parts(surface: Surface, labels: np.ndarray, colored: bool) -> Parts:
     """Return the parts in `labels`, whose numbers run from 0 without a gap."""
     members, starts = _sort_cells(surface.foreground, labels)
+    area, depth, center, low, high, hollow, palette = _measure(surface, members, starts)
+    border = _border(labels, members, surface.width)
+    outline, touch, hidden, gap = _contacts(surface, labels, border, len(area))
+    palette = palette if colored else palette / 2
     return Parts(
         labels,
         members,
         starts,
-        *_measure(surface, members, starts),
-        *_contacts(surface, labels, members, len(starts) - 1),
+        border,
+        area,
+        depth,
+        center,
+        low,
+        high,
+        hollow,
+        palette,
+        outline,
+        touch,
+        hidden,
+        gap,
+        _rests_on(center, low, high, touch, gap),
     )
 
 
@@ -75,6 +102,11 @@ def join_parts(parts: Parts, pairs: Iterable[tuple[int, int]]) -> Parts:
     if len(groups) == 0 or groups.max() + 1 == len(groups):
         return parts
     return Parts(*_join(parts, groups))
+
+
+def keep_parts(parts: Parts, kept: np.ndarray) -> Parts:
+    """Return only the parts for which the (k,) `kept` is true."""
+    return parts if kept.all() else Parts(*_join(parts, np.where(kept, np.cumsum(kept) - 1, -1)))
 
 
 def connected_groups(count: int, pairs: Iterable[tuple[int, int]]) -> np.ndarray:
@@ -105,7 +137,7 @@ def _sort_cells(cells: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.n
         if labels[i] >= 0:
             starts[labels[i] + 2] += 1
     starts = np.cumsum(starts)
-    members = np.empty(starts[-1], np.int64)
+    members = np.empty(starts[-1], np.uint32)
     for i in cells:
         if labels[i] >= 0:
             members[starts[labels[i] + 1]] = i
@@ -126,18 +158,28 @@ def _measure(surface: Surface, members: np.ndarray, starts: np.ndarray) -> tuple
     center, low, high = np.zeros((count, 3)), np.full((count, 3), np.inf), np.full((count, 3), -np.inf)
     for part in range(count):
         cells = members[starts[part] : starts[part + 1]]
-        share = 1 / len(cells)
+        squares = depths = turns = 0.0
         for i in cells:
-            area[part] += (points[i, 2] * surface.cell_angle) ** 2
-            depth[part] += points[i, 2] * share
-            hollow[part] += (bends[0, i] + bends[1, i]) * share / 2
-            for axis in range(3):
-                center[part, axis] += placed[i, axis] * share
-                low[part, axis], high[part, axis] = (
-                    min(low[part, axis], placed[i, axis]),
-                    max(high[part, axis], placed[i, axis]),
+            squares, depths, turns = (
+                squares + points[i, 2] ** 2,
+                depths + points[i, 2],
+                turns + bends[0, i] + bends[1, i],
+            )
+        area[part], depth[part], hollow[part] = (
+            squares * surface.cell_angle**2,
+            depths / len(cells),
+            turns / (2 * len(cells)),
+        )
+        for axis in range(3):
+            total, least, greatest = 0.0, placed[cells[0], axis], placed[cells[0], axis]
+            for i in cells:
+                total, least, greatest = (
+                    total + placed[i, axis],
+                    min(least, placed[i, axis]),
+                    max(greatest, placed[i, axis]),
                 )
-        sample = cells[:: 1 + len(cells) // 150]
+            center[part, axis], low[part, axis], high[part, axis] = total / len(cells), least, greatest
+        sample = cells[:: 1 + len(cells) // 100]
         for i in sample:
             _add_color(
                 palette,
@@ -154,7 +196,8 @@ def _measure(surface: Surface, members: np.ndarray, starts: np.ndarray) -> tuple
 def _add_color(palette: np.ndarray, part: int, red: float, green: float, blue: float, weight: float) -> None:
     """Share `weight` between two hues, black and white. Shading changes neither hue nor saturation."""
     value = max(red, green, blue)
-    vivid = min(max((value - min(red, green, blue)) / (value + 20) * 4 - 0.4, 0.0), 1.0)
+    vivid = min(max((value - min(red, green, blue)) / (value + 20) * 4 - 0.7, 0.0), 1.0)
+    vivid *= min(max(value / 60 - 0.5, 0.0), 1.0)
     white = min(max(value / 60 - 0.7, 0.0), 1.0)
     hue = (np.arctan2(np.sqrt(3) * (green - blue), 2 * red - green - blue) / (2 * np.pi) + 1) * HUES
     palette[part, int(hue) % HUES] += weight * vivid * (1 - hue % 1)
@@ -164,13 +207,21 @@ def _add_color(palette: np.ndarray, part: int, red: float, green: float, blue: f
 
 
 @kernel
-def _contacts(
-    surface: Surface, labels: np.ndarray, members: np.ndarray, count: int
-) -> tuple[np.ndarray, ...]:
+def _border(labels: np.ndarray, members: np.ndarray, width: int) -> np.ndarray:
+    border, found = np.empty_like(members), 0
+    for i in members:
+        border[found] = i
+        found += not labels[i] == labels[i - 1] == labels[i + 1] == labels[i - width] == labels[i + width]
+    return border[:found]
+
+
+@kernel
+def _contacts(surface: Surface, labels: np.ndarray, border: np.ndarray, count: int) -> tuple[np.ndarray, ...]:
     points, width = surface.points, surface.width
     outline = np.zeros(count, np.int32)
     touch, hidden = np.zeros((count, count), np.int32), np.zeros((count, count), np.int32)
-    for i in members:
+    gaps = np.full((count, count), np.inf, np.float32)
+    for i in border:
         for stride in (-1, 1, -width, width):
             j = i + stride
             if labels[j] == labels[i]:
@@ -187,20 +238,18 @@ def _contacts(
                 + (points[i, 1] - points[j, 1]) ** 2
                 + (points[i, 2] - points[j, 2]) ** 2
             )
+            gaps[labels[i], labels[j]] = min(gaps[labels[i], labels[j]], gap)
             if gap < TOUCH + z * (surface.cell_angle + 2 * surface.noise * z):
                 touch[labels[i], labels[j]] += 1
             elif points[j, 2] == z:
                 hidden[labels[i], labels[j]] += 1
-    return outline, touch, hidden
+    return outline, touch, hidden, gaps
 
 
 @kernel
 def _join(parts: Parts, groups: np.ndarray) -> tuple[np.ndarray, ...]:
-    """Return the fields of the parts that the `groups` of `parts` make, from the measurements at hand."""
-    labels = parts.labels.copy()
-    for i in parts.members:
-        labels[i] = groups[labels[i]]
-    members, starts = _sort_cells(parts.members, labels)
+    """Return the fields of the parts that the `groups` of `parts` make, leaving out group -1."""
+    labels, members, starts, border = _regroup(parts, groups)
     count = len(starts) - 1
     area, depth, hollow, palette = (
         np.zeros(count),
@@ -211,7 +260,10 @@ def _join(parts: Parts, groups: np.ndarray) -> tuple[np.ndarray, ...]:
     center, low, high = np.zeros((count, 3)), np.full((count, 3), np.inf), np.full((count, 3), -np.inf)
     outline = np.zeros(count, np.int32)
     touch, hidden = np.zeros((count, count), np.int32), np.zeros((count, count), np.int32)
+    gaps = np.full((count, count), np.inf, np.float32)
     for part, group in enumerate(groups):
+        if group < 0:
+            continue
         share = (parts.starts[part + 1] - parts.starts[part]) / (starts[group + 1] - starts[group])
         area[group] += parts.area[part]
         outline[group] += parts.outline[part]
@@ -226,7 +278,64 @@ def _join(parts: Parts, groups: np.ndarray) -> tuple[np.ndarray, ...]:
         for other, other_group in enumerate(groups):
             if other_group == group:
                 outline[group] -= parts.touch[part, other]
-            else:
+            elif other_group >= 0:
                 touch[group, other_group] += parts.touch[part, other]
                 hidden[group, other_group] += parts.hidden[part, other]
-    return labels, members, starts, area, depth, center, low, high, hollow, palette, outline, touch, hidden
+                gaps[group, other_group] = min(gaps[group, other_group], parts.gap[part, other])
+    return (
+        labels,
+        members,
+        starts,
+        border,
+        area,
+        depth,
+        center,
+        low,
+        high,
+        hollow,
+        palette,
+        outline,
+        touch,
+        hidden,
+        gaps,
+        _rests_on(center, low, high, touch, gaps),
+    )
+
+
+@kernel
+def _rests_on(
+    center: np.ndarray, low: np.ndarray, high: np.ndarray, touch: np.ndarray, gap: np.ndarray
+) -> np.ndarray:
+    rests = np.zeros(gap.shape, np.bool_)
+    for a in range(len(gap)):
+        drop = max(HIDDEN_DROP, min(high[a, 0] - low[a, 0], high[a, 1] - low[a, 1]))
+        for b in range(len(gap)):
+            compact = max(high[b, 0] - low[b, 0], high[b, 1] - low[b, 1]) < COMPACT
+            over = (compact or gap[a, b] < np.inf) and low[a, 2] - drop < high[b, 2] < center[a, 2]
+            for axis in range(2):
+                over &= low[b, axis] - NEAR / 2 < center[a, axis] < high[b, axis] + NEAR / 2
+            rests[a, b] = a != b and (over or touch[a, b] > 0 or gap[a, b] < NEAR)
+    return rests
+
+
+@kernel
+def _regroup(parts: Parts, groups: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Return the labels, members, starts and border of the `groups` of `parts`."""
+    labels, members, starts = (
+        parts.labels.copy(),
+        np.empty_like(parts.members),
+        np.zeros(groups.max() + 2, np.int64),
+    )
+    found = 0
+    for group in range(-1, len(starts) - 1):
+        for part in range(len(groups)):
+            if groups[part] == group:
+                for i in parts.members[parts.starts[part] : parts.starts[part + 1]]:
+                    labels[i], members[np.uint32(found)] = group, i
+                    found += group >= 0
+        starts[group + 1] = found
+    border, length = np.empty_like(parts.border), 0
+    for i in parts.border:
+        border[length] = i
+        length += labels[i] >= 0
+    return labels, members[:found], starts, border[:length]

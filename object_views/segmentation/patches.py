@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import heapq
+from typing import Any
 
 import numpy as np
 
@@ -20,20 +21,26 @@ FLAT, CREASE = 0.2, 0.6
 """A concave bend is no evidence of two objects up to the first, and full evidence from the second (35°)."""
 COLOR_EDGE = 100.0
 """The sum of the differences in R, G and B that makes a clear edge in colour."""
-COLOR_BEND = 0.3
-"""The bend that a clear edge in colour is worth, over none."""
+COLOR_EVIDENCE = 0.28
+"""The evidence that a clear edge in colour gives, unless it lies on a convex edge, as that of a box's face does."""
+CONVEX = 0.3
+NECK_EVIDENCE = 0.3
+"""A border has this much evidence to overcome per cell of the smaller region's side, so short ones rarely join."""
+MIN_CREASE = 0.24
+"""Print is no border: with less evidence than this from shape, two regions join whatever their colours."""
 MAX_PARTS = 400
 
 
 def find_convex_parts(surface: Surface, colored: bool) -> np.ndarray:
     """Return (n,) int32: the part of each cell, counted from 0, or -1."""
-    patches, count = _watershed(surface)
-    pairs, lengths, evidence = _borders(surface, patches, count, colored)
-    return _number_parts(surface.foreground, patches, _agglomerate(pairs, lengths, evidence, count))
+    patches, sizes = _watershed(surface)
+    pairs, borders = _borders(surface, patches, len(sizes), colored)
+    return _number_parts(surface.foreground, patches, _agglomerate(pairs, borders, sizes.copy()), sizes)
 
 
 @kernel
-def _root(parent: np.ndarray, node: int) -> int:
+def _root(parent: np.ndarray, node: Any) -> int:
+    node = np.uint32(node)
     while parent[node] != node:
         parent[node] = parent[parent[node]]
         node = parent[node]
@@ -49,8 +56,8 @@ def _contrast(colors: np.ndarray, i: int, j: int) -> int:
 
 
 @kernel
-def _watershed(surface: Surface) -> tuple[np.ndarray, int]:
-    """Join neighbours, the flattest first, unless both are in full-grown patches. Return labels and their count."""
+def _watershed(surface: Surface) -> tuple[np.ndarray, np.ndarray]:
+    """Join neighbours, the flattest first, unless both are in full-grown patches. Return labels and sizes."""
     cells, bends, linked, colors, width = (
         surface.foreground,
         surface.bends,
@@ -69,8 +76,8 @@ def _watershed(surface: Surface) -> tuple[np.ndarray, int]:
     )  # A list of edges per level.
     for k, i in enumerate(cells):
         for direction in range(2):
-            j = i + (width if direction else 1)
-            if linked[direction, i] and labels[j] >= 0:
+            j = np.uint32(i + (width if direction else 1))
+            if linked[direction, i]:
                 weight = (
                     sharpness[k] + sharpness[labels[j]] + abs(bends[direction, i] + bends[direction, j]) / 2
                 )
@@ -78,7 +85,7 @@ def _watershed(surface: Surface) -> tuple[np.ndarray, int]:
                     int((weight + _contrast(colors, i, j) / COLOR_EDGE) * LEVELS_PER_RADIAN), LEVELS - 1
                 )
                 previous[2 * k + direction], last[level] = last[level], 2 * k + direction
-    parent, size = np.arange(len(cells)).astype(np.int32), np.ones(len(cells), np.int32)
+    parent, size = np.arange(len(cells)).astype(np.uint32), np.ones(len(cells), np.int32)
     for edge in last:
         while edge >= 0:
             a, b = (
@@ -91,28 +98,31 @@ def _watershed(surface: Surface) -> tuple[np.ndarray, int]:
                 parent[b] = a
                 size[a] += size[b]
             edge = previous[edge]
-    number, count = np.full(len(cells), -1, np.int32), 0
+    number, sizes, count = np.full(len(cells), -1, np.int32), np.empty(len(cells), np.int64), 0
     for k, i in enumerate(cells):
         root = _root(parent, k)
         if number[root] < 0 and size[root] >= SPECK_CELLS:
-            number[root], count = count, count + 1
+            number[root], sizes[count], count = count, size[root], count + 1
         labels[i] = number[root]
-    return labels, count
+    return labels, sizes[:count]
 
 
 @kernel
 def _borders(
     surface: Surface, patches: np.ndarray, count: int, colored: bool
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Return the pairs of neighbouring patches, each border's length, and its summed evidence of two objects."""
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the (m, 2) pairs of neighbouring patches, and (m, 3) sums over their borders.
+
+    The sums are the length, the evidence of two objects from shape, and that from shape and colour.
+    """
     bends, wide_bends, linked, colors = surface.bends, surface.wide_bends, surface.linked, surface.colors
     most = 2 * len(surface.foreground)
-    pairs, lengths, evidence = np.empty((most, 2), np.int32), np.empty(most), np.empty(most)
+    pairs, borders = np.empty((most, 2), np.int32), np.empty((most, 3))
     last, previous, found = np.full(count, -1, np.int32), np.empty(most, np.int32), 0
     for i in surface.foreground:
         for direction in range(2):
             stride = surface.width if direction else 1
-            j = i + stride
+            j = np.uint32(i + stride)
             a, b = min(patches[i], patches[j]), max(patches[i], patches[j])
             if a < 0 or a == b:
                 continue
@@ -121,7 +131,8 @@ def _borders(
                 border = previous[border]
             if border < 0:
                 border, found = found, found + 1
-                pairs[border, 0], pairs[border, 1], lengths[border], evidence[border] = a, b, 0, 0
+                pairs[border, 0], pairs[border, 1] = a, b
+                borders[border, 0] = borders[border, 1] = borders[border, 2] = 0
                 previous[border], last[a] = last[a], border
             bend = (
                 max(
@@ -130,83 +141,95 @@ def _borders(
                 )
                 / 2
             )
-            if colored:
-                bend += COLOR_BEND * (min(_contrast(colors, i - stride, j + stride) / COLOR_EDGE, 1.0) - 0.5)
-            lengths[border] += 1
-            evidence[border] += (
-                min(max((bend - FLAT) / (CREASE - FLAT), 0.0), 1.0) if linked[direction, i] else 1.0
+            shape = _ramp(bend, FLAT, CREASE) if linked[direction, i] else 1.0
+            color = (
+                _ramp(_contrast(colors, np.uint32(i - stride), np.uint32(j + stride)), 0.0, COLOR_EDGE)
+                if colored
+                else 0.5
             )
-    return pairs[:found], lengths[:found], evidence[:found]
+            borders[border, 0] += 1
+            borders[border, 1] += shape
+            borders[border, 2] += shape + (1 - shape) * COLOR_EVIDENCE * color * _ramp(bend, -CONVEX, 0.0)
+    return pairs[:found], borders[:found]
 
 
 @kernel
-def _agglomerate(pairs: np.ndarray, lengths: np.ndarray, evidence: np.ndarray, count: int) -> np.ndarray:
-    """Join the two regions whose whole border shows the least evidence, while that is under a half.
+def _ramp(value: float, low: float, high: float) -> float:
+    return min(max((value - low) / (high - low), 0.0), 1.0)
+
+
+@kernel
+def _agglomerate(pairs: np.ndarray, borders: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """Join regions, first the two whose whole border shows the least evidence. Return the region of each patch.
 
     Averaging over the whole border is what keeps one gap in a crease from joining two objects.
-    Return the region of each patch.
     """
-    parent = np.arange(count).astype(np.int32)
+    parent = np.arange(len(sizes)).astype(np.uint32)
     last, previous = (
-        np.full(count, -1, np.int32),
+        np.full(len(sizes), -1, np.int32),
         np.empty(2 * len(pairs), np.int32),
-    )  # Each region's border ends.
+    )  # A list of ends of borders per region.
     for end in range(2 * len(pairs)):
         region = pairs[end >> 1, end & 1]
         previous[end], last[region] = last[region], end
-    queue = [(_doubt(evidence[border], lengths[border]), border) for border in range(len(pairs))]
+    queue = [(_doubt(borders, border, 0), border) for border in range(len(pairs))]
     heapq.heapify(queue)
-    border_with = np.full(count, -1, np.int64)
-    while queue and queue[0][0] < 0.5:
-        doubt, joined = heapq.heappop(queue)
-        if lengths[joined] == 0 or doubt != _doubt(evidence[joined], lengths[joined]):
+    border_with = np.full(len(sizes), -1, np.int64)
+    while queue:
+        queued, joined = heapq.heappop(queue)
+        if borders[joined, 0] == 0:
             continue
         a, b = _root(parent, pairs[joined, 0]), _root(parent, pairs[joined, 1])
-        parent[b], lengths[joined], kept = a, 0, -1
-        for end in (last[a], last[b]):
+        doubt = _doubt(borders, joined, min(sizes[a], sizes[b]))
+        if doubt >= 0.5 and borders[joined, 1] + 1 > MIN_CREASE * (borders[joined, 0] + 1):
+            continue
+        if doubt > queued:
+            heapq.heappush(queue, (doubt, joined))
+            continue
+        parent[b], sizes[a], borders[joined, 0], kept = a, sizes[a] + sizes[b], 0, -1
+        for end in (last[a], last[b]):  # Borders of both with one neighbour become one border.
             while end >= 0:
                 border, following = end >> 1, previous[end]
-                if lengths[border] > 0:
+                if borders[border, 0] > 0:
                     neighbor = _root(parent, pairs[border, 1 - (end & 1)])
                     twin = border_with[neighbor]
                     if twin < 0:
                         border_with[neighbor], previous[end], kept = border, kept, end
                     else:
-                        lengths[twin], evidence[twin] = (
-                            lengths[twin] + lengths[border],
-                            evidence[twin] + evidence[border],
-                        )
-                        lengths[border] = 0
-                        heapq.heappush(queue, (_doubt(evidence[twin], lengths[twin]), twin))
+                        for k in range(3):
+                            borders[twin, k], borders[border, k] = borders[twin, k] + borders[border, k], 0
+                        heapq.heappush(queue, (_doubt(borders, twin, min(sizes[a], sizes[neighbor])), twin))
                 end = following
         last[a] = kept
         while kept >= 0:
             border_with[_root(parent, pairs[kept >> 1, 1 - (kept & 1)])] = -1
             kept = previous[kept]
-    for patch in range(count):
+    for patch in range(len(sizes)):
         parent[patch] = _root(parent, patch)
     return parent
 
 
 @kernel
-def _doubt(evidence: float, length: float) -> float:
-    """Return the mean evidence along a border, drawn towards "apart" so that two or three cells decide nothing."""
-    return (evidence + 2) / (length + 3)
+def _doubt(borders: np.ndarray, border: int, size: int) -> float:
+    """Return the mean evidence along a border of a region of `size` cells, drawn towards "apart" if it is short."""
+    prior = 2 + NECK_EVIDENCE * np.sqrt(size)
+    return (borders[border, 2] + prior) / (borders[border, 0] + prior + 1)
 
 
 @kernel
-def _number_parts(cells: np.ndarray, patches: np.ndarray, regions: np.ndarray) -> np.ndarray:
+def _number_parts(
+    cells: np.ndarray, patches: np.ndarray, regions: np.ndarray, patch_sizes: np.ndarray
+) -> np.ndarray:
     """Label the cells with their regions, numbered from 0. Of more than `MAX_PARTS`, the smallest are dropped."""
     sizes = np.zeros(len(regions), np.int64)
+    for patch, region in enumerate(regions):
+        sizes[region] += patch_sizes[patch]
+    least, count, number = 0, MAX_PARTS + 1, np.empty(len(regions), np.int32)
+    while count > MAX_PARTS:
+        least, count = least + 1 + least // 4, 0
+        for region, size in enumerate(sizes):
+            number[region], count = (count, count + 1) if size >= least else (-1, count)
     for i in cells:
         if patches[i] >= 0:
-            sizes[regions[patches[i]]] += 1
-    least = 1
-    while np.count_nonzero(sizes >= least) > MAX_PARTS:
-        least += 1 + least // 4
-    number = np.cumsum(sizes >= least) - 1
-    for i in cells:
-        if patches[i] >= 0:
-            region = regions[patches[i]]
-            patches[i] = number[region] if sizes[region] >= least else -1
+            patches[i] = number[regions[patches[i]]]
     return patches

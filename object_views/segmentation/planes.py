@@ -11,6 +11,7 @@ from object_views.segmentation.grid import BLOCK, Grid
 
 MIN_BLOCKS = 24
 MAX_PLANES = 24
+SEED_STRIDE = 5
 NORMAL_AGREEMENT = np.cos(np.radians(35))
 """A block's own normal is noisy, and only has to rule out surfaces that cross the plane."""
 WARP = 0.004
@@ -27,6 +28,7 @@ class Plane:
         distance: From the camera, in metres.
         blocks: (n,) flat indices of the blocks on it.
         points: (n, 3) the points of those blocks.
+        rim: (n,) whether a block is the first or last of its row. These span the convex hull.
         length, width: Sides of the rectangle that spreads as its largest connected piece does, in metres.
     """
 
@@ -34,25 +36,35 @@ class Plane:
     distance: float
     blocks: np.ndarray
     points: np.ndarray
+    rim: np.ndarray
     length: float
     width: float
 
 
-def find_planes(grid: Grid, large: float) -> list[Plane]:
-    """Return the planes with the most blocks first. A plane longer than `large` takes in its loose pieces."""
+def find_planes(grid: Grid, small: float, large: float) -> list[Plane]:
+    """Return the plane with the most blocks, then those longer than `small`.
+
+    A plane longer than `large` takes in its loose pieces.
+    """
     points = _block_points(grid.points, BLOCK)
     normals, roughness = _block_normals(points)
     row_length = points.shape[1]
     points = points.reshape(-1, 3)
-    seeds = np.argsort(roughness, kind="stable")[: np.count_nonzero(roughness < np.inf)]
+    seeds = np.flatnonzero(roughness < np.inf)[::SEED_STRIDE]
+    seeds = seeds[np.argsort(roughness[seeds], kind="stable")]
     owner, fits = _grow_planes(points, normals, seeds, row_length)
     order = np.argsort(-fits[:, 6], kind="stable")
     _join_coplanar(points, owner, fits, order, float(large))
     planes = []
-    for index in order[fits[order, 6] > 0][:MAX_PLANES]:
+    wanted = (fits[order, 6] > 0) & ((fits[order, 4] > min(large, small)) | (order == order[:1]))
+    for index in order[wanted][:MAX_PLANES]:
         blocks = np.flatnonzero(owner == index)
+        rows, rim = blocks // row_length, np.ones(len(blocks), bool)
+        rim[1:-1] = rows[:-2] != rows[2:]
         planes.append(
-            Plane(fits[index, :3], fits[index, 3], blocks, points[blocks], fits[index, 4], fits[index, 5])
+            Plane(
+                fits[index, :3], fits[index, 3], blocks, points.take(blocks, axis=0), rim, *fits[index, 4:6]
+            )
         )
     return sorted(planes, key=lambda plane: -len(plane.blocks))
 

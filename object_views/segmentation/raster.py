@@ -13,7 +13,9 @@ from object_views.kernel import kernel
 OPTICAL = np.eye(3)
 X_FORWARD = np.array([[0.0, -1, 0], [0, 0, -1], [1, 0, 0]])
 """Turns x forward, y left, z up into x right, y down, z forward."""
-SAMPLES = 6000
+IMAGE_SAMPLES, CLOUD_SAMPLES = 1000, 4000
+"""How many points are looked at to find the rays. Those of a cloud must hit most of its columns."""
+GOLDEN_STEP = 0.6180339887498949
 MAX_SLOPE = 4.0
 """Rays more than 76° from the axis are outside any depth camera's image."""
 MAX_PIXELS = 4096 * 3072
@@ -44,18 +46,19 @@ def rasterize(frame: Frame) -> Raster | None:
     found again. Any other cloud gets pixels just large enough to leave no gaps.
     """
     points = frame.points.reshape(-1, 3)
-    indices, sample = _sample(points)
-    if len(sample) < MIN_SIDE:
+    is_image = frame.points.ndim == 3 and min(frame.points.shape[:2]) >= MIN_SIDE
+    indices, sample = _sample(points, IMAGE_SAMPLES if is_image else CLOUD_SAMPLES)
+    if len(indices) < MIN_SIDE:
         return None
-    forward = sample.sum(axis=0)
-    behind = np.count_nonzero(sample <= 0, axis=0)
+    forward = sample.sum(axis=1)
+    behind = np.count_nonzero(sample <= 0, axis=1)
     to_optical = X_FORWARD if (behind[0], -forward[0]) < (behind[2], -forward[2]) else OPTICAL
-    x, y, z = to_optical @ sample.T
+    x, y, z = to_optical @ sample
     seen = np.maximum(np.abs(x), np.abs(y)) < MAX_SLOPE * z
     if np.count_nonzero(seen) < MIN_SIDE:
         return None
     across, down = x[seen] / z[seen], y[seen] / z[seen]
-    if frame.points.ndim == 3 and min(frame.points.shape[:2]) >= MIN_SIDE:
+    if is_image:
         height, width = frame.points.shape[:2]
         rays = _fit_rays(indices[seen] % width, across), _fit_rays(indices[seen] // width, down)
         if rays[0] and rays[1]:
@@ -116,18 +119,20 @@ def _gapless_step(across: np.ndarray, down: np.ndarray, count: int) -> float:
 
 
 @kernel
-def _sample(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return the indices and the values of up to `SAMPLES` well spread points that are not holes."""
-    count = min(len(points), SAMPLES)
-    indices, sample, found = np.empty(count, np.int64), np.empty((count, 3)), 0
-    for k in range(count):
-        i = k if count < SAMPLES else int(k * 0.6180339887498949 % 1 * len(points))
+def _sample(points: np.ndarray, wanted: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return the indices and the (3, m) values of up to `wanted` well spread points that are not holes."""
+    indices, sample, found, place = np.empty(wanted, np.int64), np.empty((3, wanted)), 0, 0.0
+    for k in range(min(len(points), 20 * wanted)):
+        place += GOLDEN_STEP - (place + GOLDEN_STEP >= 1)
+        i = k if len(points) <= wanted else int(place * len(points))
         if 0 < abs(points[i, 0]) + abs(points[i, 1]) + abs(points[i, 2]) < 1e4:
             indices[found] = i
             for axis in range(3):
-                sample[found, axis] = points[i, axis]
+                sample[axis, found] = points[i, axis]
             found += 1
-    return indices[:found], sample[:found]
+            if found == wanted:
+                break
+    return indices[:found], sample[:, :found]
 
 
 @kernel
@@ -138,7 +143,8 @@ def _slopes(points: np.ndarray, x_forward: bool) -> np.ndarray:
         x, y, z = points[i, 0], points[i, 1], points[i, 2]
         if x_forward:
             x, y, z = -y, -z, x
-        seen = (abs(x) < MAX_SLOPE * z) & (abs(y) < MAX_SLOPE * z) & (z < np.inf)
+        limit = np.float32(MAX_SLOPE) * z
+        seen = (abs(x) < limit) & (abs(y) < limit) & (z < np.float32(np.inf))
         z = z if seen else np.float32(np.nan)
         slopes[0, i], slopes[1, i] = x / z, y / z
     return slopes
@@ -148,11 +154,13 @@ def _slopes(points: np.ndarray, x_forward: bool) -> np.ndarray:
 def _scatter(slopes: np.ndarray, rays: np.ndarray, height: int, width: int) -> tuple[np.ndarray, np.ndarray]:
     first = np.full((height, width), -1, np.int32)
     following = np.full(slopes.shape[1], -1, np.int32)
-    per_across, per_down, shared = 1 / rays[1], 1 / rays[3], False
+    left, top, per_across, per_down = rays[0] - rays[1] / 2, rays[2] - rays[3] / 2, 1 / rays[1], 1 / rays[3]
+    pixels, shared = first.ravel(), False
     for i in range(slopes.shape[1]):
         if not np.isnan(slopes[0, i]):
-            u = min(int((slopes[0, i] - rays[0]) * per_across + 0.5), width - 1)
-            v = min(int((slopes[1, i] - rays[2]) * per_down + 0.5), height - 1)
-            following[i], first[v, u] = first[v, u], i
+            u = min(int((slopes[0, i] - left) * per_across), width - 1)
+            v = min(int((slopes[1, i] - top) * per_down), height - 1)
+            pixel = np.uint32(v * width + u)
+            following[i], pixels[pixel] = pixels[pixel], i
             shared |= following[i] >= 0
     return first, following[: len(following) if shared else 0]

@@ -23,6 +23,7 @@ SEAT_HEIGHT, SEAT_SIDE = 0.25, 0.27
 MIN_CLEARANCE = 0.004
 """Real tables and lenses are not flat to better than this, in metres."""
 DEFAULT_NOISE = 0.002
+_OUTLINE_NORMALS = np.array([(np.cos(angle), np.sin(angle)) for angle in np.radians(np.arange(0, 360, 5))])
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,13 +32,15 @@ class Support:
 
     Attributes:
         number: Its value in `Room.cells`.
-        plane: Its plane.
-        outline: (n, 2) float32 convex hull, in the first two of the room's axes.
+        level: How far below the camera it is, in metres.
+        slope: (3,) its rise per metre along the room's axes.
+        outline: Its convex hull, as its least coordinate along each of a fan of level directions.
         roughness: Deviation of its heights, per metre of depth.
     """
 
     number: int
-    plane: Plane
+    level: float
+    slope: np.ndarray
     outline: np.ndarray
     roughness: float
 
@@ -45,14 +48,13 @@ class Support:
         """Return the height, at `depth`, below which a point counts as the surface itself."""
         return np.maximum(MIN_CLEARANCE, 3 * self.roughness * depth)
 
-    def height_under(self, position: np.ndarray, axes: np.ndarray) -> float:
-        """Return the surface's third coordinate at the first two of `position`, both in the room's `axes`."""
-        normal = axes @ self.plane.normal
-        return -(self.plane.distance + normal[:2] @ position[:2]) / normal[2]
+    def height_under(self, positions: np.ndarray) -> np.ndarray:
+        """Return the surface's own height at (k, 3) `positions`. Both are in the room's axes."""
+        return positions @ self.slope - self.level
 
-    def inset(self, position: np.ndarray) -> float:
-        """Return how far inside the outline `position` is, seen from above; negative outside."""
-        return cv2.pointPolygonTest(self.outline, position[:2].tolist(), True)
+    def inset(self, positions: np.ndarray) -> np.ndarray:
+        """Return how far inside the outline (k, 3) `positions` are, seen from above; negative outside."""
+        return (positions[:, :2] @ _OUTLINE_NORMALS.T - self.outline).min(axis=1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +76,7 @@ class Room:
 
 def find_room(grid: Grid, up: np.ndarray | None, settings: ViewSettings) -> Room:
     """Return the room in `grid`. `up` is in optical axes; without it, geometry decides."""
-    planes = find_planes(grid, settings.max_size)
+    planes = find_planes(grid, SEAT_SIDE, settings.max_size)
     large = [
         plane for plane in planes if plane.length > settings.max_size and plane.width > settings.max_size / 6
     ]
@@ -87,19 +89,15 @@ def find_room(grid: Grid, up: np.ndarray | None, settings: ViewSettings) -> Room
     large += [
         plane
         for plane in level
-        if plane not in large
-        and plane.width > SEAT_SIDE
-        and floor + np.median(plane.points @ up) > SEAT_HEIGHT
+        if plane not in large and plane.width > SEAT_SIDE and floor + (plane.points @ up).mean() > SEAT_HEIGHT
     ]
     roughness = [_roughness(plane) for plane in large]
     supports = [
-        Support(
-            number, plane, cv2.convexHull((plane.points @ axes[:2].T).astype(np.float32)), roughness[number]
-        )
+        _support(number, plane, axes, roughness[number])
         for number, plane in enumerate(large)
         if plane in level
     ]
-    supports.sort(key=lambda support: support.plane.distance)
+    supports.sort(key=lambda support: support.level)
     equations = np.array(
         [[*plane.normal, plane.distance, 3 * rough] for plane, rough in zip(large, roughness, strict=True)]
     )
@@ -112,6 +110,12 @@ def find_room(grid: Grid, up: np.ndarray | None, settings: ViewSettings) -> Room
     )
     noise = roughness[0] / large[0].distance if large else DEFAULT_NOISE
     return Room(axes, supports, cells, noise)
+
+
+def _support(number: int, plane: Plane, axes: np.ndarray, roughness: float) -> Support:
+    normal = axes @ plane.normal
+    outline = (_OUTLINE_NORMALS @ axes[:2] @ plane.points[plane.rim].T).min(axis=1)
+    return Support(number, plane.distance / normal[2], -normal / normal[2] * (1, 1, 0), outline, roughness)
 
 
 def _is_backdrop(plane: Plane, large: list[Plane], grid: Grid) -> bool:
@@ -141,7 +145,8 @@ def _level_axes(up: np.ndarray) -> np.ndarray:
 
 def _roughness(plane: Plane) -> float:
     """Return the deviation from `plane` per metre of depth, by the median so that flat objects do not count."""
-    return 1.48 * float(np.median(np.abs(plane.points @ plane.normal + plane.distance) / plane.points[:, 2]))
+    deviations = np.abs(plane.points @ plane.normal + plane.distance) / plane.points[:, 2]
+    return 1.48 * float(np.partition(deviations, len(deviations) // 2)[len(deviations) // 2])
 
 
 def _reach(planes: list[Plane], grid: Grid) -> np.ndarray:
@@ -149,7 +154,7 @@ def _reach(planes: list[Plane], grid: Grid) -> np.ndarray:
     shape = grid.points.shape[0] // BLOCK + 2, grid.points.shape[1] // BLOCK + 2
     reach = np.zeros(shape, np.int32)
     for number, plane in enumerate(planes):
-        rows, columns = np.divmod(plane.blocks, shape[1])
+        rows, columns = np.divmod(plane.blocks[plane.rim], shape[1])
         covered = np.zeros(shape, np.uint8)
         cv2.fillConvexPoly(covered, cv2.convexHull(np.column_stack([columns, rows]).astype(np.int32)), 1)
         reach |= cv2.dilate(covered, np.ones((7, 7), np.uint8)).astype(np.int32) << number

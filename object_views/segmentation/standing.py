@@ -4,70 +4,127 @@ from __future__ import annotations
 
 import numpy as np
 
+from object_views.kernel import kernel
 from object_views.segmentation.footing import Footing
 from object_views.segmentation.parts import Parts
 from object_views.segmentation.room import Room
 from object_views.segmentation.surface import Surface
-from object_views.segmentation.surroundings import IMAGE_EDGE, NOTHING, ROOM
-from object_views.settings import ViewSettings
+from object_views.segmentation.surroundings import IMAGE_EDGE, NOTHING, ROOM, is_cut
 
-MIN_CELLS = 30
+MIN_CELLS, MIN_CUT_CELLS = 45, 350
+"""Less than this cannot be told from noise; or, at the image's edge, from the corner of something large."""
 MIN_RELIEF = 1.7
 """A thing must rise to this many times the height that the surface's noise reaches."""
-HIGHEST_BASE = 0.7
-"""Piles of things reach this share of `max_size`. What begins higher up is a seat or a shelf."""
+STEP_CELLS = 2
+"""It must also rise from the surface within about this many cells, as a warp in the depth image does not."""
+HIGHEST_PILE = 0.7
+"""Piles of things reach this share of `max_size`. What begins higher up is a shelf, or on one."""
 UNSEEN_BASE = 0.08
 """So much of a thing's base, in metres, may be missing from the depth image, as glass and black plastic are."""
 MIN_RAISED_AREA = 6e-4
-LEG_HEIGHT, LEG_SLENDERNESS = 0.15, 2.5
+LEG_HEIGHT, LEG_SLENDERNESS = 0.08, 2.5
+LEG_SPLAY = 0.05
+"""How far outside the seat or table top that it carries a leg may be, in metres."""
 BACKREST_WIDTH, BACKREST_HEIGHT, BACKREST_INSET = 0.32, 0.25, 0.1
+"""Something this wide and tall, this near the edge of its surface, is the back of a chair or a screen."""
+
+
+def rises_above_noise(footing: Footing) -> np.ndarray:
+    """Return (k,) whether each part is more than a ripple in the surface beneath it."""
+    return footing.top >= MIN_RELIEF * footing.clearance
 
 
 def find_standing(
-    surface: Surface, parts: Parts, footing: Footing, met: np.ndarray, room: Room, settings: ViewSettings
+    surface: Surface, parts: Parts, footing: Footing, met: np.ndarray, room: Room, max_size: float
 ) -> np.ndarray:
     """Return (k,) whether each part is an object on a surface. `met` is from `find_surroundings`."""
-    size = parts.high - parts.low
-    width = np.hypot(size[:, 0], size[:, 1])
-    possible = (
-        (footing.bottom < HIGHEST_BASE * settings.max_size)
-        & (footing.top > MIN_RELIEF * footing.clearance)
-        & (np.diff(parts.starts) >= MIN_CELLS)
-        & (size.max(axis=1) < settings.max_size)
-        & (footing.grounded | (parts.area > MIN_RAISED_AREA))
-    )
-    possible &= ~(
-        (width > BACKREST_WIDTH) & (footing.top > BACKREST_HEIGHT) & (footing.inset < BACKREST_INSET)
-    )
-    for part in np.flatnonzero(possible).tolist():
-        possible[part] = not _is_leg(surface, parts, part, footing, met, room, possible)
-    cut = np.logical_or.reduceat(met[parts.members] == IMAGE_EDGE, parts.starts[:-1])
+    cut, furniture = is_cut(parts, met), _is_furniture(parts, footing, max_size)
+    possible = _is_distinct(surface, parts, footing, room, cut) & ~furniture
+    possible[_legs(surface, parts, footing, met, room, possible, furniture)] = False
     standing = possible & ((footing.bottom < footing.clearance + UNSEEN_BASE) | cut & (footing.inset > 0))
     # What rests on a standing thing, or whose base is hidden by one, stands too.
-    leans = (parts.touch + parts.hidden > 0) & (footing.support[:, None] == footing.support)
+    leans = (parts.rests_on | (parts.hidden > 0)) & (footing.support[:, None] == footing.support)
     while (more := possible & ~standing & leans[:, standing].any(axis=1)).any():
         standing |= more
     return standing
 
 
-def _is_leg(
+def _is_furniture(parts: Parts, footing: Footing, max_size: float) -> np.ndarray:
+    """Return (k,) whether each part is too large or too high up, or is shaped like a seat or its back."""
+    size = parts.high - parts.low
+    seat = (footing.top > HIGHEST_PILE * max_size) & (size[:, :2].min(axis=1) > max_size / 2)
+    backrest = (np.hypot(size[:, 0], size[:, 1]) > BACKREST_WIDTH) & (footing.top > BACKREST_HEIGHT)
+    backrest &= footing.inset < BACKREST_INSET
+    return (size.max(axis=1) > max_size) | (footing.bottom > HIGHEST_PILE * max_size) | seat | backrest
+
+
+def _is_distinct(surface: Surface, parts: Parts, footing: Footing, room: Room, cut: np.ndarray) -> np.ndarray:
+    """Return (k,) whether each part is large and steep enough not to be a fault of the sensor."""
+    numbers = np.array([support.number for support in room.supports] + [-1])[footing.support]
+    needed = np.minimum(MIN_RELIEF * footing.clearance, (STEP_CELLS + 0.5) * parts.depth * surface.cell_angle)
+    gentle = _rise(surface, parts, numbers, room.axes[2].copy()) < needed
+    large = np.diff(parts.starts) >= np.where(cut, MIN_CUT_CELLS, MIN_CELLS)
+    return large & ~gentle & (footing.grounded | (parts.area > MIN_RAISED_AREA))
+
+
+def _legs(
     surface: Surface,
     parts: Parts,
-    part: int,
     footing: Footing,
     met: np.ndarray,
     room: Room,
     possible: np.ndarray,
-) -> bool:
-    """Whether a part goes up into furniture, or out of the image, and is slender or under a higher surface."""
-    size = parts.high[part] - parts.low[part]
-    slender = footing.top[part] > max(LEG_HEIGHT, LEG_SLENDERNESS * size[:2].max())
-    beneath = any(above.inset(parts.center[part]) > -0.05 for above in room.supports[: footing.support[part]])
-    if not (slender or beneath):
-        return False
-    cells = parts.cells(part)
-    at_top = met[cells[surface.placed[cells, 2] > parts.high[part, 2] - 0.2 * size[2]]]
-    at_top = at_top[at_top != NOTHING]
-    if (at_top == IMAGE_EDGE).any():
-        return beneath or footing.top[part] > 2 * LEG_SLENDERNESS * size[:2].max()
-    return bool((at_top == ROOM).any() or not possible[at_top[at_top >= 0]].all())
+    furniture: np.ndarray,
+) -> list[int]:
+    """Return the parts that are slender or under a higher surface, and go up into furniture or out of the image."""
+    size = parts.high - parts.low
+    slenderness = (
+        (footing.top > LEG_HEIGHT) * size[:, 2] / np.maximum(size[:, :2].max(axis=1), 1e-3) / LEG_SLENDERNESS
+    )
+    beneath = np.zeros(len(size), bool)
+    for index, above in enumerate(room.supports[:-1]):
+        beneath |= (footing.support > index) & (above.inset(parts.center) > -LEG_SPLAY)
+    legs = []
+    for part in np.flatnonzero(possible & footing.grounded & ((slenderness > 1) | beneath)).tolist():
+        cells = parts.cells(part)
+        at_top = set(
+            met[cells[surface.placed[cells, 2] > parts.high[part, 2] - size[part, 2] / 5]].tolist()
+        ) - {NOTHING}
+        over_it = [other for other in at_top if other >= 0 and furniture[other]]
+        if footing.support[part] > 0:  # There is a higher surface, so this may be the floor.
+            pole = slenderness[part] > 2 and bool(at_top)
+            is_leg = pole or IMAGE_EDGE in at_top or ROOM in at_top or bool(over_it)
+        else:
+            is_leg = (IMAGE_EDGE in at_top and slenderness[part] > 2) or parts.touch[part, over_it].any()
+        if is_leg:
+            legs.append(part)
+    return legs
+
+
+@kernel
+def _rise(surface: Surface, parts: Parts, numbers: np.ndarray, up: np.ndarray) -> np.ndarray:
+    """Return (k,) the mean step up from the plane `numbers[part]` to each part; NaN if they have no border."""
+    points, placed, kinds, labels, width = (
+        surface.points,
+        surface.placed,
+        surface.kinds,
+        parts.labels,
+        surface.width,
+    )
+    rise, length = np.zeros(len(numbers)), np.zeros(len(numbers))
+    for i in parts.border:
+        part = labels[i]
+        for stride in (-1, 1, -width, width):
+            outside, inside = i + (STEP_CELLS + 1) * stride, i - STEP_CELLS * stride
+            if min(inside, outside) < 0 or max(inside, outside) >= len(kinds):
+                continue
+            if kinds[i + stride] == kinds[outside] == numbers[part]:
+                height = max(placed[i, 2], placed[inside if labels[inside] == part else i, 2])
+                rise[part] += (
+                    height
+                    - up[0] * points[outside, 0]
+                    - up[1] * points[outside, 1]
+                    - up[2] * points[outside, 2]
+                )
+                length[part] += 1
+    return rise / length

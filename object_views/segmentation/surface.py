@@ -10,8 +10,8 @@ from object_views.kernel import kernel
 from object_views.segmentation.grid import Grid
 from object_views.segmentation.room import FOREGROUND, Room
 
-STEEPEST = 5.0
-"""Neighbours whose depths differ by more than this many cell sizes, 79° from the ray, lie across a jump."""
+STEEPEST = 3.5
+"""Neighbours whose depths differ by more than this many cell sizes, besides noise, lie across a jump."""
 ARM = 0.01
 """Bends are measured between arms of this many metres, and of twice that."""
 ARM_PER_NOISE = 4.0
@@ -28,8 +28,8 @@ class Surface(NamedTuple):
         points: (n, 3) in optical axes, smoothed in the foreground.
         placed: (n, 3) the foreground's points in the room's axes.
         colors: (n, 3) RGB.
-        linked: (2, n) whether a cell and the next lie on one surface.
-        bends: (2, n) how far the surface turns, about in radians; positive where it is concave.
+        linked: (2, n) whether a foreground cell and the next lie on one surface.
+        bends: (2, n) in the foreground, the sine of the angle by which it turns; positive where it is concave.
         wide_bends: (2, n) the same between arms twice as long.
         width: Cells in a row.
         cell_angle: As in the grid.
@@ -52,27 +52,41 @@ class Surface(NamedTuple):
 def measure_surface(grid: Grid, room: Room) -> Surface:
     """Return the surface of all that is not the room."""
     kinds, width = room.cells.ravel(), room.cells.shape[1]
-    foreground = np.flatnonzero(kinds == FOREGROUND)
+    foreground = np.flatnonzero(kinds == FOREGROUND).astype(np.uint32)
     scale = width, float(grid.cell_angle), float(room.noise)
-    linked = _link(grid.points.reshape(-1, 3), *scale)
-    points, placed = _smooth(grid.points.reshape(-1, 3), foreground, room.axes, *scale)
-    bends, wide_bends = _bend(points, foreground, linked, *scale)
+    linked, behind, ahead = _link(grid.points.reshape(-1, 3), foreground, kinds, *scale)
+    points, placed = _smooth(grid.points.reshape(-1, 3), foreground, room.axes.astype(np.float32), *scale)
+    bends, wide_bends = _bend(points, foreground, behind, ahead, *scale)
     return Surface(
         foreground, kinds, points, placed, grid.colors.reshape(-1, 3), linked, bends, wide_bends, *scale
     )
 
 
 @kernel
-def _link(points: np.ndarray, width: int, cell_angle: float, noise: float) -> np.ndarray:
+def _link(
+    points: np.ndarray, foreground: np.ndarray, kinds: np.ndarray, width: int, cell_angle: float, noise: float
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return `Surface.linked`, and how many steps lead back and ahead from each cell without a jump."""
     linked = np.zeros((2, len(points)), np.bool_)
+    behind, ahead = np.zeros((2, len(points)), np.uint8), np.zeros((2, len(points)), np.uint8)
     for direction in range(2):
-        following = points[width if direction else 1 :]
-        for i in range(len(following)):
-            near = min(points[i, 2], following[i, 2])
-            linked[direction, i] = abs(points[i, 2] - following[i, 2]) < near * (
-                STEEPEST * cell_angle + 3 * noise * near
-            )
-    return linked
+        stride, link, back, on = (
+            np.uint32(width if direction else 1),
+            linked[direction],
+            behind[direction],
+            ahead[direction],
+        )
+        for i in foreground:
+            j = i + stride
+            near = min(points[i, 2], points[j, 2])
+            if (
+                abs(points[i, 2] - points[j, 2]) < near * (STEEPEST * cell_angle + 3 * noise * near)
+                and kinds[j] == kinds[i]
+            ):
+                link[i], back[j] = True, min(back[i] + 1, 2 * MAX_ARM_CELLS)
+        for i in foreground[::-1]:
+            on[i] = min(on[i + stride] + 1, 2 * MAX_ARM_CELLS) * link[i]
+    return linked, behind, ahead
 
 
 @kernel
@@ -85,13 +99,14 @@ def _smooth(
         x, y, z, count = points[i, 0], points[i, 1], points[i, 2], np.float32(1)
         limit = z * (1.5 * cell_angle + 3 * noise * z)
         for stride in (1, width - 1, width, width + 1):
-            a, b = i - stride, i + stride
+            a, b = np.uint32(i - stride), np.uint32(i + stride)
             if abs(points[a, 2] + points[b, 2] - 2 * points[i, 2]) < limit:
                 x += points[a, 0] + points[b, 0]
                 y += points[a, 1] + points[b, 1]
                 z += points[a, 2] + points[b, 2]
                 count += np.float32(2)
-        x, y, z = x / count, y / count, z / count
+        share = np.float32(1) / count
+        x, y, z = x * share, y * share, z * share
         smooth[i, 0], smooth[i, 1], smooth[i, 2] = x, y, z
         for axis in range(3):
             placed[i, axis] = axes[axis, 0] * x + axes[axis, 1] * y + axes[axis, 2] * z
@@ -102,40 +117,31 @@ def _smooth(
 def _bend(
     points: np.ndarray,
     foreground: np.ndarray,
-    linked: np.ndarray,
+    behind: np.ndarray,
+    ahead: np.ndarray,
     width: int,
     cell_angle: float,
     noise: float,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Return the bends at both scales. An arm ends early at a jump."""
-    bends = np.zeros((2, 2, len(points)), np.float32)
-    for direction in range(2):
-        stride = width if direction else 1
-        behind, ahead = _runs(linked[direction], stride)
-        for i in foreground:
-            x, y, z = points[i, 0], points[i, 1], points[i, 2]
-            arm = int(max(ARM / z, ARM_PER_NOISE * noise * z) / cell_angle + 0.5)
-            arm = min(max(arm, MIN_ARM_CELLS), MAX_ARM_CELLS)
-            trust = min(behind[i], ahead[i], MIN_ARM_CELLS) / MIN_ARM_CELLS
-            for scale in range(2 if trust else 0):
-                a, b = i - min(behind[i], arm << scale) * stride, i + min(ahead[i], arm << scale) * stride
-                ax, ay, az = x - points[a, 0], y - points[a, 1], z - points[a, 2]
-                bx, by, bz = points[b, 0] - x, points[b, 1] - y, points[b, 2] - z
-                lengths = np.sqrt(
-                    (ax * ax + ay * ay + az * az) * (bx * bx + by * by + bz * bz) + np.float32(1e-30)
+    """Return the sines of the bends at both scales. An arm ends early at a jump."""
+    bends = np.empty((2, 2, len(points)), np.float32)
+    for i in foreground:
+        z = points[i, 2]
+        arm = int(max(ARM / z, ARM_PER_NOISE * noise * z) / cell_angle + 0.5)
+        arm = min(max(arm, MIN_ARM_CELLS), MAX_ARM_CELLS)
+        for direction in range(2):
+            stride, back, on = width if direction else 1, behind[direction, i], ahead[direction, i]
+            trust = np.float32(min(back, on, MIN_ARM_CELLS) / MIN_ARM_CELLS)
+            for scale in range(2):
+                a, b = (
+                    np.uint32(i - min(back, arm << scale) * stride),
+                    np.uint32(i + min(on, arm << scale) * stride),
                 )
-                chord = np.sqrt(np.float32(max(2 - 2 * (ax * bx + ay * by + az * bz) / lengths, 0)))
-                turn = az * by - ay * bz if direction else az * bx - ax * bz
-                bends[scale, direction, i] = np.copysign(chord, turn) * trust
+                side_a, depth_a = points[i, direction] - points[a, direction], z - points[a, 2]
+                side_b, depth_b = points[b, direction] - points[i, direction], points[b, 2] - z
+                cross, dot = (
+                    depth_a * side_b - side_a * depth_b,
+                    max(side_a * side_b + depth_a * depth_b, np.float32(1e-12)),
+                )
+                bends[scale, direction, i] = trust * cross / np.sqrt(cross * cross + dot * dot)
     return bends[0], bends[1]
-
-
-@kernel
-def _runs(linked: np.ndarray, stride: int) -> tuple[np.ndarray, np.ndarray]:
-    """Return how many steps lead back, and ahead, from each cell without a jump; up to the longest arm."""
-    behind, ahead = np.zeros(len(linked), np.uint8), np.zeros(len(linked), np.uint8)
-    for i in range(len(linked) - stride):
-        j = len(linked) - stride - 1 - i
-        behind[np.uint32(i + stride)] = min(behind[i] + 1, 2 * MAX_ARM_CELLS) * linked[i]
-        ahead[np.uint32(j)] = min(ahead[np.uint32(j + stride)] + 1, 2 * MAX_ARM_CELLS) * linked[np.uint32(j)]
-    return behind, ahead
