@@ -48,15 +48,14 @@ class Prior:
     def log_evidence(self, sightings: np.ndarray, scenes: np.ndarray) -> np.ndarray:
         """Return (...): a unit's Beta-Bernoulli marginal likelihood times its Chinese-restaurant factor."""
         on, off = PRIOR_SCENES * self.frequency, PRIOR_SCENES * (1 - self.frequency)
-        misses = np.maximum(scenes[..., None] - sightings, 0)
-        terms = gammaln(off + misses) - gammaln(off)
+        terms = gammaln(off + np.maximum(scenes[..., None] - sightings, 0)) - gammaln(off)
         seen = np.nonzero(sightings)
         terms[seen] += gammaln(on[seen[-1]] + sightings[seen]) - gammaln(on[seen[-1]])
         shared = gammaln(PRIOR_SCENES) - gammaln(PRIOR_SCENES + scenes)
         return np.asarray(terms.sum(axis=-1) + len(on) * shared + gammaln(scenes))
 
     def split_gain(self, sightings: np.ndarray, scenes: np.ndarray) -> np.ndarray:
-        """Return (...): the log odds of two units against one, from (2, ..., V) sightings in (2, ...) scenes."""
+        """Return (...): the log odds of two units against one, from (2, ..., V) sightings, (2, ...) scenes."""
         apart = self.log_evidence(sightings, scenes).sum(axis=0)
         return np.asarray(apart - self.log_evidence(sightings.sum(axis=0), np.asarray(scenes.sum(axis=0))))
 

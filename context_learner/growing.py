@@ -20,9 +20,11 @@ from context_learner.vocabulary import renumbering
 MAX_CONTEXTS = 128
 """Finest contexts; past this, scenes join the nearest one."""
 
-SPLIT_TRIALS = 6
+SPLIT_TRIALS = 3
+EAGER_PLACES = 40
 RAREST_TRIAL = 1 / 32
-"""A context of n places is tried for a split after SPLIT_TRIALS / n of its scenes, or at least this share."""
+"""A context of n places is tried for a split after SPLIT_TRIALS / n of its scenes. It is tried more often
+while there are few places in all, and never after less than the share `RAREST_TRIAL`."""
 
 TIDY_WORK = 800
 """Tidying costs contexts × (labels + places). It is done so often that it averages this much per scene."""
@@ -59,7 +61,9 @@ class GrowingMachine:
         self._network = None
         random = np.random.default_rng([self.seed, self.scenes])
         size = np.count_nonzero(self.places.context == self.places.context[place])
-        due = surprising or random.random() < max(SPLIT_TRIALS / size, RAREST_TRIAL)
+        due = surprising or random.random() < max(
+            SPLIT_TRIALS / size, EAGER_PLACES / len(self.places), RAREST_TRIAL
+        )
         work = len(self.ids) * (self.labels + len(self.places))
         if (due and self._split(place, random)) or random.random() < TIDY_WORK / work:
             return self._replay(names) | self._merge(names) | self._regroup(names)

@@ -20,11 +20,10 @@ SPLIT_GAIN_PER_SCENE = 0.05
 """The log evidence that a split must gain, in all and per scene: enough scenes make any trifle certain."""
 
 STAY = 0.7
-"""Two contexts stay apart while they have this share of the distinctness and gain per scene of a split."""
-STAY_GAIN = 0.0
+"""Two contexts stay apart while they have this share of the distinctness that a split needs."""
 
-SPLIT_STARTS = 4
-SPLIT_STEPS = 10
+SPLIT_STARTS = 6
+SPLIT_STEPS = 6
 REPLAY_STEPS = 4
 """Starts and steps of EM. They are few, because a context is reviewed again and again."""
 
@@ -72,17 +71,24 @@ def _propose(
     suspect: np.ndarray,
     random: np.random.Generator,
 ) -> np.ndarray:
-    """Return (S, P) bool ways to part P places in two: the suspect alone, and what EM finds from several starts."""
-    seeds = np.append(suspect.argmax(), random.integers(len(weights), size=SPLIT_STARTS - 1))
-    overlap = table @ table[seeds].toarray().T
-    side = (overlap / overlap.max(axis=0)) ** 2
-    side[:, -1] = random.random(len(weights))
+    """Return (S, P) bool ways to part P places in two: the suspect alone, and what EM finds.
+
+    EM starts from the places that are like the suspect, and from those that hold a label that divides them well.
+    """
     transposed = table.T
+    presence = transposed @ weights / weights.sum()
+    dividing = np.argsort(-presence * (1 - presence) * random.random(len(presence)), kind="stable")
+    directions = np.zeros((len(presence), SPLIT_STARTS), np.float32)
+    directions[dividing[: SPLIT_STARTS - 1], np.arange(1, SPLIT_STARTS)[: len(dividing)]] = 1
+    directions[:, 0] = transposed @ suspect.astype(np.float32)
+    overlap = table @ directions
+    side = (overlap / (overlap.max(axis=0) + 1e-9)) ** 2
+    weights = weights.astype(np.float32)[:, None]
     for _ in range(SPLIT_STEPS):
-        members = np.hstack([side, 1 - side]) * weights[:, None]
+        members = np.concatenate([side, 1 - side], axis=1) * weights
         scenes = members.sum(axis=0)
         logits = log_joint(table, prior.presence((transposed @ members).T, scenes), scenes)
-        side = expit(logits[:, :SPLIT_STARTS] - logits[:, SPLIT_STARTS:])
+        side = expit((logits[:, :SPLIT_STARTS] - logits[:, SPLIT_STARTS:]).clip(-30, 30))
     proposals = np.vstack([side.T > 0.5, suspect])
     return np.asarray(proposals[proposals.any(axis=1) & ~proposals.all(axis=1)])
 
@@ -119,11 +125,10 @@ def find_merges(places: Places, prior: Prior, names: Sequence[str]) -> list[tupl
     if not pairs.size:
         return []
     distinct = distinctness(sightings[pairs], scenes[pairs], np.bincount(places.context)[pairs].sum(axis=0))
-    needed = STAY_GAIN * SPLIT_GAIN_PER_SCENE * scenes[pairs].sum(axis=0)
     sightings, scenes = places.tally(
         np.maximum(weights, np.minimum(places.visits, CONFIRMING_VISITS)), labels
     )
-    gains = prior.split_gain(sightings[pairs], scenes[pairs]) - needed
+    gains = prior.split_gain(sightings[pairs], scenes[pairs])
     merges: list[tuple[int, int]] = []
     for pair in np.argsort(gains, kind="stable"):
         a, b = pairs[:, pair].tolist()

@@ -1,0 +1,123 @@
+"""Protocols that ask whether contexts mean something, and whether they help."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from sklearn.metrics import normalized_mutual_info_score
+
+from context_learner import Context
+from teachable.evaluation.contexts.baselines import Ease, Popularity
+from teachable.evaluation.contexts.dataset import Scenes
+from teachable.evaluation.contexts.measures import hidden_object_recall
+from teachable.evaluation.contexts.subject import Subject
+from teachable.evaluation.contexts.tables import Table
+from teachable.progress import progress
+
+FEW_SCENES = 20
+MORE_PASSES = 9
+DROPPED = 0.1
+"""The short run has this many scenes a room. The long one has these further passes, with missed detections."""
+
+Figures = dict[str, dict[str, list[float | None]]]
+"""The value from each seed, by measure and method."""
+
+
+def rooms(scenes: Scenes, seeds: int) -> list[Table]:
+    """Compare the contexts with the categories, and count them after revisits and on noise."""
+    figures: Figures = {}
+    for title, seed in progress([(t, s) for t in ("default", "iRBM") for s in range(seeds)], "Rooms"):
+        for measure, value in _room_figures(scenes, title, seed):
+            figures.setdefault(measure, {}).setdefault(title, []).append(value)
+    rows = [
+        {"measure": measure, "method": title, **_summary(values)}
+        for measure, by_title in figures.items()
+        for title, values in by_title.items()
+    ]
+    names = ", ".join(dict.fromkeys(scenes.categories)) or "no categories"
+    return [Table("rooms", f"Rooms: {len(scenes.vectors)} scenes ({names}), {seeds} seeds", rows)]
+
+
+def _room_figures(scenes: Scenes, title: str, seed: int) -> Iterator[tuple[str, float | None]]:
+    random, vectors = np.random.default_rng(seed), scenes.vectors
+    names, room = np.unique(scenes.categories, return_inverse=True)
+
+    def learned(lessons: np.ndarray) -> Subject:
+        subject = Subject(title, len(scenes.labels), seed)
+        subject.learn(lessons)
+        return subject
+
+    def agreement(subject: Subject, chosen: np.ndarray) -> float | None:
+        if len(names) < 2:
+            return None
+        return float(normalized_mutual_info_score(room[chosen], subject.context_ids(vectors[chosen])))
+
+    shuffled = random.permutation(len(vectors))
+    by_room = shuffled[np.argsort(random.permutation(len(names))[room[shuffled]], kind="stable")]
+    few = random.permutation(np.hstack([np.flatnonzero(room == k)[:FEW_SCENES] for k in range(len(names))]))
+    subject = learned(vectors[shuffled])
+    yield "NMI, shuffled", agreement(subject, shuffled)
+    yield "NMI, room by room", agreement(learned(vectors[by_room]), by_room)
+    yield f"NMI, {FEW_SCENES} scenes a room", agreement(learned(vectors[few]), few)
+    finest = subject.sizes()[0]
+    yield "Finest contexts", finest
+    for _ in range(MORE_PASSES):
+        subject.learn(random.permutation(vectors) * (random.random(vectors.shape) >= DROPPED))
+    yield f"Times as many after {MORE_PASSES} more passes", subject.sizes()[0] / finest
+    yield "Finest contexts on noise", learned(random.permuted(vectors, axis=0)).sizes()[0]
+
+
+def hidden(scenes: Scenes, seeds: int) -> list[Table]:
+    """Guess a hidden object, after learning from other scenes."""
+    recalls: dict[str, list[float | None]] = {}
+    for seed in progress(range(seeds), "Hidden objects"):
+        lessons, tests = scenes.split(seed)
+        subjects = {title: Subject(title, len(scenes.labels), seed) for title in ("default", "iRBM", "diBM")}
+        for subject in subjects.values():
+            subject.learn(lessons)
+        ranks = {title: subject.expected for title, subject in subjects.items()}
+        ranks |= {"EASE": Ease(lessons).reconstruct, "popularity": Popularity(lessons).reconstruct}
+        for title, rank in ranks.items():
+            recalls.setdefault(title, []).append(hidden_object_recall(tests, rank))
+    rows = [{"method": title, **_summary(values)} for title, values in recalls.items()]
+    return [Table("hidden", f"Hidden object, recall@5: {len(scenes.vectors)} scenes, {seeds} seeds", rows)]
+
+
+def _summary(values: list[float | None]) -> dict[str, float | None]:
+    known = np.array([value for value in values if value is not None], float)
+    statistics = {"mean": np.mean, "least": np.min, "most": np.max}
+    return {name: float(statistic(known)) if len(known) else None for name, statistic in statistics.items()}
+
+
+def tree(scenes: Scenes) -> list[Table]:
+    """Show the default's contexts from general to specific, each with the categories of its scenes."""
+    subject = Subject("default", len(scenes.labels), 0)
+    subject.learn(scenes.shuffled(0))
+    contexts = subject.learner.contexts()
+    parents = {context.id: context.parent for context in contexts}
+    categories: dict[int, Counter[str]] = {context.id: Counter() for context in contexts}
+    unit: int | None
+    for unit, category in zip(subject.context_ids(scenes.vectors), scenes.categories, strict=True):
+        while unit and category:
+            categories[unit][category] += 1
+            unit = parents[unit]
+
+    def branch(context: Context, depth: int) -> Iterator[dict[str, Any]]:
+        yield {
+            "context": "  " * depth
+            + ", ".join(scenes.labels[int(label)] for label, _ in context.objects[:3]),
+            "id": context.id,
+            "parent": context.parent,
+            "layer": context.layer,
+            "scenes": context.scenes,
+            "categories": [f"{name} {count}" for name, count in categories[context.id].most_common(3)],
+        }
+        for child in contexts:
+            if child.parent == context.id:
+                yield from branch(child, depth + 1)
+
+    rows = [row for context in contexts if context.parent is None for row in branch(context, 0)]
+    return [Table("tree", "The default's contexts", rows)]
