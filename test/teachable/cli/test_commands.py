@@ -26,14 +26,14 @@ def home(tmp_path, monkeypatch):
 
 @pytest.fixture(scope="module")
 def recording(tmp_path_factory):
-    """Five stills of one table, without the room behind it."""
+    """Five equal stills of a table, without the room behind it."""
     pytest.importorskip("open3d")
     folder, camera, room = tmp_path_factory.mktemp("table"), SimulatedCamera(320, 240), make_room(things=[])
     for name, x in PLACES.items():
         room = room.placing(name, x)
     (folder / "camera.json").write_text(json.dumps(asdict(camera.intrinsics)))
+    shot = camera.render(room, facing_table())
     for number in range(5):
-        shot = camera.render(room, facing_table())
         cv2.imwrite(str(folder / f"{number}_depth.png"), shot.depth * (shot.depth < 1400))
         cv2.imwrite(str(folder / f"{number}_color.png"), shot.color[..., ::-1])
     return folder
