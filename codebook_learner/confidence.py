@@ -12,15 +12,19 @@ from codebook_learner.metric import Metric
 SHARPNESS = 7.0
 """Log odds between two categories, for each unit of distance."""
 
-# The log odds that a view is of a taught object are linear in three things.
+# The log odds that a view is of a taught object are linear in three things, and up to twice as steep for a
+# category that was shown from many sides.
 BIAS = -1.6
 PER_MISFIT = -4.0
 """The best category's distance, but with MISFIT_NOISE: one perfect aspect cannot make up for the others."""
 PER_RIVAL_DISTANCE = 1.1
 """The mean distance of its RIVALS: where taught objects are much alike, a match has to be closer."""
-PER_LOG_VIEWS = -1.2
-"""Its number of views: a category that was shown from many sides should fit better."""
+PER_UNIFORMITY = -7.5
+"""How far its own views lie within USUAL_SPREAD: what looked alike from many sides should do so again."""
 MISFIT_NOISE = 0.15
+USUAL_SPREAD = -0.45
+REPEAT = 0.15
+"""Squared distance within which a view mostly repeats another, and so shows no new side."""
 RIVALS = 4
 FAR = 0.4
 """The distance of an unrelated object. It stands in for rivals that have not been taught yet."""
@@ -45,9 +49,21 @@ def probabilities(candidates: Sequence[Candidate], metric: Metric) -> dict[int, 
 def _log_odds_of_taught(best: Candidate, rivals: np.ndarray, metric: Metric) -> float:
     misfit = fuse_aspects(best.by_aspect[:, None], metric.weights, MISFIT_NOISE)[0]
     rival_distance = np.minimum([*rivals, *[FAR] * RIVALS], FAR)[:RIVALS].mean()
-    log_odds = (
-        BIAS + PER_MISFIT * misfit + PER_RIVAL_DISTANCE * rival_distance + PER_LOG_VIEWS * np.log(best.views)
-    )
+    log_odds = BIAS + PER_MISFIT * misfit + PER_RIVAL_DISTANCE * rival_distance
+    uniformity, experience = _variety(best.products, metric.weights)
+    log_odds = (log_odds + PER_UNIFORMITY * uniformity * experience) * (1 + experience)
     shape = dict(zip(metric.names, best.by_aspect, strict=True)).get("shape", np.nan)
     slack = SHAPE_LIMIT + SHAPE_LIMIT_PER_RIVAL * len(rivals) - shape
     return float(np.fmin(log_odds, SHAPE_SHARPNESS * slack))
+
+
+def _variety(products: np.ndarray, weights: np.ndarray) -> tuple[float, float]:
+    """How much less than usual a category's views differ, and experience: 0 for one side, 1 for many."""
+    to_query = np.diagonal(products, axis1=1, axis2=2)
+    between = to_query[:, :, None] + to_query[:, None, :] - 2 * products
+    repeats = np.nansum(np.exp(-np.fmax.reduce(between) / REPEAT), axis=1)
+    sides = (1 / repeats[repeats > 0]).sum()
+    counts = np.isfinite(to_query).sum(axis=1)
+    spreads = np.nansum(between, axis=(1, 2)) / np.where(counts > 1, counts * (counts - 1), np.nan)
+    spread = fuse_aspects(spreads[:, None], weights, MISFIT_NOISE)[0]
+    return float(np.fmax(USUAL_SPREAD - spread, 0)), float(1 - 1 / sides) ** 2

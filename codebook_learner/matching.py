@@ -14,8 +14,6 @@ MAX_NEIGHBOURS = 16
 """Views of a category that a query is compared with."""
 NOISE = 0.02
 """Squared distance, of at most 4, below which two views are equally alike."""
-REPEAT = 0.15
-"""Squared distance within which a view mostly repeats another."""
 STIFFNESS = 0.7
 """Resistance of a category to being stretched from its mean towards the query."""
 OCCAM_EXPONENT = 0.07
@@ -28,14 +26,14 @@ class Candidate(NamedTuple):
     Attributes:
         distance: By which candidates are ranked.
         by_aspect: (A,) the squared distances that it is made of; NaN for an aspect that either side lacks.
-        views: How many views were compared, counting repeats of one sight as one.
-        view_id: The nearest of them.
+        products: (A, V, V) as `category_distances` takes them, for the views that were compared.
+        view_id: The nearest view.
     """
 
     category: int
     distance: float
     by_aspect: np.ndarray
-    views: float
+    products: np.ndarray
     view_id: int
 
 
@@ -58,9 +56,11 @@ def nearest_categories(table: ViewTable, metric: Metric, query: np.ndarray) -> l
     offsets[rows < 0] = np.nan
     products = np.array([offsets[..., part] @ offsets[..., part].swapaxes(1, 2) for part in metric.parts])
     by_aspect = category_distances(products.astype(np.float64))
-    distances, views = fuse_aspects(by_aspect, metric.weights), _distinct_views(products)
+    distances = fuse_aspects(by_aspect, metric.weights)
     candidates = [
-        Candidate(int(table.categories[row]), distances[i], by_aspect[:, i], views[i], table.view_ids[row])
+        Candidate(
+            int(table.categories[row]), distances[i], by_aspect[:, i], products[:, i], table.view_ids[row]
+        )
         for i, row in enumerate(rows[:, 0])
     ]
     return sorted(candidates, key=lambda candidate: candidate.distance)
@@ -105,14 +105,6 @@ def fuse_aspects(squared: np.ndarray, weights: np.ndarray, noise: float = NOISE)
     present = ~np.isnan(squared)
     totals = weights @ present.astype(np.float32)
     return weights @ np.log(np.where(present, squared + noise, 1)) / np.where(totals > 0, totals, np.nan)
-
-
-def _distinct_views(products: np.ndarray) -> np.ndarray:
-    """(C,) from (A, C, V, V) products: each view counts 1 over the number of views that repeat it."""
-    to_query = np.diagonal(products, axis1=2, axis2=3)
-    between = np.fmax.reduce(to_query[..., None] + to_query[..., None, :] - 2 * products)
-    repeats = np.nansum(np.exp(-between / REPEAT), axis=2)
-    return (1 / np.where(repeats > 0, repeats, np.inf)).sum(axis=1)
 
 
 def _neighbours(distances: np.ndarray, categories: np.ndarray) -> list[np.ndarray]:

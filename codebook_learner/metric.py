@@ -14,7 +14,7 @@ FULL_WEIGHTS = {"colour": 2.0, "texture": 2.0, "shape": 2.0, "stance": 1.6, "dee
 """How much it counts if it varies only between categories. Stance changes when an object falls over."""
 PRIOR_VIEWS = 3
 """Repeat views that count as much as the first weights."""
-SHRINKAGE = 1.0
+SHRINKAGE = 0.5
 """Variance added in every direction, as a share of that seen within categories."""
 PRIOR_SCATTER = 0.3
 """Squared differences assumed within categories before any is seen; about those of two repeat views."""
