@@ -13,6 +13,8 @@ from context_learner.settings import ContextSettings
 from context_learner.vocabulary import MAX_SCENE_LABELS, distinct_labels
 from context_learner.window import Sighting, Window
 
+Sightings = dict[str, Sighting]
+
 SWITCH_S = 0.3
 """How long another context must be the likeliest before it is reported."""
 
@@ -66,8 +68,8 @@ class SceneFollower:
         """Drop all that was seen and not yet learned, as at a doorway or when a label has been forgotten."""
         self._window = Window(self.settings.window_s)
         self._stamp = -math.inf
-        self._last_learned: set[str] = set()
-        self._trail: dict[str, Sighting] = {}
+        self._last_learned: Sightings = {}
+        self._trail: Sightings = {}
         self._trail_since = -math.inf
         self._shown = self._likeliest = Inference()
         self._likeliest_since = 0.0
@@ -89,58 +91,68 @@ class SceneFollower:
         self._stamp = stamp
         self._window.add(labels, stamp)
         settled = self._settled()
-        scene = self._finished_scene(settled) if learning else []
+        scene = self._settled_scene() if settled else self._passed_scene()
+        learned = learning and bool(scene)
+        if learned:
+            self._last_learned = scene
+            self.learner.learn(list(scene)[:MAX_SCENE_LABELS])
         if not learning:
             self._start_trail()
-        if scene:
-            self._last_learned = set(scene)
-            self.learner.learn(scene[:MAX_SCENE_LABELS])
         objects = tuple(self._window.objects)
         if not objects:
-            self._last_learned = set()
+            self._last_learned = {}
             self._shown, self._likeliest, self._inferred_from = Inference(), Inference(), None
-            return Situation(State.NOTHING_KNOWN, learned=bool(scene))
+            return Situation(State.NOTHING_KNOWN, learned=learned)
         state = self._follow(objects, settled)
-        return Situation(state, self._shown, objects, bool(scene))
+        return Situation(state, self._shown, objects, learned)
 
     def _settled(self) -> bool:
         """Whether nothing has joined for a while, and nothing is a mere leftover of the place before."""
         window, settle_s = self._window, self.settings.settle_s
-        oldest = min((sighting.last for sighting in window.objects.values()), default=-math.inf)
+        oldest = min((sighting.seen_at for sighting in window.objects.values()), default=-math.inf)
         return self._stamp >= window.joined_at + settle_s and oldest >= window.joined_at + settle_s / 2
 
-    def _finished_scene(self, settled: bool) -> list[str]:
-        """Return a scene to learn now, or an empty one."""
+    def _settled_scene(self) -> Sightings:
+        """Return the pooled scene with what was passed on the way to it, unless all of it has been learned."""
+        pooled, passed, last = self._window.objects, self._start_trail(), self._last_learned
+        if pooled.keys() <= last.keys():
+            return {}
+        scene = pooled | {label: seen for label, seen in passed.items() if label not in last}
+        if len(scene.keys() - last.keys()) == 1 and not last.keys().isdisjoint(pooled):
+            # One object after another is a slow look round one place, whose other parts are still there.
+            return {label: seen for label, seen in last.items() if seen.last > self._horizon()} | scene
+        return scene
+
+    def _passed_scene(self) -> Sightings:
+        """Extend the trail, and return it if it ends here: at a gap, at a new place, or for its age."""
         pooled = self._window.objects
-        if settled:
-            passed = [label for label in self._start_trail() if label not in pooled]
-            if self._last_learned.issuperset(pooled):
-                return []
-            return [*pooled, *(label for label in passed if label not in self._last_learned)]
-        for label, sighting in pooled.items():
-            if sighting.last > self._trail_since and sighting.last - sighting.first >= GLIMPSE_S:
-                self._trail.setdefault(label, sighting)
+        for label, seen in pooled.items():
+            if seen.last > self._trail_since and seen.last - seen.first >= GLIMPSE_S:
+                self._trail.setdefault(label, seen)
+        if not self._trail:
+            return {}
         arrived = self._arrivals()
-        started = min((sighting.first for sighting in self._trail.values()), default=math.inf)
-        overdue = self._stamp - max(started, self._trail_since) >= TRAIL_WINDOWS * self.settings.window_s
-        if not (arrived or overdue or (self._trail and not pooled)):
-            return []
-        passed = [label for label in self._start_trail() if label not in arrived]
-        return passed if len(passed) > 1 and not self._last_learned.issuperset(passed) else []
+        started = max(self._trail_since, min(seen.first for seen in self._trail.values()))
+        if pooled and not arrived and started > self._horizon():
+            return {}
+        passed = {label: seen for label, seen in self._start_trail().items() if label not in arrived}
+        return passed if len(passed) > 1 and not passed.keys() <= self._last_learned.keys() else {}
+
+    def _horizon(self) -> float:
+        """The time of the oldest sighting that can still be part of a scene."""
+        return self._stamp - TRAIL_WINDOWS * self.settings.window_s
 
     def _arrivals(self) -> list[str]:
-        """Return the objects of a new place: several, in sight now, and none ever seen with the trail's others."""
-        in_sight = [
-            label for label, sighting in self._trail.items() if sighting.last > self._stamp - GLIMPSE_S
-        ]
-        left = [sighting.last for label, sighting in self._trail.items() if label not in in_sight]
+        """Return the objects of a new place: several in sight now, none ever seen with the trail's others."""
+        in_sight = [label for label, seen in self._trail.items() if seen.last > self._stamp - GLIMPSE_S]
+        left = [seen.last for label, seen in self._trail.items() if label not in in_sight]
         if len(in_sight) > 1 and left and max(left) < min(self._trail[label].first for label in in_sight):
             return in_sight
         return []
 
-    def _start_trail(self) -> list[str]:
+    def _start_trail(self) -> Sightings:
         """Begin a new trail, and return the old one."""
-        passed, self._trail, self._trail_since = list(self._trail), {}, self._stamp
+        passed, self._trail, self._trail_since = self._trail, {}, self._stamp
         return passed
 
     def _follow(self, objects: tuple[str, ...], settled: bool) -> State:

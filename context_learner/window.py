@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import math
 from collections import deque
 from dataclasses import dataclass
 
 SHARE_TO_JOIN = 0.15
 SHARE_TO_STAY = 0.06
-"""The share of the window's frames that must show an object. A misreading in a frame or two does not count."""
+"""The share of the window's frames that must show an object, so that a brief misreading does not count."""
+
+STEADY_GAP = 3
+"""An object is in steady sight while it is seen at least every this many frames."""
 
 MAX_FRAMES = 1000
 """Bounds the window where the stamps stand still."""
@@ -15,11 +19,24 @@ MAX_FRAMES = 1000
 
 @dataclass
 class Sighting:
-    """When a label came into the window and was last seen, and in how many of its frames it is."""
+    """What the window knows about one label.
 
-    first: float
-    last: float
+    Attributes:
+        seen_at, seen_in: The stamp and number of the last frame that showed it.
+        first, last: When it came into and was last in steady sight; lone frames do not count.
+        frames: How many frames of the window show it.
+    """
+
+    seen_at: float = -math.inf
+    seen_in: float = -math.inf
+    first: float = math.inf
+    last: float = -math.inf
     frames: int = 0
+
+    def note(self, stamp: float, frame: int) -> None:
+        if frame - self.seen_in <= STEADY_GAP:
+            self.first, self.last = min(self.first, self.seen_at), stamp
+        self.seen_at, self.seen_in, self.frames = stamp, frame, self.frames + 1
 
 
 class Window:
@@ -34,6 +51,7 @@ class Window:
         self.length_s = length_s
         self.objects: dict[str, Sighting] = {}
         self.joined_at = 0.0
+        self._count = 0
         self._frames: deque[tuple[float, list[str]]] = deque()
         self._sightings: dict[str, Sighting] = {}
 
@@ -45,9 +63,9 @@ class Window:
             for label in self._frames.popleft()[1]:
                 self._sightings[label].frames -= 1
         self._frames.append((stamp, labels))
+        self._count += 1
         for label in labels:
-            sighting = self._sightings.setdefault(label, Sighting(stamp, stamp))
-            sighting.last, sighting.frames = stamp, sighting.frames + 1
+            self._sightings.setdefault(label, Sighting()).note(stamp, self._count)
         for label, sighting in list(self._sightings.items()):
             share = sighting.frames / len(self._frames)
             if share < SHARE_TO_STAY:
