@@ -6,10 +6,11 @@ import numpy as np
 
 from object_views.kernel import kernel
 from object_views.segmentation.footing import Footing
+from object_views.segmentation.legs import find_legs
 from object_views.segmentation.parts import Parts
 from object_views.segmentation.room import Room
 from object_views.segmentation.surface import Surface
-from object_views.segmentation.surroundings import IMAGE_EDGE, NOTHING, ROOM, is_cut
+from object_views.segmentation.surroundings import is_cut
 
 MIN_CELLS, MIN_CUT_CELLS = 45, 350
 """Less than this cannot be told from noise; or, at the image's edge, from the corner of something large."""
@@ -22,9 +23,8 @@ HIGHEST_PILE = 0.7
 UNSEEN_BASE = 0.08
 """So much of a thing's base, in metres, may be missing from the depth image, as glass and black plastic are."""
 MIN_RAISED_AREA = 6e-4
-LEG_HEIGHT, LEG_SLENDERNESS = 0.08, 2.5
-LEG_SPLAY = 0.05
-"""How far outside the seat or table top that it carries a leg may be, in metres."""
+FRAME_WIDTH = 0.06
+"""What is as high as a seat and on average narrower than this, in metres, is the frame of one."""
 BACKREST_WIDTH, BACKREST_HEIGHT, BACKREST_INSET = 0.32, 0.25, 0.1
 """Something this wide and tall, this near the edge of its surface, is the back of a chair or a screen."""
 
@@ -40,7 +40,7 @@ def find_standing(
     """Return (k,) whether each part is an object on a surface. `met` is from `find_surroundings`."""
     cut, furniture = is_cut(parts, met), _is_furniture(parts, footing, max_size)
     possible = _is_distinct(surface, parts, footing, room, cut) & ~furniture
-    possible[_legs(surface, parts, footing, met, room, possible, furniture)] = False
+    possible &= ~find_legs(surface, parts, footing, met, room, possible, furniture)
     standing = possible & ((footing.bottom < footing.clearance + UNSEEN_BASE) | cut & (footing.inset > 0))
     # What rests on a standing thing, or whose base is hidden by one, stands too.
     leans = (parts.rests_on | (parts.hidden > 0)) & (footing.support[:, None] == footing.support)
@@ -52,7 +52,8 @@ def find_standing(
 def _is_furniture(parts: Parts, footing: Footing, max_size: float) -> np.ndarray:
     """Return (k,) whether each part is too large or too high up, or is shaped like a seat or its back."""
     size = parts.high - parts.low
-    seat = (footing.top > HIGHEST_PILE * max_size) & (size[:, :2].min(axis=1) > max_size / 2)
+    spindly = (size[:, 2] > max_size / 3) & (parts.area < FRAME_WIDTH * np.linalg.norm(size, axis=1))
+    seat = (footing.top > HIGHEST_PILE * max_size) & (spindly | (size[:, :2].min(axis=1) > max_size / 2))
     backrest = (np.hypot(size[:, 0], size[:, 1]) > BACKREST_WIDTH) & (footing.top > BACKREST_HEIGHT)
     backrest &= footing.inset < BACKREST_INSET
     return (size.max(axis=1) > max_size) | (footing.bottom > HIGHEST_PILE * max_size) | seat | backrest
@@ -65,40 +66,6 @@ def _is_distinct(surface: Surface, parts: Parts, footing: Footing, room: Room, c
     gentle = _rise(surface, parts, numbers, room.axes[2].copy()) < needed
     large = np.diff(parts.starts) >= np.where(cut, MIN_CUT_CELLS, MIN_CELLS)
     return large & ~gentle & (footing.grounded | (parts.area > MIN_RAISED_AREA))
-
-
-def _legs(
-    surface: Surface,
-    parts: Parts,
-    footing: Footing,
-    met: np.ndarray,
-    room: Room,
-    possible: np.ndarray,
-    furniture: np.ndarray,
-) -> list[int]:
-    """Return the parts that are slender or under a higher surface, and go up into furniture or out of the image."""
-    size = parts.high - parts.low
-    slenderness = (
-        (footing.top > LEG_HEIGHT) * size[:, 2] / np.maximum(size[:, :2].max(axis=1), 1e-3) / LEG_SLENDERNESS
-    )
-    beneath = np.zeros(len(size), bool)
-    for index, above in enumerate(room.supports[:-1]):
-        beneath |= (footing.support > index) & (above.inset(parts.center) > -LEG_SPLAY)
-    legs = []
-    for part in np.flatnonzero(possible & footing.grounded & ((slenderness > 1) | beneath)).tolist():
-        cells = parts.cells(part)
-        at_top = set(
-            met[cells[surface.placed[cells, 2] > parts.high[part, 2] - size[part, 2] / 5]].tolist()
-        ) - {NOTHING}
-        over_it = [other for other in at_top if other >= 0 and furniture[other]]
-        if footing.support[part] > 0:  # There is a higher surface, so this may be the floor.
-            pole = slenderness[part] > 2 and bool(at_top)
-            is_leg = pole or IMAGE_EDGE in at_top or ROOM in at_top or bool(over_it)
-        else:
-            is_leg = (IMAGE_EDGE in at_top and slenderness[part] > 2) or parts.touch[part, over_it].any()
-        if is_leg:
-            legs.append(part)
-    return legs
 
 
 @kernel
