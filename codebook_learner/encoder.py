@@ -8,7 +8,7 @@ import numpy as np
 
 from codebook_learner.codebook import Codebook
 from codebook_learner.deep import load_network
-from codebook_learner.features import CUES, VERSION, describe, sample
+from codebook_learner.features import CUES, VERSION, describe, sample, tidied
 from codebook_learner.fisher import FisherEncoding
 from codebook_learner.settings import ObjectSettings
 from codebook_learner.shape import SIZE_LENGTH, size_code
@@ -47,7 +47,7 @@ class Encoder:
 
     def encode(self, view: View) -> np.ndarray:
         """Return the view's (length,) float32 encoding."""
-        view = view.thinned()
+        view = tidied(view)
         features = describe(view, self._method)
         encoding = np.full(self.length, np.nan, np.float32)
         for name, encode, part in self._cues:

@@ -10,7 +10,7 @@ from codebook_learner import colour, shape
 from codebook_learner.surface import Surface
 from object_views import View
 
-VERSION = 3
+VERSION = 4
 """Of the features and their encoding. A cue whose features change their meaning also takes a new name."""
 MAX_SAMPLES = 1500
 """Points of a view from which colours and extents are taken."""
@@ -51,9 +51,20 @@ def word_budgets(method: str, max_words: int) -> dict[str, int]:
     return {name: max_words * cue.portion // portions for name, cue in CUES[method].items()}
 
 
+def tidied(view: View) -> View:
+    """Thin a view, and drop points at the origin: some files keep a camera's holes that way."""
+    view = view.thinned()
+    if view.points is None or view.points.all():
+        return view
+    kept = view.points.any(axis=1)
+    if kept.all() or not kept.any():
+        return view
+    return View(view.points[kept], None if view.colors is None else view.colors[kept])
+
+
 def describe(view: View, method: str) -> dict[str, np.ndarray]:
     """Return (N, D) float32 features for each of the method's cues that the view has."""
-    view = view.thinned()
+    view = tidied(view)
     features = _describe_as_published(view) if method == "paper" else _describe(view)
     return {cue: values.astype(np.float32, copy=False) for cue, values in features.items()}
 
@@ -87,14 +98,7 @@ def _describe(view: View) -> dict[str, np.ndarray]:
 def _surface(view: View, values: np.ndarray) -> Surface | None:
     """The surface in space, or else in the image."""
     if view.points is not None:
-        # Some files keep a camera's holes, as many points at the origin.
-        x, y, z = view.points.T != 0
-        kept = x | y | z
-        return (
-            Surface(view.points[kept], values[kept])
-            if 0 < kept.sum() < len(kept)
-            else Surface(view.points, values)
-        )
+        return Surface(view.points, values)
     if view.mask is not None:
         rows, columns = view.mask.nonzero()
         return Surface(np.array([columns, rows, np.zeros_like(rows)]).T, values)
