@@ -19,9 +19,9 @@ SUREST = 1e-4
 OWN_OBJECTS = (0.55, 1.4)
 HANDFUL = 16
 SMALL_SCENE = 3.5
-"""Each of two contexts needs objects that the other lacks. One swapped object is not enough where the evidence
-is a handful of places or mere repeats; less will do where many places show the same divide, as between bed and
-couch. Scenes smaller than `SMALL_SCENE` need fewer, in proportion."""
+"""Each of two contexts needs objects that the other lacks. One swapped object is not enough where the
+evidence is a handful of places or mere repeats; less will do where many places show the same divide, as
+between bed and couch. Scenes smaller than `SMALL_SCENE` need fewer, in proportion."""
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ class Prior:
         return np.asarray(terms.sum(axis=-1) + len(on) * shared + gammaln(scenes))
 
     def split_gain(self, sightings: np.ndarray, scenes: np.ndarray) -> np.ndarray:
-        """Return (...): the log odds of two units against one, from (2, ..., V) sightings, (2, ...) scenes."""
+        """Return (...): the log odds of two units to one, from (2, ..., V) sightings, (2, ...) scenes."""
         apart = self.log_evidence(sightings, scenes).sum(axis=0)
         return np.asarray(apart - self.log_evidence(sightings.sum(axis=0), np.asarray(scenes.sum(axis=0))))
 

@@ -6,6 +6,7 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import IntEnum
+from itertools import pairwise
 
 from context_learner.context import Inference
 from context_learner.learner import ContextLearner
@@ -113,15 +114,11 @@ class SceneFollower:
         return self._stamp >= window.joined_at + settle_s and oldest >= window.joined_at + settle_s / 2
 
     def _settled_scene(self) -> Sightings:
-        """Return the pooled scene with what was passed on the way to it, unless all of it has been learned."""
+        """Return the pooled scene with what was passed on the way to it, unless it has been learned."""
         pooled, passed, last = self._window.objects, self._start_trail(), self._last_learned
         if pooled.keys() <= last.keys():
             return {}
-        scene = pooled | {label: seen for label, seen in passed.items() if label not in last}
-        if len(scene.keys() - last.keys()) == 1 and not last.keys().isdisjoint(pooled):
-            # One object after another is a slow look round one place, whose other parts are still there.
-            return {label: seen for label, seen in last.items() if seen.last > self._horizon()} | scene
-        return scene
+        return self._continued(pooled | {label: seen for label, seen in passed.items() if label not in last})
 
     def _passed_scene(self) -> Sightings:
         """Extend the trail, and return it if it ends here: at a gap, at a new place, or for its age."""
@@ -133,14 +130,25 @@ class SceneFollower:
             return {}
         arrived = self._arrivals()
         started = max(self._trail_since, min(seen.first for seen in self._trail.values()))
-        if pooled and not arrived and started > self._horizon():
+        if pooled and not arrived and self._stamp - started < TRAIL_WINDOWS * self.settings.window_s:
             return {}
         passed = {label: seen for label, seen in self._start_trail().items() if label not in arrived}
-        return passed if len(passed) > 1 and not passed.keys() <= self._last_learned.keys() else {}
+        if len(passed) < 2 or passed.keys() <= self._last_learned.keys():
+            return {}
+        return self._continued(passed)
 
-    def _horizon(self) -> float:
-        """The time of the oldest sighting that can still be part of a scene."""
-        return self._stamp - TRAIL_WINDOWS * self.settings.window_s
+    def _continued(self, scene: Sightings) -> Sightings:
+        """Add the recent part of the last scene, if this one grew out of it one object at a time.
+
+        That is a slow look round one place, whose other parts are still there.
+        """
+        last = self._last_learned
+        firsts = sorted(seen.first for label, seen in scene.items() if label not in last)
+        overlapping = any(seen.last >= firsts[0] for seen in last.values())
+        if not overlapping or any(later - earlier < GLIMPSE_S for earlier, later in pairwise(firsts)):
+            return scene
+        since = firsts[0] - TRAIL_WINDOWS / 2 * self.settings.window_s
+        return {label: seen for label, seen in last.items() if seen.last > since} | scene
 
     def _arrivals(self) -> list[str]:
         """Return the objects of a new place: several in sight now, none ever seen with the trail's others."""

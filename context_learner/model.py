@@ -9,7 +9,10 @@ import numpy as np
 from context_learner.machine import Network
 from context_learner.published import LayeredNetwork
 from context_learner.softmax import SoftmaxNetwork
-from context_learner.vocabulary import Vocabulary
+from context_learner.vocabulary import Vocabulary, distinct_labels
+
+ONE_MORE = 0.1
+"""How likely a second object of a kind is, against the first. Scenes hold no counts to learn this from."""
 
 
 class ContextModel:
@@ -34,12 +37,19 @@ class ContextModel:
             except KeyError as missing:
                 raise ValueError(f"the context model lacks the array {missing}") from None
 
-    def prior(self, other_labels: Iterable[str]) -> dict[str, float]:
-        """Return the probability that each label is in a scene that holds the other labels.
+    def presence(self, labels: Iterable[str]) -> dict[str, float]:
+        """Return the probability of each label in scenes like one that holds these.
 
         With none that the model knows, this is how common each label is.
         """
         if self._network is None:
             return {}
-        probabilities = self._network.predict(self._vocabulary.scene(other_labels))
+        probabilities = self._network.predict(self._vocabulary.scene(labels))
         return dict(zip(self.labels, probabilities.tolist(), strict=True))
+
+    def prior(self, other_labels: Iterable[str]) -> dict[str, float]:
+        """Return, for each label, the probability that the scene holds one besides the other objects."""
+        others = distinct_labels(other_labels)
+        prior = self.presence(others)
+        prior.update((label, ONE_MORE * prior[label]) for label in others if label in prior)
+        return prior

@@ -19,7 +19,7 @@ def default_name(labels: Iterable[str]) -> str:
 def most_telling(here: np.ndarray, anywhere: np.ndarray, count: int) -> np.ndarray:
     """Pick up to `count` labels that are common in a context and rare outside it.
 
-    The score is the probability of the label here, times (up to a constant) that of being here given the label.
+    The score is P(label | context) × P(context | label), with all contexts taken as equally likely.
 
     Args:
         here: (V,) probability of each label in the context.

@@ -1,4 +1,4 @@
-"""The replay memory. It keeps places rather than scenes, so that coming back is not taken for new evidence."""
+"""The replay memory. It keeps places rather than scenes, so that coming back is not new evidence."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from scipy import sparse
 from scipy.special import expit, logit
 
 FEW_PLACES = 128
-"""Up to here every distinct scene is a place, and repeats count as evidence: a home has little else to go by."""
+"""Up to here every distinct scene is a place, and repeats count as evidence: a home has little else."""
 
 SEEN_AGAIN = 0.88
 STRAYS = 0.3
@@ -24,7 +24,7 @@ REVISIT_RATE_RANGE = (0.02, 0.99)
 
 RECENT_VISITS = 20
 FAINTEST = 0.02
-"""A place is the mean of about this many last visits, without the objects that have faded below this share."""
+"""A place is the mean of about this many last visits, less the objects that have faded below this share."""
 
 _BY_ENTRY = ("entry_places", "entry_labels", "entry_shares")
 _BY_PLACE = ("visits", "last_visit", "context")

@@ -92,7 +92,7 @@ class PublishedMachine:
         return {}
 
     def _needs_layer(self) -> bool:
-        """Eq. 9 for diBM, and section III-C for stacked iRBM, whose first layer has none to be compared with."""
+        """Eq. 9 for diBM; section III-C for stacked iRBM, whose first layer has none to compare with."""
         top = self.layers[-1]
         if self.settings.method == "dibm":
             return closest_distance(top.weights) < LAYER_PATIENCE * self.top_baseline

@@ -35,7 +35,7 @@ CONFIRMING_VISITS = 3
 
 
 def log_joint(table: sparse.csr_matrix, presence: np.ndarray, scenes: np.ndarray) -> np.ndarray:
-    """Return the (P, K) log probability of each place of a (P, V) table with each context, up to a constant."""
+    """Return the (P, K) log probability, up to a constant, of each row of a table with each context."""
     absent = np.log(1 - presence)
     biases = absent.sum(axis=1) + np.log(scenes + 1e-9).astype(np.float32)
     return np.asarray(table @ (np.log(presence) - absent).T + biases)
@@ -73,7 +73,7 @@ def _propose(
 ) -> np.ndarray:
     """Return (S, P) bool ways to part P places in two: the suspect alone, and what EM finds.
 
-    EM starts from the places that are like the suspect, and from those that hold a label that divides them well.
+    EM starts from the places like the suspect, and from those with a label that divides them well.
     """
     transposed = table.T
     presence = transposed @ weights / weights.sum()

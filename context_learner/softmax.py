@@ -18,7 +18,7 @@ MIXED_ODDS = 0.05
 
 LINK_TRUST = 0.88
 HALF_TRUST_SCENES = 20
-"""The links' share in a prediction. They learn more slowly than contexts, and earn half of it in 20 scenes."""
+"""The links' share in a prediction. They learn more slowly than a context, and earn it with its scenes."""
 
 
 def normalised(logits: np.ndarray) -> np.ndarray:
@@ -107,5 +107,5 @@ class SoftmaxNetwork:
 
 
 def _log_probability(log_empty: np.ndarray, seen: np.ndarray) -> np.ndarray:
-    """Add the weights of the labels seen to the log probability of an empty scene; sum over visible shares."""
+    """Add the weights of the labels seen to an empty scene's log probability; sum over visible shares."""
     return np.asarray(np.logaddexp.reduce(log_empty + np.log(seen / (1 - seen)).sum(axis=0), axis=0))

@@ -65,6 +65,12 @@ def test_the_model_travels_as_arrays_and_stays_as_it_was(settings, learned, visi
         ContextModel(model.labels[1:], model.arrays)
 
 
+def test_an_object_in_sight_explains_its_label_away(home):
+    prior, presence = home.model().prior(["mug", "bowl"]), home.model().presence(["mug", "bowl"])
+    assert prior["kettle"] == presence["kettle"] > prior["mug"] > prior["drill"]
+    assert presence["mug"] > 0.9
+
+
 def test_forget_rename_and_merge(settings, learned, visits):
     learner = learned(visits(8), settings)
     before = learner.infer(["mug"])

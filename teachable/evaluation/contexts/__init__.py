@@ -1,9 +1,9 @@
 """Measure context learning on scenes in JSON Lines.
 
 Each line is like {"id": "1", "category": "kitchen", "objects": ["mug", "kettle"]}; only the objects are
-needed. Protocols: `rooms` compares contexts with categories; `hidden` guesses a hidden object; `tree` shows the
-contexts found. From the paper: `growth` (Fig. 3), `entropy` (Fig. 4), `units` (Table I) and `reconstruction`
-(Table II).
+needed. Protocols: `rooms` compares contexts with categories; `hidden` guesses a hidden object; `tree` shows
+the contexts found. From the paper: `growth` (Fig. 3), `entropy` (Fig. 4), `units` (Table I) and
+`reconstruction` (Table II).
 """
 
 from teachable.evaluation.contexts.command import add_arguments, run

@@ -9,7 +9,7 @@ EASE_PENALTY = 50.0
 
 LDA_CHUNK = 50
 LDA_TRIAL_CHUNKS = 4
-"""LDA learns this many scenes at a time, and gives a model with one more topic this many chunks to do better."""
+"""LDA learns this many scenes at a time, and tries a model with one more topic on this many chunks."""
 
 
 class Popularity:

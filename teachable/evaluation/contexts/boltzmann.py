@@ -123,7 +123,7 @@ class DeepBoltzmannMachine(Layers):
 
 
 class GrowingRBM(DeepBoltzmannMachine):
-    """An RBM that gains a unit for each scene that it reconstructs with more errors than the scene has objects."""
+    """An RBM that gains a unit whenever a scene's reconstruction has more errors than it has objects."""
 
     def __init__(self, labels: int, seed: int) -> None:
         super().__init__(DeepBoltzmannMachine.untrained([labels, 1], seed).weights, seed)

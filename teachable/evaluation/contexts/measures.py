@@ -27,7 +27,7 @@ def model_entropy(activity: np.ndarray, profiles: np.ndarray) -> float:
 
 
 def corrupt(vectors: np.ndarray, random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-    """Choose a share α of each scene's labels, and flip each with probability 0.5. Returns result and choice."""
+    """Choose a share α of the labels, and flip each with probability 0.5. Returns result and choice."""
     chosen = random.random(vectors.shape).argsort(axis=1) < max(1, round(CORRUPTED_SHARE * vectors.shape[1]))
     return np.where(chosen & (random.random(vectors.shape) < 0.5), 1 - vectors, vectors), chosen
 

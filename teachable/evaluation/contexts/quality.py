@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -20,7 +20,7 @@ from teachable.progress import progress
 FEW_SCENES = 20
 MORE_PASSES = 9
 DROPPED = 0.1
-"""The short run has this many scenes a room. The long one has these further passes, with missed detections."""
+"""The short run has this many scenes a room. The long one has more passes, with missed detections."""
 
 Figures = dict[str, dict[str, list[float | None]]]
 """The value from each seed, by measure and method."""
@@ -78,6 +78,7 @@ def hidden(scenes: Scenes, seeds: int) -> list[Table]:
         subjects = {title: Subject(title, len(scenes.labels), seed) for title in ("default", "iRBM", "diBM")}
         for subject in subjects.values():
             subject.learn(lessons)
+        ranks: dict[str, Callable[[np.ndarray], np.ndarray]]
         ranks = {title: subject.expected for title, subject in subjects.items()}
         ranks |= {"EASE": Ease(lessons).reconstruct, "popularity": Popularity(lessons).reconstruct}
         for title, rank in ranks.items():

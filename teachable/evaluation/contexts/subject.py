@@ -36,7 +36,7 @@ class Subject:
         return [self.learner.infer(_scene(vector)).id for vector in vectors]
 
     def reconstruct(self, vectors: np.ndarray) -> np.ndarray:
-        return self._scores(vectors, self.learner.model().prior, 0)
+        return self._scores(vectors, self.learner.model().presence, 0)
 
     def expected(self, vectors: np.ndarray) -> np.ndarray:
         """Score the labels by their place in `expected`, and those that it lacks with -inf."""
@@ -80,7 +80,7 @@ class Subject:
         return [members.T @ presence for members in self._memberships()]
 
     def _memberships(self) -> list[np.ndarray]:
-        """For each layer, (finest, units): which unit each finest context is under. One without stands alone."""
+        """For each layer, (finest, units): the unit that each finest context is under, or else itself."""
         contexts = {context.id: context for context in self.learner.contexts()}
         under = [context for context in contexts.values() if context.layer == 0]
         memberships = []
