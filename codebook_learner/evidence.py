@@ -16,6 +16,8 @@ CLEAR_ODDS = 9.0
 """A category that appearance makes this much less likely than the best cannot win by context."""
 PRIOR_FLOOR = 0.005
 """Context never rules a category out."""
+PRIOR_POWER = 0.6
+"""Tempers the prior, which was itself learned from imperfect recognition."""
 
 
 class Verdict(NamedTuple):
@@ -85,5 +87,7 @@ def _reweighted(ranked: list[tuple[int, float]], prior: Mapping[int, float]) -> 
         for category, value in ranked
         if value * CLEAR_ODDS > ranked[0][1] and category in prior
     }
-    joint = {category: value * (prior[category] + PRIOR_FLOOR) for category, value in rivals.items()}
+    joint = {
+        category: value * (prior[category] + PRIOR_FLOOR) ** PRIOR_POWER for category, value in rivals.items()
+    }
     return {category: value / sum(joint.values()) * sum(rivals.values()) for category, value in joint.items()}

@@ -20,7 +20,7 @@ def sight():
         paint, shape = name.split()
         random = np.random.default_rng(seed)
         u, v = random.uniform(-1.4, 1.4, (2, count))
-        points = SHAPES[shape](u, v) + (0, 0, 0.8) + random.normal(0, 0.0005, (count, 3))
+        points = SHAPES[shape](u, v) + random.normal((0, 0, 0.8), 0.0005, (count, 3))
         shading = (0.75 + 0.25 * np.cos(u + random.uniform(-0.5, 0.5)))[:, None]
         colors = np.clip(shading * PAINTS[paint] + random.normal(0, 3, (count, 3)), 0, 255)
         return View(points=points, colors=colors.astype(np.uint8))

@@ -5,7 +5,7 @@ import pytest
 
 from codebook_learner import ObjectSettings
 from codebook_learner.categories import ALWAYS_REFIT, Categories
-from codebook_learner.evidence import Evidence
+from codebook_learner.evidence import PRIOR_POWER, Evidence
 
 LAYOUT = SimpleNamespace(length=40, aspects={"colour": slice(0, 20), "shape": slice(20, 40)})
 CENTRES = np.random.default_rng(0).normal(0, 0.3, (100, 40))
@@ -82,7 +82,7 @@ def test_an_encoding_of_another_codebook_is_refused():
 def test_the_prior_settles_a_near_tie_by_bayes_rule():
     verdict = Evidence({1: 0.5, 2: 0.4}, 0.5).decide({1: 0.095, 2: 0.495})
     assert verdict[:2] == (2, True)
-    assert verdict.confidence == pytest.approx(0.9 * 0.2 / (0.2 + 0.05))
+    assert verdict.confidence == pytest.approx(0.9 / (1 + 0.5 / 0.4 * 0.2**PRIOR_POWER))
 
 
 def test_the_prior_overrules_neither_a_clear_appearance_nor_an_unknown():
