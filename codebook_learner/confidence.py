@@ -29,11 +29,14 @@ RIVALS = 4
 FAR = 0.4
 """The distance of an unrelated object. It stands in for rivals that have not been taught yet."""
 
-# Until there are rivals, nothing shows how common a colour is, so the shape has to fit as well.
-SHAPE_LIMIT = 0.5
-"""Squared distance in shape at which the odds are even at best."""
+# A few lessons do not show how common a colour or a shape is, so both have to fit.
+SHAPE_LIMITS = {"shape": 0.5}
+LOOK_LIMITS = {"colour": 0.3, "texture": 0.5, "deep": 0.5}
+"""Squared distances at which the odds are even at best. One aspect of each group has to be within its own."""
 SHAPE_LIMIT_PER_RIVAL = 0.1
-SHAPE_SHARPNESS = 15.0
+LOOK_LIMIT_PER_RIVAL = 0.025
+"""Distances widen as more categories are taught. Experience of the best one also adds up to 1."""
+LIMIT_SHARPNESS = 15.0
 
 
 def probabilities(candidates: Sequence[Candidate], metric: Metric) -> dict[int, float]:
@@ -52,9 +55,11 @@ def _log_odds_of_taught(best: Candidate, rivals: np.ndarray, metric: Metric) -> 
     log_odds = BIAS + PER_MISFIT * misfit + PER_RIVAL_DISTANCE * rival_distance
     uniformity, experience = _variety(best.products, metric.weights)
     log_odds = (log_odds + PER_UNIFORMITY * uniformity * experience) * (1 + experience)
-    shape = dict(zip(metric.names, best.by_aspect, strict=True)).get("shape", np.nan)
-    slack = SHAPE_LIMIT + SHAPE_LIMIT_PER_RIVAL * len(rivals) - shape
-    return float(np.fmin(log_odds, SHAPE_SHARPNESS * slack))
+    distances = dict(zip(metric.names, best.by_aspect, strict=True))
+    for limits, per_rival in ((SHAPE_LIMITS, SHAPE_LIMIT_PER_RIVAL), (LOOK_LIMITS, LOOK_LIMIT_PER_RIVAL)):
+        slack = np.fmax.reduce([limit - distances.get(aspect, np.nan) for aspect, limit in limits.items()])
+        log_odds = np.fmin(log_odds, LIMIT_SHARPNESS * (slack + experience + per_rival * len(rivals)))
+    return float(log_odds)
 
 
 def _variety(products: np.ndarray, weights: np.ndarray) -> tuple[float, float]:

@@ -1,0 +1,12 @@
+from codebook_learner import ObjectLearner
+from object_views import find_views
+from teachable.readers import read_frames
+
+
+def test_with_one_container_taught_the_other_two_are_unknown(data):
+    views = find_views(next(read_frames(data / "frames/pcl/milk_cartoon_all_small_clorox.pcd")))
+    assert len(views) == 3
+    for taught in views:
+        learner = ObjectLearner()
+        learner.teach("container", taught)
+        assert [learner.ask(view.thinned(2000)).known for view in views] == [view is taught for view in views]
