@@ -78,9 +78,10 @@ def hidden(scenes: Scenes, seeds: int) -> list[Table]:
         subjects = {title: Subject(title, len(scenes.labels), seed) for title in ("default", "iRBM", "diBM")}
         for subject in subjects.values():
             subject.learn(lessons)
-        ranks: dict[str, Callable[[np.ndarray], np.ndarray]]
-        ranks = {title: subject.expected for title, subject in subjects.items()}
-        ranks |= {"EASE": Ease(lessons).reconstruct, "popularity": Popularity(lessons).reconstruct}
+        ranks: dict[str, Callable[[np.ndarray], np.ndarray]] = {
+            title: subject.expected for title, subject in subjects.items()
+        }
+        ranks.update(EASE=Ease(lessons).reconstruct, popularity=Popularity(lessons).reconstruct)
         for title, rank in ranks.items():
             recalls.setdefault(title, []).append(hidden_object_recall(tests, rank))
     rows = [{"method": title, **_summary(values)} for title, values in recalls.items()]
