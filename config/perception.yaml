@@ -37,10 +37,10 @@
     # The default method, or the one published by Oliveira et al. One of `default`, `paper`.
     # objects.method: "default"
 
-    # Most visual words that the codebook keeps for each cue.
-    # objects.max_words: 32
+    # Most visual words that the codebook keeps, over all cues.
+    # objects.max_words: 224
 
-    # Confidence, from 0 to 1, from which an object counts as known.
+    # An object is known from this probability, 0 to 1, of being a taught one.
     # objects.known_threshold: 0.5
 
     # Hub name or folder of a DINOv2 model, such as facebook/dinov2-small; empty for none.

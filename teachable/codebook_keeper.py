@@ -9,6 +9,7 @@ from codebook_learner import ObjectSettings
 from codebook_learner.codebook import Codebook
 from codebook_learner.online_codebook import CodebookLearner
 from object_views import View
+from teachable.category_table import CategoryTable
 from teachable.memory import CODEBOOK_FILE
 from teachable.memory.database import Database
 from teachable.view_identity import Glance
@@ -42,9 +43,11 @@ class CodebookKeeper:
     def codebook(self) -> Codebook | None:
         return self._learner.codebook
 
-    def last_lesson(self, memory_id: str) -> int:
-        """Return the number of the last lesson of that memory which the codebook has learned from."""
-        return self._last_lessons.get(memory_id, 0)
+    def last_lesson(self, table: CategoryTable) -> int:
+        """Return the number of the last lesson learned from. A restored backup takes that back with it."""
+        if self._last_lessons.get(table.memory_id, 0) > table.last_lesson:
+            self._last_lessons[table.memory_id] = table.last_lesson
+        return self._last_lessons.get(table.memory_id, 0)
 
     def learn_lesson(self, memory_id: str, number: int, view: View) -> None:
         self._last_lessons[memory_id] = number

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Protocol
@@ -44,6 +44,7 @@ class ContextKeeper:
         self.database = Database(folder / CONTEXTS_FILE, read_only=read_only)
         self.revision = self._saved_revision = 0
         self.table = CategoryTable()
+        self._situation: tuple[ContextState, Sequence[str], Inference | None]
         self._settings = settings
         self._seed = seed
         with self.database.closed_on_error():
@@ -53,13 +54,18 @@ class ContextKeeper:
     def close(self) -> None:
         self.database.close()
 
+    @property
+    def current(self) -> Context:
+        return self._context(*self._situation)
+
     def model(self) -> ContextModel:
         return self._learner.model()
 
     def follow(self, table: CategoryTable) -> None:
         """Catch up with whatever was renamed, merged or forgotten."""
         if table.memory_id != self.table.memory_id:
-            self.save()
+            with suppress(StorageError):
+                self.save()
             self._load(table)
         elif table.labels == self.table.labels:
             return
@@ -80,24 +86,26 @@ class ContextKeeper:
         situation = self._follower.observe(keys, stamp, learning)
         if situation.learned:
             self._note_change()
-        state = ContextState(situation.state.value)
-        self.current = self._context(state, situation.objects, situation.inference)
+        self._situation = ContextState(situation.state.value), situation.objects, situation.inference
         return self.current
 
     def lose_input(self) -> None:
         """Keep the last context, but say that nothing confirms it any more."""
         self._follower.reset()
-        self.current = replace(self.current, state=ContextState.NO_INPUT)
+        self._situation = ContextState.NO_INPUT, *self._situation[1:]
 
     def reset_scene(self) -> None:
         self._follower.reset()
-        self.current = Context(min(self.current.state, ContextState.NOTHING_KNOWN))
+        self._situation = min(self._situation[0], ContextState.NOTHING_KNOWN), (), None
 
     def query_context(self, labels: Iterable[str]) -> Context:
+        if isinstance(labels, str):
+            raise RequestError(ErrorCode.INVALID, f"Give a list of labels, such as [{labels!r}].")
         keys = [str(category) for category in sorted({self.table.id_of(label) for label in labels})]
-        if not keys:
-            return Context(ContextState.NOTHING_KNOWN)
-        return self._context(ContextState.STABLE, keys, self._learner.infer(keys))
+        inference = self._learner.infer(keys)
+        return self._context(
+            ContextState.STABLE if inference.id else ContextState.NOTHING_KNOWN, keys, inference
+        )
 
     def list_contexts(self) -> list[ContextInfo]:
         return list(self._contexts.values())
@@ -117,8 +125,6 @@ class ContextKeeper:
             self._learner.name(context_id, before.name if before.named else "")
             self._note_change()
             raise
-        if self.current.id == context_id:
-            self.current = replace(self.current, name=name)
         return context_id
 
     def save(self) -> None:
@@ -144,7 +150,7 @@ class ContextKeeper:
         self._follower = SceneFollower(self._learner, self._settings)
         self._saved_revision = self.revision
         self.table = table
-        self.current = Context(ContextState.NO_INPUT)
+        self._situation = ContextState.NO_INPUT, (), None
 
     def _note_change(self) -> None:
         self.revision += 1
@@ -162,7 +168,7 @@ class ContextKeeper:
 
     def _context(self, state: ContextState, keys: Sequence[str], inference: Inference | None) -> Context:
         objects = tuple(sorted(self.table.labels[int(key)] for key in keys))
-        contexts = self._contexts
+        contexts = self._contexts  # The follower holds an inference for a moment, over merges too.
         if inference is None or inference.id not in contexts:
             return Context(state, objects=objects)
         return Context(
@@ -170,8 +176,10 @@ class ContextKeeper:
             inference.id,
             contexts[inference.id].name,
             inference.probability,
-            ancestors=tuple(contexts[above] for above in inference.ancestors),
-            alternatives=tuple(ContextMatch(i, contexts[i].name, p) for i, p in inference.others),
+            ancestors=tuple(contexts[above] for above in inference.ancestors if above in contexts),
+            alternatives=tuple(
+                ContextMatch(i, contexts[i].name, p) for i, p in inference.others if i in contexts
+            ),
             objects=objects,
             expected=self._labelled(inference.expected),
             out_of_place=self._labelled(inference.out_of_place),

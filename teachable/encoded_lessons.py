@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Iterable
+from contextlib import suppress
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from codebook_learner.codebook import Codebook
 from codebook_learner.encoder import Encoder
 from codebook_learner.evidence import Evidence
 from object_views import View
+from teachable.errors import DamagedError
 from teachable.memory.encodings import EncodingCache
 from teachable.memory.lessons import LessonBook
 
@@ -68,8 +70,9 @@ class EncodedLessons:
             self._held.remove(view_id)
         category = self._book.category_of(view_id)
         if category is not None:
-            self._categories.add(view_id, category, self._stored_encoding(view_id))
-            self._held.add(view_id)
+            with suppress(DamagedError):  # The book reports it.
+                self._categories.add(view_id, category, self._stored_encoding(view_id))
+                self._held.add(view_id)
 
     def _stored_encoding(self, view_id: int) -> np.ndarray:
         encoding = self._cache.get(view_id)

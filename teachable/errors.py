@@ -36,7 +36,12 @@ class StorageError(RequestError):
         super().__init__(ErrorCode.STORAGE, message)
 
 
+class DamagedError(StorageError):
+    """Something in the memory is not as it was written."""
+
+
 def suggestion(typed: str, choices: Iterable[str], cutoff: float = 0.6) -> str:
     """Return a sentence that offers the choice nearest to `typed`, or nothing if none is near."""
-    nearest = difflib.get_close_matches(typed, list(choices), n=1, cutoff=cutoff)
-    return f" Did you mean {nearest[0]!r}?" if nearest else ""
+    folded = {choice.casefold(): choice for choice in choices}
+    nearest = difflib.get_close_matches(typed.casefold(), folded, n=1, cutoff=cutoff)
+    return f" Did you mean {folded[nearest[0]]!r}?" if nearest else ""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import math
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 
 from codebook_learner.evidence import Evidence, Verdict
@@ -26,6 +26,7 @@ class _Followed:
     evidence: Evidence | None = None
     outdated: bool = True  # The evidence is from before a lesson.
     told: int | None = None  # The category that a person gave it, which holds until it looks different.
+    lesson: int = 0  # The view id of that lesson.
     appearance: Verdict = _NO_VERDICT
     in_context: tuple[frozenset[int], Verdict] | None = None
 
@@ -69,17 +70,20 @@ class FollowedObjects:
             if followed.outdated:
                 self.refresh(key)
 
-    def note_lesson(self, *, take_back: bool) -> None:
-        """Distrust all pooled evidence; with `take_back`, also what people said of these objects."""
+    def note_change(self, view_ids: Collection[int]) -> None:
+        """Distrust all pooled evidence, and what people said in the lessons that have changed."""
         for followed in self._objects.values():
             followed.outdated = True
-            if take_back:
+            if followed.lesson in view_ids:
                 followed.told = None
 
-    def tell(self, key: int, category: int, view: View) -> None:
-        """Hold an object to the category that a person gave to this view of it."""
-        if key in self._objects:
-            self._objects[key].told, self._objects[key].glance = category, Glance.at(view)
+    def tell(self, key: int, category: int, view: View, view_id: int) -> None:
+        """Hold an object to the category that a person gave it in a lesson."""
+        if followed := self._objects.get(key):
+            followed.told, followed.lesson, followed.glance = category, view_id, Glance.at(view)
+
+    def last_lesson(self, key: int) -> int:
+        return self._objects[key].lesson if key in self._objects else 0
 
     def use_prior(self, prior: Prior | None) -> None:
         self._prior = prior

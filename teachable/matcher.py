@@ -7,6 +7,7 @@ from itertools import islice
 
 from codebook_learner import ObjectSettings
 from codebook_learner.codebook import Codebook
+from codebook_learner.encoder import check_cues
 from codebook_learner.evidence import Evidence
 from codebook_learner.online_codebook import CodebookLearner
 from object_views import View
@@ -55,6 +56,7 @@ class Matcher:
 
     def offer(self, codebook: Codebook) -> None:
         """Take `codebook` as the next. A swap under way ends first, so that offers cannot starve it."""
+        check_cues(codebook, self._settings.method)
         self._provisional = None
         self._offered = codebook
 

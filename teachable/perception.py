@@ -154,7 +154,7 @@ class Perception:
 
     def _learn_new_lessons(self) -> None:
         table = self._recognizer.table
-        learned = self._words.last_lesson(table.memory_id)
+        learned = self._words.last_lesson(table)
         lessons = self._recognizer.book.lessons(after=learned)
         if table.last_lesson - learned > _STEPS_PER_CALL:
             lessons = progress(lessons, "Learning words from the lessons", table.last_lesson - learned)

@@ -29,7 +29,6 @@ ASKED_SECONDS = 60.0
 """How long a view that was asked about can still be corrected."""
 
 _MOST_ASKED = 2000  # Bounds the memory that a flood of questions takes, at about 150 MB.
-_MOST_TWINS = 4  # Earlier lessons at the same place that a new one is compared with.
 
 
 class _Subject(NamedTuple):
@@ -156,13 +155,15 @@ class Recognizer:
         category, new_label = self.table.id_of(label), clean_label(new_label, "new label")
         successor = self.table.ids.get(new_label)
         if successor == category:
-            return
+            raise RequestError(ErrorCode.INVALID, f"The label is {new_label!r} already. Give another.")
         if successor and not merge:
             raise RequestError(ErrorCode.INVALID, f"{new_label!r} exists. Set merge to make the two one.")
         moved = self.book.view_ids(category) if successor else []
         with self.book.change(f"rename {self.table.labels[category]!r} to {new_label!r}") as change:
-            change.move(moved, successor)
-            change.set_category(category, None if successor else new_label, successor)
+            if successor:
+                change.move(moved, successor)
+            else:
+                change.set_category(category, new_label)
         self._revise(moved)
 
     def undo(self) -> str:
@@ -181,33 +182,39 @@ class Recognizer:
         return imported
 
     def _store(self, verb: str, label: str, subject: _Subject, previous: str) -> Taught:
-        """Store a lesson, or relabel the stored views that are the same as it."""
+        """Store a lesson, unless it is there already: then it only takes the label."""
         view, view_id, object_id = subject
-        twins = self._twins(subject)
-        changed = [twin for twin in twins if self.book.category_of(twin) != self.table.ids.get(label, 0)]
-        if not twins:
-            self.matcher.prepare(view, view_id)
-        if changed or not twins:
+        twin = self._twin(subject, None if verb == "correct" else label)
+        view_id = twin or view_id
+        old_label = self.table.labels.get(self.book.category_of(view_id) or 0, "")
+        if old_label != label:
+            if not twin:
+                self.matcher.prepare(view, view_id)
             with self.book.change(f"{verb} {label!r}") as change:
-                change.move(changed, change.category(label))
-                if not twins:
-                    change.store(view_id, view, change.category(label))
-            self.matcher.follow(changed or [view_id], taught=None if twins else view)
-            self._followed.note_lesson(take_back=bool(changed))
+                change.store(view_id, view, change.category(label))
+            self.matcher.follow([view_id], taught=None if twin else view)
+            self._followed.note_change([view_id])
         category = self.table.ids[label]
-        self._followed.tell(object_id, category, view)
-        return Taught(label, object_id, [*twins, view_id][0], self.table.view_counts[category], previous)
+        self._followed.tell(object_id, category, view, view_id)
+        return Taught(label, object_id, view_id, self.table.view_counts[category], previous, old_label)
 
-    def _twins(self, subject: _Subject) -> list[int]:
+    def _twin(self, subject: _Subject, label: str | None) -> int | None:
+        """Find the view itself, or the last lesson on the same followed object if that has not moved.
+
+        A lookalike could have been put in its place, so only a correction takes that one from another label.
+        """
         if self.book.category_of(subject.view_id):
-            return [subject.view_id]
-        near = self.book.view_ids_near(subject.view, _MOST_TWINS)
-        return [view_id for view_id in near if same_but_for_noise(subject.view, self.book.view(view_id))]
+            return subject.view_id
+        last = self._followed.last_lesson(subject.object_id)
+        category = self.book.category_of(last)
+        if category and label in (None, self.table.labels[category]):
+            return last if same_but_for_noise(subject.view, self.book.view(last)) else None
+        return None
 
     def _revise(self, view_ids: list[int]) -> None:
         if view_ids:
             self.matcher.follow(view_ids)
-            self._followed.note_lesson(take_back=True)
+            self._followed.note_change(view_ids)
 
     def _subject(self, view: View | None, object_id: int) -> _Subject:
         if view is not None:

@@ -45,13 +45,27 @@ class RecognizedObject:
 
 @dataclass(frozen=True)
 class Taught:
-    """A stored lesson. `view_count` is of its label, and `previous_label` is what the view was taken for."""
+    """A stored lesson.
+
+    Attributes:
+        view_count: Of its label.
+        previous_label: What a corrected view had been taken for.
+        stored_as: The label that this very view was stored under before, if it was.
+    """
 
     label: str
     object_id: int
     view_id: int
     view_count: int
     previous_label: str
+    stored_as: str
+
+    @property
+    def message(self) -> str:
+        count = f"{self.label!r} has {self.view_count} view{'s' * (self.view_count != 1)}."
+        if self.stored_as == self.label:
+            return f"That view was stored already, so nothing changed. {count}"
+        return f"That view was moved from {self.stored_as!r}. {count}" if self.stored_as else count
 
 
 @dataclass(frozen=True)

@@ -59,11 +59,11 @@ class Settings:
     def load(cls, path: str | Path) -> Settings:
         """Read a YAML file: the nodes' own parameter file, or just its part under `ros__parameters`."""
         try:
-            tree = yaml.safe_load(Path(path).read_bytes()) or {}
-            if not isinstance(tree, dict):
-                raise ValueError("Expected lines such as `views.max_range: 2.0`.")
-            values = {name.rpartition("ros__parameters.")[2]: value for name, value in _leaves(tree)}
-            return cls.from_parameters({n: v for n, v in values.items() if not is_ros_parameter(n)})
+            values: dict[str, Any] = {}
+            for name, value in _leaves(yaml.compose(Path(path).read_bytes(), yaml.SafeLoader)):
+                if not is_ros_parameter(name) and values.setdefault(name, value) != value:
+                    raise ValueError(f"{name} is both {values[name]!r} and {value!r}. Keep one of the two.")
+            return cls.from_parameters(values)
         except (yaml.YAMLError, ValueError) as error:
             raise ValueError(f"{path}: {error}") from error
 
@@ -118,13 +118,19 @@ def _as_number(value: Any) -> float:
         return math.nan
 
 
-def _leaves(tree: Mapping[Any, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    for key, value in tree.items():
-        name = f"{prefix}{key}"
-        if isinstance(value, dict):
-            yield from _leaves(value, f"{name}.")
-        elif value is not None or name.rpartition("ros__parameters.")[2] in PARAMETERS:
-            yield name, value  # What is left out is a heading whose lines were all commented out.
+def _leaves(node: yaml.Node | None, path: str = "") -> Iterator[tuple[str, Any]]:
+    """Go by YAML's nodes, in which a repeated heading does not yet hide the first."""
+    name = path.rpartition("ros__parameters.")[2].rstrip(".")
+    if isinstance(node, yaml.MappingNode):
+        for key, child in node.value:
+            yield from _leaves(child, f"{path}{key.value}.")
+    elif node is not None:
+        value = yaml.SafeLoader("").construct_document(node)
+        if value is None and name not in PARAMETERS:
+            return  # A heading whose lines are all commented out.
+        if not path:
+            raise ValueError("Expected lines such as `views.max_range: 2.0`.")
+        yield name, value
 
 
 def _nearest_parameter(name: str) -> str:

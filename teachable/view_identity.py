@@ -10,9 +10,7 @@ from scipy.spatial import cKDTree
 
 from object_views import View
 
-SAME_PLACE = 0.004
-"""How far, in metres, sensor noise moves a still object's centre or its typical point."""
-
+_SAME_PLACE = 0.004  # Metres by which noise moves a typical point of a still object.
 _SAME_COLOR = 16.0  # Mean difference that noise makes, in levels of 255.
 _SAME_COUNT = 0.1  # Share of its points that a still object's outline gains or loses.
 _SAMPLES = 200
@@ -26,13 +24,6 @@ def view_id_of(view: View) -> int:
     return int.from_bytes(digest.digest()[:8], "big") >> 11 or 1
 
 
-def place_of(view: View) -> np.ndarray | None:
-    """Return where a view lies from its sensor, if that is known."""
-    if view.points is None or view.viewpoint is None:
-        return None
-    return view.points.mean(axis=0, dtype=np.float64) - view.viewpoint
-
-
 def same_but_for_noise(one: View, other: View) -> bool:
     """Tell whether two views show the same surface, with the same colours, in the same place."""
     if one.points is None or other.points is None or (one.colors is None) != (other.colors is None):
@@ -41,11 +32,12 @@ def same_but_for_noise(one: View, other: View) -> bool:
         return False
     sample = _sample(one)
     distances, nearest = cKDTree(other.points).query(one.points[sample])
-    if np.quantile(distances, 0.75) > SAME_PLACE:
+    if np.quantile(distances, 0.75) > _SAME_PLACE:
         return False
     if one.colors is None or other.colors is None:
         return True
-    return bool(np.abs(one.colors[sample].astype(int) - other.colors[nearest]).mean() < _SAME_COLOR)
+    differences = one.colors[sample].astype(int) - other.colors[nearest]
+    return bool(np.abs(differences).mean(axis=0).max() < _SAME_COLOR)
 
 
 @dataclass(frozen=True)

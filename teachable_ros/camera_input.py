@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
@@ -16,7 +17,7 @@ from teachable_ros import qos
 from teachable_ros.image_pairs import ImagePairs
 from teachable_ros.nodes.managed import PATIENCE, ManagedNode
 
-_COLORLESS_AFTER = 8  # Depth images in a row with no colour image between them.
+_COLORLESS_AFTER = 2.0  # Seconds of depth images with no colour image between them.
 
 
 class Capture(NamedTuple):
@@ -38,7 +39,7 @@ class CameraInput:
         self._deliver = deliver
         self._pairs = ImagePairs()
         self._info: CameraInfo | None = None
-        self._depths_since_color = 0
+        self._colorless_since: float | None = None
         self._subscriptions: dict[str, tuple[bool, Any]] = {}
         self._topics: dict[str, tuple[type, Callable[[Any], None]]] = {
             "points": (PointCloud2, self._on_cloud)
@@ -91,22 +92,22 @@ class CameraInput:
         self._info = info
 
     def _on_color(self, color: Image) -> None:
-        self._depths_since_color = 0
+        self._colorless_since = None
         self._pairs.colors.append(color)
         self._deliver_pair()
 
     def _on_depth(self, depth: Image) -> None:
         health, pairs = self._node.health, self._pairs
         health.heard()
-        self._depths_since_color += 1
+        self._colorless_since = self._colorless_since or time.monotonic()
         if self._info is None:
             if health.age > PATIENCE:
                 topic = self._node.resolve_topic_name("depth/camera_info")
                 health.dropped("no camera info", f"Depth images arrive, but nothing on {topic}.")
-        elif self._depths_since_color > _COLORLESS_AFTER:
+        elif time.monotonic() - self._colorless_since > _COLORLESS_AFTER:
             self._deliver(Capture(depth.header, partial(decode_images, depth, None, self._info)))
         else:
-            if len(pairs.depths) == pairs.depths.maxlen:
+            if pairs.colors and len(pairs.depths) == pairs.depths.maxlen:
                 health.dropped(
                     "unmatched stamps",
                     "No colour image has the stamp of a depth image. Turn on the driver's synchronisation.",

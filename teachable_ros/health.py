@@ -19,6 +19,7 @@ class Health:
     def __init__(self, log: Callable[[str], object]) -> None:
         self._log = log
         self._started = time.monotonic()
+        self._busy, self._busy_since = 0.0, self._started
         self._last_input: float | None = None
         self._frames: deque[tuple[float, float, float]] = deque(maxlen=200)  # Time, stamp, latency.
         self._dropped: Counter[str] = Counter()
@@ -33,6 +34,9 @@ class Health:
     def silence(self) -> float:
         """Seconds since the last input, or since the start."""
         return time.monotonic() - (self._last_input or self._started)
+
+    def worked(self, duration: float) -> None:
+        self._busy += duration
 
     def heard(self) -> None:
         self._last_input = time.monotonic()
@@ -62,12 +66,15 @@ class Health:
             self._log(text)
 
     def status(self, name: str, facts: Mapping[str, object]) -> DiagnosticStatus:
-        since = time.monotonic() - _WINDOW
+        now = time.monotonic()
+        busy, self._busy, self._busy_since = self._busy / (now - self._busy_since), 0.0, now
+        since = now - _WINDOW
         problems = [text for when, text in self._problems.values() if when > since]
         latencies = [latency for when, _, latency in self._frames if when > since]
         values = {
             "input rate (Hz)": f"{len(latencies) / _WINDOW:.1f}",
             "latency (ms)": f"{1000 * statistics.median(latencies):.0f}" if latencies else "",
+            "busy (%)": f"{100 * busy:.0f}",
             "dropped frames": self._dropped.total(),
             **{f"dropped: {reason}": count for reason, count in self._dropped.items() if count},
             **facts,

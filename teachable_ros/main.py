@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from importlib import import_module
 from typing import TYPE_CHECKING
@@ -52,21 +53,25 @@ def _run(*names: str) -> int:
             if not node.autostart():
                 return 1
             nodes.append(node)
-        threads = [threading.Thread(target=_spin, args=(node, stop)) for node in nodes]
-        for thread in threads:
-            thread.start()
-        for thread in threads:
-            thread.join()
+        with ThreadPoolExecutor(len(nodes)) as threads:
+            for spinning in [threads.submit(_spin, node, stop) for node in nodes]:
+                spinning.result()
     return 0
 
 
 def _spin(node: ManagedNode, stop: threading.Event) -> None:
+    """An error of the executor itself can leave a node deaf, so it ends the process, to be respawned."""
     from rclpy.executors import SingleThreadedExecutor
 
     executor = SingleThreadedExecutor()
     executor.add_node(node)
     try:
         while not stop.is_set():
-            node.guarded(lambda: executor.spin_once(timeout_sec=0.25))()
+            try:
+                executor.spin_once(timeout_sec=0.25)
+            except RuntimeError as error:
+                if "send response" not in str(error):  # That only means that a caller has gone.
+                    raise
     finally:
+        stop.set()
         executor.shutdown()

@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 
 from teachable.cli.options import add_memory_options, memory_and_settings
-from teachable.cli.output import counted, print_json, shown
+from teachable.cli.output import print_json, shown
 from teachable.cli.records import record
 from teachable.cli.subjects import add_subject_arguments, read_subject, subject_paths
 from teachable.labels import clean_label
@@ -29,8 +29,4 @@ def run(args: argparse.Namespace) -> None:
             if args.json:
                 print_json({"source": subject.source, **record(taught), "object_id": subject.object_id})
             else:
-                print(
-                    shown(
-                        f"{subject.source}: taught as {label} ({counted(taught.view_count, 'view')} stored)"
-                    )
-                )
+                print(shown(f"{subject.source}: {taught.message}"))

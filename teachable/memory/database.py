@@ -12,7 +12,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
-from teachable.errors import StorageError
+from teachable.errors import DamagedError, StorageError
 from teachable.memory.packing import Arrays, pack, unpack
 
 FORMAT = 1
@@ -33,6 +33,7 @@ class Database:
 
     def __init__(self, path: Path, schema: str = "", *, read_only: bool = False) -> None:
         self.path = path
+        self._read_only = read_only
         self.write_refusal = f"The memory {path} was opened read-only." if read_only else ""
         self._resources = ExitStack()
         with self.closed_on_error(), self._explained("open"):
@@ -64,15 +65,15 @@ class Database:
             self._connection.execute("BEGIN IMMEDIATE")
             yield self._connection
 
-    def unpacked(self, name: str, data: bytes) -> Arrays:
+    def unpacked(self, data: bytes) -> Arrays:
         try:
             return unpack(data)
         except (zipfile.BadZipFile, ValueError, EOFError, NotImplementedError) as error:
-            raise self._damaged(f"{name}: {error}") from error
+            raise self._damaged(error) from error
 
     def load(self, name: str) -> Arrays | None:
         found = self.rows("SELECT arrays FROM states WHERE name = ?", name)
-        return self.unpacked(name, found[0][0]) if found else None
+        return self.unpacked(found[0][0]) if found else None
 
     def save(self, states: Mapping[str, Arrays]) -> None:
         with self.transaction() as sql:
@@ -143,12 +144,14 @@ class Database:
                 f"The memory {self.path} has format {version}, and this release reads up to {FORMAT}. "
                 "It was left as it is. Update teachable_perception."
             )
+        if self._read_only:
+            return  # Going through a large file would hold up its writer. A reader meets damage as it reads.
         (verdict,) = connection.execute("PRAGMA quick_check(1)").fetchone()
         if verdict != "ok":
             raise self._damaged(verdict.splitlines()[-1])
 
-    def _damaged(self, cause: object) -> StorageError:
-        return StorageError(
+    def _damaged(self, cause: object) -> DamagedError:
+        return DamagedError(
             f"The memory {self.path} is damaged ({cause}). It was left as it is. "
             "Put a copy in its place, or move it away to start afresh."
         )
@@ -158,9 +161,12 @@ class Database:
         try:
             yield
         except (sqlite3.OperationalError, OSError) as error:
-            raise StorageError(
-                f"Cannot {verb} the memory {self.path}: {error}. Check its disk's free space and permissions."
-            ) from error
+            remedy = (
+                "Try again." if "locked" in str(error) else "Check its disk's free space and permissions."
+            )
+            raise StorageError(f"Cannot {verb} the memory {self.path}: {error}. {remedy}") from error
+        except sqlite3.ProgrammingError as error:  # As after `close`.
+            raise StorageError(f"Cannot {verb} the memory {self.path}: {error}") from error
         except sqlite3.DatabaseError as error:
             raise self._damaged(error) from error
 

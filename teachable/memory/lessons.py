@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -11,11 +12,11 @@ from typing import NamedTuple
 
 from object_views import View
 from teachable.category_table import CategoryTable
-from teachable.errors import ErrorCode, RequestError
+from teachable.errors import DamagedError, ErrorCode, RequestError, StorageError
 from teachable.limits import MAX_CATEGORIES, MAX_STORED_VIEWS
+from teachable.memory import LESSONS_FILE
 from teachable.memory.database import Database
 from teachable.memory.packing import pack, view_arrays
-from teachable.view_identity import SAME_PLACE, place_of
 
 UNDO_DEPTH = 20
 
@@ -25,7 +26,7 @@ _SCHEMA = """
     CREATE INDEX categories_by_label ON categories (label);
     CREATE TABLE lessons (
         number INTEGER PRIMARY KEY AUTOINCREMENT, view_id INTEGER NOT NULL UNIQUE,
-        category INTEGER REFERENCES categories, x REAL, y REAL, z REAL);
+        category INTEGER REFERENCES categories);
     CREATE INDEX lessons_by_category ON lessons (category);
     CREATE TABLE views (
         view_id INTEGER PRIMARY KEY REFERENCES lessons (view_id) ON DELETE CASCADE, arrays BLOB NOT NULL);
@@ -52,11 +53,19 @@ class Lesson(NamedTuple):
 
 
 class LessonBook:
-    """The recognizer's file. `table` is current after every change."""
+    """The recognizer's file.
+
+    Attributes:
+        table: Current after every change.
+        unreadable: The views that were found damaged. One of those does not lock away all the others.
+    """
 
     def __init__(self, path: Path, *, read_only: bool = False) -> None:
         self.database = Database(path, _SCHEMA, read_only=read_only)
+        self.unreadable: dict[int, str] = {}
         with self.database.closed_on_error():
+            if not self.database.rows("SELECT 1 FROM sqlite_master WHERE name = 'lessons'"):
+                raise StorageError(f"{path} is not a file of lessons, such as {LESSONS_FILE} or an export.")
             self.table = self._read_table()
 
     def close(self) -> None:
@@ -82,22 +91,17 @@ class LessonBook:
         query = "SELECT view_id FROM lessons WHERE category = coalesce(?, category) ORDER BY number"
         return [view_id for (view_id,) in self.database.rows(query, category)]
 
-    def view_ids_near(self, view: View, most: int) -> list[int]:
-        """List the newest views that were taught at the place of `view`."""
-        place = place_of(view)
-        if place is None:
-            return []
-        query = """SELECT view_id FROM lessons WHERE category IS NOT NULL
-            AND max(abs(x - ?), abs(y - ?), abs(z - ?)) < ? ORDER BY number DESC LIMIT ?"""
-        return [view_id for (view_id,) in self.database.rows(query, *place.tolist(), SAME_PLACE, most)]
-
     def lessons(self, after: int = 0) -> Iterator[Lesson]:
-        """Stream the lessons, each read by itself, so that a slow reader never holds up the writer."""
+        """Stream the readable lessons, each by itself, so that a slow reader never holds up the writer."""
         query = """SELECT number, label, view_id, arrays FROM lessons JOIN views USING (view_id)
             JOIN categories ON id = category WHERE number > ? ORDER BY number LIMIT 1"""
         while found := self.database.rows(query, after):
             after, label, view_id, data = found[0]
-            yield Lesson(after, label, view_id, self._unpacked(view_id, data))
+            try:
+                view = self._unpacked(view_id, data)
+            except DamagedError:
+                continue
+            yield Lesson(after, label, view_id, view)
 
     @contextmanager
     def change(self, description: str) -> Iterator[Change]:
@@ -135,7 +139,15 @@ class LessonBook:
         return description, [view_id for _, view_id in lessons]
 
     def _unpacked(self, view_id: int, data: bytes) -> View:
-        return View(**self.database.unpacked(f"view {view_id}", data))
+        try:
+            return View(**self.database.unpacked(data))
+        except DamagedError as error:
+            if view_id not in self.unreadable:
+                self.unreadable[view_id] = (
+                    f"View {view_id} in {self.database.path} is damaged and left out. Forget it by its id."
+                )
+                logging.getLogger(__name__).warning(self.unreadable[view_id])
+            raise DamagedError(self.unreadable[view_id]) from error
 
     def _tidy(self, sql: sqlite3.Connection) -> CategoryTable:
         """Delete the views that no undo can bring back, and check the limits."""
@@ -168,12 +180,13 @@ class LessonBook:
         )
 
 
-@dataclass(frozen=True)
+@dataclass
 class Change:
     """The steps of one change. Each notes what was there before."""
 
     _sql: sqlite3.Connection
     _number: int
+    _destination: int | None = None
 
     def category(self, label: str) -> int:
         """Return the id of `label`, which is new if the label is."""
@@ -196,16 +209,13 @@ class Change:
         )
 
     def store(self, view_id: int, view: View, category: int) -> None:
-        place = place_of(view)
-        self._sql.execute(
-            "INSERT OR IGNORE INTO lessons (view_id, x, y, z) VALUES (?, ?, ?, ?)",
-            (view_id, *([None] * 3 if place is None else place.tolist())),
-        )
+        self._sql.execute("INSERT OR IGNORE INTO lessons (view_id) VALUES (?)", (view_id,))
         self._sql.execute("INSERT OR IGNORE INTO views VALUES (?, ?)", (view_id, pack(view_arrays(view))))
         self.move([view_id], category)
 
     def move(self, view_ids: Iterable[int], category: int | None) -> None:
         """Put stored views into a category, or with None forget them."""
+        self._destination = category
         for view_id in view_ids:
             self._sql.execute(
                 """INSERT OR IGNORE INTO lessons_before
@@ -215,10 +225,11 @@ class Change:
             self._sql.execute("UPDATE lessons SET category = ? WHERE view_id = ?", (category, view_id))
 
     def retire_emptied_categories(self) -> None:
+        """A category that has lost its last view is gone, and succeeded by the one that the view went to."""
         emptied = """SELECT id FROM categories WHERE label IS NOT NULL
             AND NOT EXISTS (SELECT 1 FROM lessons WHERE category = id)"""
         for (category,) in self._sql.execute(emptied).fetchall():
-            self.set_category(category, None)
+            self.set_category(category, None, self._destination)
 
 
 def _final_successors(merges: Mapping[int, int], labels: Mapping[int, str]) -> dict[int, int]:

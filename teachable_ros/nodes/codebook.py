@@ -8,12 +8,13 @@ from contextlib import closing
 
 from rclpy.serialization import deserialize_message
 from rclpy.task import Future
-from teachable_perception.msg import CategoryTable, Codebook, ObjectViewArray
+from teachable_perception import msg
 from teachable_perception.srv import GetLesson
 
+from teachable.category_table import CategoryTable
 from teachable.codebook_keeper import CodebookKeeper
 from teachable_ros import qos
-from teachable_ros.conversion.models import codebook_message
+from teachable_ros.conversion.models import codebook_message, table_from
 from teachable_ros.conversion.views import sight_from, view_from
 from teachable_ros.nodes.managed import ManagedNode
 
@@ -28,7 +29,7 @@ class CodebookNode(ManagedNode):
 
     def __init__(self) -> None:
         super().__init__()
-        self._codebooks = self.create_publisher(Codebook, "codebook", qos.LATCHED)
+        self._codebooks = self.create_publisher(msg.Codebook, "codebook", qos.LATCHED)
         self._get_lesson = self.create_client(GetLesson, "get_lesson")
         self._request: tuple[float, Future] | None = None
         self._newest_views: bytes | None = None
@@ -41,8 +42,8 @@ class CodebookNode(ManagedNode):
         self.database = keeper.database
 
     def start(self) -> None:
-        self.subscribe(ObjectViewArray, "object_views", self._on_views, qos.NEWEST, raw=True)
-        self.subscribe(CategoryTable, "categories", self._on_table, qos.LATCHED)
+        self.subscribe(msg.ObjectViewArray, "object_views", self._on_views, qos.NEWEST, raw=True)
+        self.subscribe(msg.CategoryTable, "categories", self._on_table, qos.LATCHED)
         self.every(_LOOK_PERIOD, self._look)
         self.every(_SAVE_PERIOD, self._keeper.save)
         self.while_active.callback(self._keeper.save)
@@ -63,15 +64,15 @@ class CodebookNode(ManagedNode):
         self.health.heard()
         self._newest_views = serialized
 
-    def _on_table(self, table: CategoryTable) -> None:
-        self._table = table
+    def _on_table(self, message: msg.CategoryTable) -> None:
+        self._table = table_from(message)
         self._request_lesson()
 
     def _look(self) -> None:
         self._request_lesson()
         serialized, self._newest_views = self._newest_views, None
         if serialized and self.learning:
-            message = deserialize_message(serialized, ObjectViewArray)
+            message = deserialize_message(serialized, msg.ObjectViewArray)
             self._keeper.look(sight_from(message).views)
             self._publish_if_new()
             self.note_processed(message.header.stamp)
@@ -82,7 +83,7 @@ class CodebookNode(ManagedNode):
                 return
             self._get_lesson.remove_pending_request(self._request[1])
             self._request = None
-        learned = self._keeper.last_lesson(self._table.memory_id)
+        learned = self._keeper.last_lesson(self._table)
         if self.learning and learned < self._table.last_lesson and self._get_lesson.service_is_ready():
             future = self._get_lesson.call_async(GetLesson.Request(after=learned))
             self._request = time.monotonic(), future
@@ -90,7 +91,7 @@ class CodebookNode(ManagedNode):
 
     def _on_lesson(self, future: Future) -> None:
         self._request, lesson = None, future.result()
-        if self.active and self.learning and lesson.success:
+        if self.active and self.learning and lesson.success and lesson.number <= self._table.last_lesson:
             self._keeper.learn_lesson(lesson.memory_id, lesson.number, view_from(lesson.view))
             self._request_lesson()
             self._publish_if_new()

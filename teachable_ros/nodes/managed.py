@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 import traceback
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
@@ -99,8 +100,8 @@ class ManagedNode(LifecycleNode):
         def answer(request: Any, reply: Any) -> Any:
             try:
                 if not self.active:
-                    remedy = f"ros2 lifecycle set {self.get_fully_qualified_name()} activate"
-                    raise RequestError(ErrorCode.INACTIVE, f"{self.NAME} is not active. Try `{remedy}`.")
+                    remedy = "Configure and activate it, as with `ros2 lifecycle set`."
+                    raise RequestError(ErrorCode.INACTIVE, f"{self.NAME} is not active. {remedy}")
                 return kind.Response(success=True, **handler(request))
             except Exception as error:
                 reply.message = self._explain(error)
@@ -115,16 +116,19 @@ class ManagedNode(LifecycleNode):
         self.create_service(kind, name, answer)
 
     def guarded(self, callback: Callable[..., None]) -> Callable[..., None]:
-        """Turn what a callback raises into a diagnostic."""
+        """Turn what a callback raises into a diagnostic, and count the time that it takes."""
 
         def run(message: Any = None) -> None:
+            start = time.monotonic()
             try:
                 callback() if message is None else callback(message)
-            except StorageError as error:
-                self.health.problem("storage", str(error))
             except Exception as error:
-                self.health.heard()
-                self.health.dropped("bad input", self._explain(error))
+                if message is None or isinstance(error, StorageError):
+                    self.health.problem(type(error).__name__, self._explain(error))
+                else:
+                    self.health.heard()
+                    self.health.dropped("bad input", self._explain(error))
+            self.health.worked(time.monotonic() - start)
 
         return run
 
@@ -140,7 +144,7 @@ class ManagedNode(LifecycleNode):
             self.health.problem(name, f"{name} is not running, so {consequence}.")
 
     def on_configure(self, state: LifecycleState) -> TransitionCallbackReturn:
-        self.get_logger().info(f"Memory: {self.folder}")
+        self.get_logger().info(f"Memory: {self.folder}. A first start compiles for up to a minute.")
         return self._transition(self.open, undo=self.while_configured)
 
     def on_activate(self, state: LifecycleState) -> TransitionCallbackReturn:

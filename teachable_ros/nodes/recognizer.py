@@ -42,6 +42,7 @@ class RecognizerNode(ManagedNode):
         detections = detection_type()
         self._detections = detections and self.create_publisher(detections, "detections", qos.EVERY)
         self._header = Header()
+        self._codebook_refusal = ""
         self._sources: dict[int, msg.ObjectView] = {}
         self.serve(srv.Teach, "teach", self._changing(self._teach))
         self.serve(srv.Correct, "correct", self._changing(self._correct))
@@ -71,6 +72,11 @@ class RecognizerNode(ManagedNode):
         self.expect_node("codebook_node", "codebook", "no words are learned from what is seen")
         self.expect_node("context_node", "context_model", "contexts are not learned")
         table, matcher = self._recognizer.table, self._recognizer.matcher
+        if self._codebook_refusal:
+            self.health.problem("codebook", self._codebook_refusal)
+        for view_id, complaint in self._recognizer.book.unreadable.items():
+            if self._recognizer.book.category_of(view_id):
+                self.health.problem("damaged view", complaint)
         return {
             "categories": len(table.labels),
             "stored views": sum(table.view_counts.values()),
@@ -93,7 +99,11 @@ class RecognizerNode(ManagedNode):
             self._markers.publish(markers_message(objects))
 
     def _on_codebook(self, message: msg.Codebook) -> None:
-        self._recognizer.matcher.offer(codebook_from(message))
+        self._codebook_refusal = ""
+        try:
+            self._recognizer.matcher.offer(codebook_from(message))
+        except ValueError as error:
+            self._codebook_refusal = f"Give codebook_node the same objects.* settings: {error}."
         self._background.reset()
 
     def _on_context_model(self, message: msg.ContextModel) -> None:
@@ -127,7 +137,7 @@ class RecognizerNode(ManagedNode):
 
     def _forget(self, request: srv.Forget.Request) -> Reply:
         count = self._recognizer.forget(request.label, request.view_id)
-        return {"message": f"Forgot {_views(count)}. Undo takes that back.", "view_count": count}
+        return {"message": "Forgotten. Undo takes that back.", "view_count": count}
 
     def _rename(self, request: srv.Rename.Request) -> Reply:
         self._recognizer.rename(request.label, request.new_label, request.merge)
@@ -167,11 +177,11 @@ class RecognizerNode(ManagedNode):
 
     def _get_lesson(self, request: srv.GetLesson.Request) -> Reply:
         table = self._recognizer.table
-        if request.after >= table.last_lesson:
+        lesson = next(self._recognizer.book.lessons(min(request.after, table.last_lesson)), None)
+        if lesson is None:
             raise RequestError(
                 ErrorCode.UNKNOWN_ID, f"The last lesson is {table.last_lesson}. Ask for an earlier one."
             )
-        lesson = next(self._recognizer.book.lessons(request.after))
         return {
             **lesson._asdict(),
             "memory_id": table.memory_id,
@@ -181,12 +191,8 @@ class RecognizerNode(ManagedNode):
 
 def _lesson_reply(taught: Taught) -> Reply:
     return {
-        "message": f"{taught.label!r} has {_views(taught.view_count)}.",
+        "message": taught.message,
         "object_id": taught.object_id,
         "view_id": taught.view_id,
         "view_count": taught.view_count,
     }
-
-
-def _views(count: int) -> str:
-    return "1 view" if count == 1 else f"{count} views"

@@ -1,6 +1,7 @@
 from contextlib import closing
 
 from codebook_learner import ObjectSettings
+from teachable.category_table import CategoryTable
 from teachable.codebook_keeper import CodebookKeeper
 
 
@@ -21,4 +22,7 @@ def test_the_codebook_and_its_place_in_the_lessons_survive_a_restart(tmp_path, d
         keeper.save()
         before = keeper.codebook.id
     with closing(CodebookKeeper(tmp_path, ObjectSettings())) as keeper:
-        assert (keeper.codebook.id, keeper.last_lesson("a"), keeper.last_lesson("b")) == (before, 9, 0)
+        assert (keeper.codebook.id, keeper.last_lesson(CategoryTable("a", last_lesson=20))) == (before, 9)
+        assert keeper.last_lesson(CategoryTable("b", last_lesson=20)) == 0
+        restored_backup, then_taught = CategoryTable("a", last_lesson=4), CategoryTable("a", last_lesson=6)
+        assert (keeper.last_lesson(restored_backup), keeper.last_lesson(then_taught)) == (4, 4)

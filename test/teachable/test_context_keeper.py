@@ -3,6 +3,7 @@ from contextlib import closing
 from dataclasses import replace
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 
 from context_learner import ContextSettings
@@ -81,3 +82,21 @@ def test_refusals(keeper, request_, code):
     with pytest.raises(RequestError) as caught:
         request_(keeper)
     assert caught.value.code == code
+
+
+def test_a_rename_shows_in_the_current_context_without_a_frame(keeper):
+    visit(keeper, [1])
+    keeper.follow(replace(TABLE, labels={**TABLE.labels, 1: "cup"}))
+    assert (keeper.current.name, keeper.current.objects) == ("cup", ("cup",))
+
+
+def test_a_context_never_names_one_that_is_gone(keeper):
+    random = np.random.default_rng(0)
+    keeper.follow(CategoryTable("many", {i: f"thing {i}" for i in range(1, 31)}))
+    for _ in range(150):
+        ids = random.integers(5) * 5 + random.choice(10, 4, replace=False) + 1
+        objects = [SimpleNamespace(appearance_category_id=i, supported=True) for i in ids.tolist()]
+        for _ in range(random.integers(3, 20)):
+            context = keeper.see(objects, next(STAMPS))
+            named = {other.id for other in (*context.ancestors, *context.alternatives)}
+            assert named <= {info.id for info in keeper.list_contexts()}

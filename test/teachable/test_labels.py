@@ -11,7 +11,7 @@ def test_spelling_and_blank_ends_make_no_second_label(typed):
     assert clean_label(typed) == "café"
 
 
-@pytest.mark.parametrize("typed", ["", " \t", "\u200b", "a\0b", "\udc80"])
+@pytest.mark.parametrize("typed", ["", " \t", "\u200b", "a\0b", "\udc80", "\u0958" * 200, " " * 10**6])
 def test_what_is_no_text_is_refused(typed):
     with pytest.raises(RequestError, match="label"):
         clean_label(typed)

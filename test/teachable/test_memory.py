@@ -14,6 +14,7 @@ from teachable import ErrorCode, Perception, RequestError, Settings
 from teachable.memory import CODEBOOK_FILE, CONTEXTS_FILE, LESSONS_FILE, memory_folder
 from teachable.memory.lessons import UNDO_DEPTH, LessonBook
 from teachable.memory.object_ids import ObjectIdReserve
+from teachable.view_identity import view_id_of
 
 
 @pytest.fixture(scope="module")
@@ -187,3 +188,23 @@ def test_object_ids_are_not_given_out_again_after_a_restart(tmp_path):
         ids.cover(4321)
     with closing(ObjectIdReserve(tmp_path / "views.sqlite")) as ids:
         assert ids.first_id > 4321
+
+
+def test_one_damaged_view_is_named_and_locks_nothing_away(memory, tmp_path, dome, caplog):
+    run_sql(memory / LESSONS_FILE, "DELETE FROM encodings")
+    damage = "UPDATE views SET arrays = substr(arrays, 9) WHERE view_id = {}"
+    run_sql(memory / LESSONS_FILE, damage.format(view_id_of(dome(1))))
+    with Perception(memory) as perception:
+        assert f"View {view_id_of(dome(1))} in {memory / LESSONS_FILE} is damaged" in caplog.text
+        perception.teach("box", dome(3))
+        assert perception.ask(dome(2, noise=1)).label == "can"
+        assert perception.export_lessons(tmp_path / "rest") == 2
+        assert perception.forget(view_id=view_id_of(dome(1))) == 1
+
+
+def test_a_file_without_lessons_is_not_imported(memory, tmp_path):
+    with (
+        Perception(tmp_path / "other") as perception,
+        pytest.raises(RequestError, match="not a file of lessons"),
+    ):
+        perception.import_lessons(memory / CONTEXTS_FILE)

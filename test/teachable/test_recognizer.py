@@ -48,28 +48,58 @@ def test_asking_with_nothing_taught_is_an_unknown_answer(robot, dome):
     assert (answer.known, answer.label, answer.best_guess, answer.confidence) == (False, "", "", 0)
 
 
+def show(robot, view):
+    robot.see(Sight(0.0, {1: view}))
+    return robot
+
+
 @pytest.mark.parametrize("noise", [0, 1], ids=["bit for bit", "but for noise"])
 def test_a_retry_stores_a_view_once(robot, dome, noise):
-    first, again = robot.teach("mug", dome(1)), robot.teach("mug", dome(1, noise))
+    first, again = show(robot, dome(1)).teach("mug"), show(robot, dome(1, noise)).teach("mug")
     assert (again.view_id, again.view_count) == (first.view_id, 1)
+    assert "nothing changed" in again.message
     assert robot.undo() == "teach 'mug'"
     assert robot.list_categories() == {}
 
 
 def test_a_lookalike_in_the_same_place_takes_no_lesson_away(robot, dome):
     view = dome(1)
-    robot.teach("mug", view)
-    robot.teach("cup", View(view.points, view.colors[::-1], viewpoint=view.viewpoint))
-    assert robot.list_categories() == {"cup": 1, "mug": 1}
+    show(robot, view).teach("lemon")
+    show(robot, dome(1, noise=1)).teach("lime")
+    robot.correct("potato", dome(1, noise=2))
+    show(robot, View(view.points, view.colors - np.uint8([0, 0, 16]) * 2)).correct("plum")
+    assert robot.list_categories() == {"lemon": 1, "lime": 1, "plum": 1, "potato": 1}
 
 
 @pytest.mark.parametrize("noise", [0, 1], ids=["bit for bit", "but for noise"])
 def test_a_correction_relabels_a_wrong_lesson(robot, dome, noise):
-    robot.teach("can", dome(1))
     robot.teach("can", dome(2))
-    assert robot.correct("mug", dome(1, noise)).previous_label == "can"
+    show(robot, dome(1)).teach("can")
+    corrected = show(robot, dome(1, noise)).correct("mug")
+    assert (corrected.previous_label, corrected.stored_as) == ("can", "can")
     assert robot.list_categories() == {"can": 1, "mug": 1}
     assert robot.ask(dome(1, noise)).label == "mug"
+
+
+def test_a_correction_from_a_later_frame_outweighs_the_wrong_lesson(robot, dome):
+    robot.teach("can", dome(1))
+    robot.correct("mug", dome(1, noise=1))
+    assert robot.ask(dome(1, noise=2)).label == "mug"
+
+
+def test_a_category_that_a_correction_empties_is_succeeded(robot, dome):
+    robot.teach("mgu", dome(1))
+    robot.correct("mug", dome(1))
+    assert (robot.table.labels, robot.table.successors) == ({2: "mug"}, {1: 2})
+
+
+def test_a_codebook_of_another_method_is_refused(robot, dome):
+    words = CodebookLearner(ObjectSettings(method="paper"))
+    words.observe(dome(1))
+    with pytest.raises(ValueError, match="method"):
+        robot.matcher.offer(words.codebook)
+    robot.teach("mug", dome(1))
+    assert robot.ask(dome(1, noise=1)).label == "mug"
 
 
 def test_a_view_that_was_asked_about_can_be_corrected_for_a_minute(robot, dome, clock):

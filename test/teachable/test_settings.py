@@ -13,6 +13,7 @@ ROOT = Path(__file__).parents[2]
     "content",
     [
         b"views.max_range: 2",
+        b"views: {max_range: 2}\nviews: {}",
         b"views:\n  max_range: 2.0\n",
         b"/**:\n  ros__parameters:\n    use_sim_time: true\n    views:\n      max_range: 2.0\n    objects:\n",
         b"teachable:\n  views_node:\n    ros__parameters:\n      views.max_range: 2e0\n",
@@ -37,6 +38,8 @@ def test_a_file_is_read_as_people_save_it(tmp_path, content):
         ("objects.max_words: 20.5", r"objects.max_words is 20.5"),
         ("contexts.method: dbim", r"Did you mean 'dibm'"),
         ("views:\n\tmax_range: 2", r"line 2"),
+        ("views: {max_range: 2}\nviews: {max_range: 3}", r"views.max_range is both 2 and 3"),
+        ("input: IMAGES", r"Did you mean 'images'"),
         ("views.max_range = 2", r"Expected lines such as"),
     ],
 )

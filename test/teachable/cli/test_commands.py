@@ -118,7 +118,7 @@ def test_a_cloud_is_one_object_only_if_it_is_small(teachable):
         np.savetxt(name, points, header=header + "end_header", comments="")
     assert teachable("teach", "a", "small.ply", "--json")[0]["object_id"] == 0
     assert "--whole" in teachable("teach", "b", "large.ply", fails=True)
-    assert "taught as b" in teachable("teach", "b", "large.ply", "--whole")
+    assert "'b' has 1 view" in teachable("teach", "b", "large.ply", "--whole")
 
 
 def test_a_missing_object_or_frame_is_named(teachable, recording):
