@@ -10,7 +10,7 @@ import numpy as np
 def as_points(points: Any) -> np.ndarray:
     """Return `points`, (N, 3) or (H, W, 3), as writable, contiguous float32."""
     with np.errstate(over="ignore", invalid="ignore"):  # What float32 cannot hold becomes a hole.
-        return np.require(_rows_of_three("points", points), np.float32, "CAW")
+        return np.require(_rows_of_three("points", points), np.float32, ["C", "A", "W"])
 
 
 def as_colors(colors: Any) -> np.ndarray:
@@ -23,7 +23,7 @@ def as_colors(colors: Any) -> np.ndarray:
                 f"colors must be RGB from 0 to 255, got {array.dtype} from {low} to {high}; "
                 "multiply colours from 0 to 1 by 255"
             )
-    return np.require(array, np.uint8, "CAW")
+    return np.require(array, np.uint8, ["C", "A", "W"])
 
 
 def as_vector(name: str, vector: Any, length: int = 3) -> np.ndarray:

@@ -49,7 +49,7 @@ class Box:
     def quaternion(self) -> np.ndarray:
         """The rotation `axes` as (x, y, z, w), with w ≥ 0."""
         (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = self.axes.tolist()
-        # This is 4 q qᵀ. Each row is a multiple of q, and the one with the largest diagonal is the best conditioned.
+        # This is 4 q qᵀ. Each row is a multiple of q, best conditioned where the diagonal is largest.
         outer = np.array(
             [
                 [1 + xx - yy - zz, xy + yx, xz + zx, zy - yz],
@@ -67,5 +67,5 @@ class Box:
         return Box(rotation @ self.center + np.asarray(translation), rotation @ self.axes, self.size)
 
     def corners(self) -> np.ndarray:
-        """Return the (8, 3) corners. Bits 2, 1 and 0 of the row number are set on the high side of x, y and z."""
+        """Return the (8, 3) corners. Bits 2, 1 and 0 of a row number mean the high side of x, y and z."""
         return self.center + (_CORNER_SIGNS * self.size / 2) @ self.axes.T

@@ -14,7 +14,9 @@ _PLACES = np.arange(SAMPLES) * 0.6180339887498949 % 1  # Steps of the golden rat
 PROBES = 64
 """How many of the samples are looked for on the other view's surface."""
 COLOR_LIMIT = 0.3
-"""The share of a view's colours that may be new. Noise and a turn of a few degrees bring less than half of it."""
+"""The share of a view's colours that may be new. Noise and a slight turn bring fewer."""
+IN_PLACE = 1.4
+"""How much more closely a part must lie on the whole than a thing that has moved, and so turned a little."""
 CHROMA_BINS, BRIGHTNESS_BINS = 7, 3
 
 
@@ -138,5 +140,5 @@ def _mismatch(
             _surface_gap(part_samples, samples, np.zeros(3)), _surface_gap(samples, part_samples, np.zeros(3))
         )
     if gap > tolerance:
-        gap = _surface_gap(part_samples, samples, part_center - center)
+        gap = IN_PLACE * _surface_gap(part_samples, samples, part_center - center)
     return max(new_colors / COLOR_LIMIT, gap / tolerance)

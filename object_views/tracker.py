@@ -17,8 +17,8 @@ MEMORY_FRAMES = 120
 """The same in frames, for sources whose stamps stand still."""
 REACH = 0.12
 """How far an object may be from where it is expected, in metres, besides a share of its own size."""
-AGE_BONUS = 0.3
-"""What being the older track is worth, so that an id which was made during an occlusion gives way again."""
+STAND_IN_COST = 0.7
+"""The handicap of a track that began beside a hidden one, so that it gives way if that thing shows again."""
 
 
 @dataclass(eq=False)
@@ -28,6 +28,7 @@ class _Track:
     fullest: Signature  # The recent look with the most surface, which an occlusion does not wear away.
     fullest_stamp: float
     stamp: float
+    handicap: float
     missed_frames: int = 0
 
     def cost(self, seen: Signature) -> float:
@@ -58,7 +59,7 @@ class Tracker:
         if not 1 <= first_id <= MAX_ID:
             raise ValueError(f"first_id must be from 1 to {MAX_ID}, got {first_id}")
         self._next_id = first_id
-        self._tracks: list[_Track] = []  # Oldest first.
+        self._tracks: list[_Track] = []
         self._stamp = -np.inf
 
     @property
@@ -90,16 +91,16 @@ class Tracker:
         """Return the track of each view that has one, giving out the cheapest pairs first."""
         if not seen or not self._tracks:
             return {}
-        expected = np.array([track.latest.center for track in self._tracks])
-        distance = np.linalg.norm(expected[:, None] - [signature.center for signature in seen], axis=2)
+        expected = np.array([(track.latest.center, track.fullest.center) for track in self._tracks])
+        distance = np.linalg.norm(
+            expected[:, :, None] - [signature.center for signature in seen], axis=3
+        ).min(axis=1)
         distance /= REACH + np.array([[track.fullest.size / 2] for track in self._tracks])
         pairs = []
         for rank, index in np.argwhere(distance < 1).tolist():
             cost = self._tracks[rank].cost(seen[index])
             if cost < 1:
-                pairs.append(
-                    (cost + 2 * distance[rank, index] + AGE_BONUS * rank / len(expected), rank, index)
-                )
+                pairs.append((cost + 2 * distance[rank, index] + self._tracks[rank].handicap, rank, index))
         matches: dict[int, _Track] = {}
         for _, rank, index in sorted(pairs):
             if index not in matches and self._tracks[rank] not in matches.values():
@@ -107,7 +108,9 @@ class Tracker:
         return matches
 
     def _start_track(self, signature: Signature, stamp: float) -> _Track:
-        track = _Track(self._next_id, signature, signature, stamp, stamp)
+        hidden = (track.latest.center for track in self._tracks if track.missed_frames)
+        stands_in = any(np.linalg.norm(center - signature.center) < REACH for center in hidden)
+        track = _Track(self._next_id, signature, signature, stamp, stamp, STAND_IN_COST * stands_in)
         self._tracks.append(track)
         self._next_id = self._next_id % MAX_ID + 1
         return track
@@ -121,10 +124,10 @@ def _is_remembered(track: _Track, stamp: float) -> bool:
 
 
 def _scene_shift(matches: dict[int, _Track], seen: list[Signature]) -> np.ndarray:
-    """Return how far the camera's motion has moved the scene, judged by the standing objects in full sight."""
+    """Return how far the camera's motion has moved the scene, judged by standing objects in full sight."""
     shifts = [
         seen[index].center - track.latest.center
         for index, track in matches.items()
         if track.missed_frames == 0 and seen[index].supported and seen[index].size > 0.9 * track.fullest.size
     ]
-    return np.median(shifts, axis=0) if shifts else np.zeros(3)
+    return sorted(shifts, key=lambda shift: shift @ shift)[(len(shifts) - 1) // 2] if shifts else np.zeros(3)

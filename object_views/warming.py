@@ -18,12 +18,15 @@ def warm_up() -> None:
 
     The first call after an installation compiles them. Later starts load them from Numba's cache.
     """
-    depth = np.full((120, 160), 900, np.uint16)  # A table from above,
-    depth[20:50, 20:50] = 850  # a box on it,
-    depth[60:90, 70:100] = depth[70:80, 100:] = 400  # and an arm that holds another.
+    from_bowl = np.hypot(*np.ogrid[-30:90, -30:130])
+    # Seen from above: a bowl on a table,
+    depth = np.where(from_bowl < 18, 890 - from_bowl**2 / 5, 900).astype(np.uint16)
+    depth[100:110, 10:30] = 895  # a ripple,
+    depth[60:90, 70:100] = depth[70:80, 100:] = 400  # and an arm that holds a box.
     frame = frame_from_depth(depth, np.zeros((120, 160, 3), np.uint8), Intrinsics(160, 120, 200, 200, 80, 60))
+    off_the_grid = Frame(frame.points.reshape(-1, 3) + np.float32(0.01))
     tracker = Tracker()
-    for each in (frame, _through_a_message(frame)):
+    for each in (frame, _through_a_message(frame), off_the_grid):
         tracker.update(find_views(each), 0.0)
 
 

@@ -23,7 +23,7 @@ _PACKED_COLOR_TYPES = dict.fromkeys((_INT32, _UINT32, _FLOAT32), "u4")
 
 
 def decode_cloud(message: CloudMessage) -> Frame:
-    """Return the frame in a `PointCloud2`: (H, W, 3) if it is organised, else (N, 3). Holes stay as they came.
+    """Return the frame in a `PointCloud2`: (H, W, 3) if organised, else (N, 3). Holes stay as they came.
 
     Raises:
         LayoutError: If the fields or the length are wrong, or there are more than `MAX_CLOUD_POINTS` points.

@@ -57,7 +57,7 @@ class Intrinsics:
 
 
 def decode_images(depth: ImageMessage, color: ImageMessage | None, info: CameraInfoMessage) -> Frame:
-    """Return the organised frame in a depth `Image`, the colour `Image` it is aligned to, and its `CameraInfo`.
+    """Return the organised frame in a depth `Image`, its aligned colour `Image` and its `CameraInfo`.
 
     Raises:
         LayoutError: If an encoding or length is wrong, depth is not aligned, or the camera is not calibrated.
@@ -100,13 +100,13 @@ def frame_from_depth(
         )
     if (intrinsics.width, intrinsics.height) != (width, height):
         raise LayoutError(
-            f"depth is {width} × {height}, but the calibration is for {intrinsics.width} × {intrinsics.height}; "
-            "use the camera info that belongs to the depth image"
+            f"depth is {width} × {height}, but the calibration is for "
+            f"{intrinsics.width} × {intrinsics.height}; use the camera info that belongs to the depth image"
         )
     across = ((np.arange(width) - intrinsics.cx) / intrinsics.fx).astype(np.float32)
     down = ((np.arange(height) - intrinsics.cy) / intrinsics.fy).astype(np.float32)
     metres_per_unit = np.float32(1 if depth.dtype.kind == "f" else 0.001)
-    points = _back_project(np.require(depth, np.float32, "CAW"), metres_per_unit, across, down)
+    points = _back_project(np.require(depth, np.float32, ["C", "A", "W"]), metres_per_unit, across, down)
     return Frame(points, color, **frame_keywords)
 
 

@@ -8,7 +8,7 @@ from typing import Any, Protocol
 import numpy as np
 
 MAX_CLOUD_POINTS = 4096 * 3072
-"""The most points in one cloud or depth image: an Azure Kinect's depth aligned to its largest colour image."""
+"""The most points in a cloud or depth image: Azure Kinect's depth aligned to its largest colour image."""
 
 
 class LayoutError(ValueError):
@@ -63,7 +63,7 @@ def check_point_count(width: int, height: int) -> None:
 
 
 def rows_of_bytes(data: Any, height: int, row_bytes: int, row_step: int) -> np.ndarray:
-    """Return the (height, row_bytes) payload of a message without the padding of its rows, as a read-only view.
+    """Return the (height, row_bytes) payload of a message without row padding, as a read-only view.
 
     A `row_step` that does not fit the data is ignored: some drivers remove the holes and leave it as it was.
     """

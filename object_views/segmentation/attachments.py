@@ -1,7 +1,7 @@
 """Parts that are no objects by themselves: slivers, handles, caps, the battery of a drill.
 
 Shape alone cannot tell a handle from a second object. Each rule names one way in which a part could not stand
-as it does if it were loose. All are limited to small parts, so boxes and tins stay apart however they are piled.
+as it does if it were loose. All are limited to small parts, so piled boxes and tins stay apart.
 """
 
 from __future__ import annotations
@@ -59,7 +59,7 @@ class _Joint(NamedTuple):
 
 
 def find_crumbs(parts: Parts) -> list[tuple[int, int]]:
-    """Pair each part that is too small to have a shape, and half surrounded, with the one that it touches most."""
+    """Pair each part too small to have a shape, and well in contact, with the one that it touches most."""
     small = (parts.area < COIN) | (np.diff(parts.starts) < CRUMB_CELLS)
     touch = parts.touch * (parts.area > parts.area[:, None])
     crumbs = np.flatnonzero(small & (touch.sum(axis=1) > parts.outline / 4))
@@ -146,7 +146,7 @@ def _is_lid(joint: _Joint) -> bool:
     """Flat, on something tall, and of just its outline."""
     part, host = joint.part, joint.host
     height = part.top - part.bottom
-    if not (height < min(SEAM, (host.top - host.bottom) / 3) and joint.contact > CLEAR / 2 and joint.on_top):
+    if not (height < min(SEAM, (host.top - host.bottom) / 3) and joint.on_top):
         return False
     return 0.8 < part.width / host.width < 1.35
 
@@ -160,11 +160,11 @@ def _is_base(joint: _Joint) -> bool:
 
 
 def _is_on_a_limb(joint: _Joint) -> bool:
-    """Beside a small host with limbs, and of its colours: a drill on its side. Fruit and boxes have no limbs."""
+    """Beside a small host with limbs, and of its colours: a drill on its side, but no apple or box."""
     part, host = joint.part, joint.host
     beside = not (part.raised or host.raised) and joint.contact > 0.1
     small = part.area < min(host.area, FIST) and host.area < HAND
-    return beside and small and joint.likeness > 0.5 and not joint.host_is_container and host.has_limbs
+    return beside and small and joint.likeness > 0.45 and not joint.host_is_container and host.has_limbs
 
 
 def _is_shaft(joint: _Joint) -> bool:

@@ -19,8 +19,8 @@ def fit_box(points: np.ndarray, axes: np.ndarray, base: float | None) -> Box:
 
     Args:
         points: Of one object.
-        axes: (3, 3) rows: right, away and up. The box keeps the last, and its x points rather right than left.
-        base: Height along "up" of the surface that the object stands on, down to which the box reaches; or None.
+        axes: (3, 3) rows: right, away and up. The box keeps the last, and its x leans to the right.
+        base: Height of the surface that the object stands on, down to which the box reaches; or None.
     """
     cosine, sine, low, high = _tightest(points, np.ascontiguousarray(axes))
     turn = np.array([[cosine, sine, 0], [-sine, cosine, 0], [0, 0, 1]])
@@ -36,7 +36,7 @@ def fit_box(points: np.ndarray, axes: np.ndarray, base: float | None) -> Box:
 
 @kernel
 def _tightest(points: np.ndarray, axes: np.ndarray) -> tuple[float, float, np.ndarray, np.ndarray]:
-    """Return the cosine and sine of the box's turn about z, and its (3,) low and high corner in the turned axes."""
+    """Return cosine and sine of the box's turn about z, and its low and high corner in the turned axes."""
     count = min(len(points), SAMPLES)
     placed = np.empty((3, count), np.float32)
     for k in range(count):

@@ -14,11 +14,13 @@ RIM_BAND = 0.008
 """The rim is what lies this near the top, in metres, besides noise."""
 MIN_RADIUS, MAX_RADIUS = 0.02, 0.25
 ROUNDNESS = 0.2
-"""The most that a rim's points deviate from its circle, in radii. A square rim gives 0.11, a solid top 0.35."""
+"""The most that a rim deviates from its circle, in radii. A square rim gives 0.11, a solid top 0.35."""
 SECTORS, MIN_SECTORS = 16, 9
 """Of the directions from its centre, a rim must be seen in this many."""
 MIN_AREA = 2e-4
+"""Smaller parts, in square metres, are not tried as walls."""
 ALIKE = 0.6
+"""Parts with this share of their colours in common may be of one material."""
 BULGE = 0.04
 """A mean convex bend, in radians, that no bottom or inner wall has."""
 MIN_INSIDE = 0.1
@@ -39,7 +41,7 @@ class Rim(NamedTuple):
 
 
 class Containers(NamedTuple):
-    """The `rims`, the `pairs` of parts that make their containers, and one cell of each of their `contents`."""
+    """The `rims`, the `pairs` of parts that make their containers, and a cell of each of the `contents`."""
 
     rims: list[Rim]
     pairs: list[tuple[int, int]]
@@ -101,24 +103,19 @@ def _under_rim(
             continue
         inside, under, radius = _position(surface.placed, parts.cells(part), rim, margin)
         alike = parts.likeness(part, walls).max() > ALIKE
-        bulges = (
-            parts.hollow[part] < -BULGE * (3 if alike else 1)
-            and parts.high[part, 2] - rim.bottom > 2 * margin
-        )
+        rise = parts.high[part, 2] - rim.bottom
+        bulges = parts.hollow[part] < -BULGE * (3 if alike else 1) and rise > 2 * margin
+        outer_wall = rise > margin and (alike or radius > WALL * rim.radius)
         if inside > 0.5 and bulges and radius < (AXIS if alike else WALL) * rim.radius:
             contents.append(part)
-        elif under > 0.7 and (
-            inside > 0.5
-            or parts.high[part, 2] > rim.bottom + margin
-            and (alike or radius > WALL * rim.radius)
-        ):
+        elif under > 0.7 and (inside > 0.5 or outer_wall):
             own.append(part)
     return own, contents
 
 
 @kernel
 def _position(placed: np.ndarray, cells: np.ndarray, rim: Rim, margin: float) -> tuple[float, float, float]:
-    """Return the shares of `cells` seen through `rim` and lying under it, and their mean distance from its axis."""
+    """Return the shares of `cells` seen through `rim` and lying under it, and their mean radius."""
     inside = under = total = 0.0
     for i in cells:
         along = min(rim.height / placed[i, 2], 1.0)
@@ -131,7 +128,7 @@ def _position(placed: np.ndarray, cells: np.ndarray, rim: Rim, margin: float) ->
 
 @kernel
 def _fit_rims(placed: np.ndarray, parts: Parts, candidates: np.ndarray, margins: np.ndarray) -> np.ndarray:
-    """Return (m, 6) for each set of parts: x, y and radius of the ring at its top, its top, bottom and margin."""
+    """Return (m, 6) per set of parts: x, y and radius of the ring at its top; top, bottom and margin."""
     circles = np.zeros((len(candidates), 6))
     xs, ys = np.empty(len(parts.members)), np.empty(len(parts.members))
     for index, walls in enumerate(candidates):
@@ -189,7 +186,7 @@ def _circle_center(xs: np.ndarray, ys: np.ndarray) -> tuple[float, float]:
 
 @kernel
 def fill_bottom(surface: Surface, labels: np.ndarray, axes: np.ndarray, rim: Rim) -> None:
-    """Give a container the cells that are seen through its rim and have no label, as a thin bottom has none."""
+    """Give a container the unlabelled cells that are seen through its rim: a thin bottom has no label."""
     points, width = surface.points, surface.width
     side = int(2.5 * rim.radius / (points[rim.cell, 2] * surface.cell_angle)) + 1
     row, column = divmod(rim.cell, width)
@@ -202,5 +199,5 @@ def fill_bottom(surface: Surface, labels: np.ndarray, axes: np.ndarray, rim: Rim
             z = axes[2, 0] * points[i, 0] + axes[2, 1] * points[i, 1] + axes[2, 2] * points[i, 2]
             along, inner = rim.height / z, (0.9 * rim.radius) ** 2
             under = (x - rim.x) ** 2 + (y - rim.y) ** 2 < inner and z > rim.bottom - 2 * RIM_BAND
-            if under and (x * along - rim.x) ** 2 + (y * along - rim.y) ** 2 < inner:
+            if under and (x * along - rim.x) ** 2 + (y * along - rim.y) ** 2 < rim.radius**2:
                 labels[i] = labels[rim.cell]

@@ -12,7 +12,7 @@ from object_views.segmentation.grid import Grid
 from object_views.segmentation.raster import X_FORWARD, Raster
 
 SAME_DEPTH = 0.012
-"""A point belongs to its own cell if their depths differ by less than this share, else to the nearest around."""
+"""A point belongs to its own cell if their depths differ by less than this share, else to a neighbour."""
 ASTRAY = 0.04
 """A point that differs by more than this share from every cell around belongs to nothing."""
 
@@ -73,9 +73,9 @@ def _select(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the indices of the object's points, row by row, and the tight mask of their pixels."""
     centers, step, (row, column), (height, width) = grid.points, grid.step, grid.origin, labels.shape
-    top, bottom, left, right = height, 0, width, 0
+    top, bottom, left, right = np.int64(height), np.int64(0), np.int64(width), np.int64(0)
     for i in cells:
-        v, u = divmod(np.uint32(i), np.uint32(width))
+        v, u = np.int64(i // np.uint32(width)), np.int64(i % np.uint32(width))
         top, bottom, left, right = min(top, v - 1), max(bottom, v + 2), min(left, u - 1), max(right, u + 2)
     top, bottom = max(row + max(top, 1) * step, 0), min(row + min(bottom, height - 1) * step, first.shape[0])
     left, right = max(left, 1), min(right, width - 1)

@@ -39,7 +39,7 @@ class _Found(NamedTuple):
 def find_views(frame: Frame, settings: ViewSettings | None = None) -> list[View]:
     """Return a view of each thing that stands on a surface or is held up, from left to right.
 
-    The views have the frame's resolution and axes: `view.points` is `frame.points.reshape(-1, 3)[view.indices]`.
+    Views keep the frame's resolution and axes: their points are `frame.points.reshape(-1, 3)[view.indices]`.
     """
     settings = settings or ViewSettings()
     raster = rasterize(frame)
@@ -87,7 +87,7 @@ def _select(
     standing = find_standing(surface, parts, footing, met, room, float(settings.max_size))
     standing &= np.linalg.norm(parts.center, axis=1) < settings.max_range + settings.max_size / 2
     standing &= ~find_arms(parts, footing, met)
-    held = find_held(surface, parts, footing, met, settings.hold_range)
+    held = find_held(surface, parts, footing, met, room.axes[2], settings.hold_range)
     labels, objects = parts.labels.copy(), []
     if held is not None:
         standing[held.parts] = False

@@ -9,6 +9,7 @@ import numpy as np
 from object_views.kernel import kernel
 from object_views.segmentation.parts import Parts
 from object_views.segmentation.room import Room
+from object_views.segmentation.surface import Surface
 
 OVERHANG = 0.04
 """How far beyond the seen part of a surface the centre of a thing on it may be, in metres."""
@@ -54,7 +55,7 @@ def find_footing(parts: Parts, room: Room) -> Footing:
 def _place(
     footing: Footing, parts: Parts, index: int, level: np.ndarray, clearance: np.ndarray, inset: np.ndarray
 ) -> None:
-    """Give support `index` the parts above it that have none yet: first those over it, then what rests on them."""
+    """Give support `index` to parts that have none yet: those over it, then what rests on them."""
     for resting in (False, True):
         for part in range(len(level)):
             bottom, top = parts.low[part, 2] - level[part], parts.high[part, 2] - level[part]
@@ -78,3 +79,32 @@ def _place(
                     inset[part],
                     grounded,
                 )
+
+
+@kernel
+def hides_its_base(surface: Surface, parts: Parts, footing: Footing, up: np.ndarray) -> np.ndarray:
+    """Return (k,) whether the plumb line under each part lies behind the part itself, or in holes.
+
+    Such a part may well reach down to its surface: a camera straight above a box sees only the lid.
+    """
+    points, width = surface.points, surface.width
+    hides = footing.support >= 0
+    for part in range(len(hides)):
+        cells = parts.members[parts.starts[part] : parts.starts[part + 1] : 4]
+        x = y = z = row = column = 0.0
+        for i in cells:
+            x, y, z = (
+                x + points[i, 0] / len(cells),
+                y + points[i, 1] / len(cells),
+                z + points[i, 2] / len(cells),
+            )
+            row, column = row + i // width / len(cells), column + i % width / len(cells)
+        for share in (0.2, 0.5, 0.8):
+            drop = parts.center[part, 2] - parts.low[part, 2] + share * footing.bottom[part]
+            depth = z - drop * up[2]
+            v = row + ((y - drop * up[1]) / depth - y / z) / surface.cell_angle
+            u = column + ((x - drop * up[0]) / depth - x / z) / surface.cell_angle
+            inside = depth > 0 and 0 <= v < len(points) // width and 0 <= u < width
+            j = int(v) * width + int(u) if inside else 0
+            hides[part] &= inside and (parts.labels[j] == part or points[j, 2] == 0)
+    return hides

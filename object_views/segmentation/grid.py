@@ -13,6 +13,7 @@ from object_views.segmentation.raster import X_FORWARD, Raster
 CELL_ANGLE = 1 / 290
 """The wanted size of a cell in radians, 3 mm at arm's length. Depth cameras resolve nothing finer."""
 MAX_CELLS = 125_000
+"""A wider image gets larger cells, to keep the time of a frame bounded."""
 BLOCK = 4
 """Planes are found on blocks of this many cells a side."""
 SAME_SURFACE = 0.015
@@ -44,54 +45,63 @@ class Grid(NamedTuple):
     edges: tuple[int, int, int, int]
 
 
+class _Lines(NamedTuple):
+    """The rows, or the columns, of a grid.
+
+    Attributes:
+        start: The pixel at which the first begins.
+        length: How many there are.
+        axis: Where the camera's axis passes, in cells.
+        half_side: From there to the farther edge of the image, in cells.
+    """
+
+    start: int
+    length: int
+    axis: float
+    half_side: float
+
+
 def make_grid(frame: Frame, raster: Raster, min_range: float) -> Grid:
-    """Return the grid of `frame`. Cells count from the camera's axis, so cropping a frame does not move them."""
+    """Return the grid of `frame`, without points nearer than `min_range`."""
     left, across, top, down = raster.rays.tolist()
-    pixel_angle = (across + down) / 2
-    step = max(round(CELL_ANGLE / pixel_angle), int(np.ceil(np.sqrt(raster.first.size / MAX_CELLS))))
-    step = min(step, min(raster.first.shape))
-    block = step * BLOCK
-    axis = -top / down, -left / across
-    row, column = ((int(np.floor(pixel + 0.77)) + step) % block - step - block for pixel in axis)
-    row, column = (start + block if start + block <= -step else start for start in (row, column))
-    height, width = (
-        -((start - side - step) // block) * BLOCK
-        for start, side in zip((row, column), raster.first.shape, strict=True)
-    )
+    (height, width), pixel_angle = raster.first.shape, (across + down) / 2
+    step = max(round(CELL_ANGLE / pixel_angle), int(np.ceil(np.sqrt(height * width / MAX_CELLS))))
+    step = min(step, height, width)
+    rows, columns = _lines(-top / down, height, step), _lines(-left / across, width, step)
     colors = np.empty((0, 3), np.uint8) if frame.colors is None else frame.colors.reshape(-1, 3)
+    layout = step, rows.start, columns.start, rows.length, columns.length
+    x_forward = raster.to_optical is X_FORWARD
     points, colors = _average_cells(
-        frame.points.reshape(-1, 3),
-        colors,
-        raster.first,
-        raster.to_optical is X_FORWARD,
-        step,
-        row,
-        column,
-        height,
-        width,
-        float(min_range),
+        frame.points.reshape(-1, 3), colors, raster.first, x_forward, *layout, float(min_range)
     )
+    if len(raster.following):
+        _close_gaps(points.reshape(-1, 3), colors.reshape(-1, 3), columns.length)
     seen = points[..., 2] > 0
-    edges = (
-        *_uncut(
-            seen.any(axis=1), (axis[0] - row) / step, max(axis[0], raster.first.shape[0] - axis[0]) / step
-        ),
-        *_uncut(
-            seen.any(axis=0), (axis[1] - column) / step, max(axis[1], raster.first.shape[1] - axis[1]) / step
-        ),
-    )
-    return Grid(points, colors, step, (row, column), step * pixel_angle, edges)
+    edges = *_uncut(rows, seen.any(axis=1)), *_uncut(columns, seen.any(axis=0))
+    return Grid(points, colors, step, (rows.start, columns.start), step * pixel_angle, edges)
 
 
-def _uncut(seen: np.ndarray, axis: float, half_side: float) -> tuple[int, int]:
+def _lines(axis: float, pixels: int, step: int) -> _Lines:
+    """Cover `pixels` and a cell more on each side with whole blocks.
+
+    Blocks count from the pixel at the camera's `axis`, so cropping a frame or dropping its holes moves none.
+    """
+    block = step * BLOCK
+    center = int(np.floor(axis + 0.77))  # Rounds the usual whole and half pixels alike, whatever the noise.
+    start = -step - (-step - center) % block
+    length = -((start - pixels - step) // block) * BLOCK
+    return _Lines(start, length, (axis - start) / step, max(axis, pixels - axis) / step)
+
+
+def _uncut(lines: _Lines, seen: np.ndarray) -> tuple[int, int]:
     """Return the first and last line that is clear of the image's edge.
 
     The edge is where the depth ends, if that is near the end of the image: stereo cameras have a blind band.
     """
     first, last = int(seen.argmax()), len(seen) - 1 - int(seen[::-1].argmax())
     return (
-        first + EDGE_CELLS if axis - first > (1 - BLIND_BAND) * half_side else 0,
-        last - EDGE_CELLS if last - axis > (1 - BLIND_BAND) * half_side else len(seen),
+        first + EDGE_CELLS if lines.axis - first > (1 - BLIND_BAND) * lines.half_side else 0,
+        last - EDGE_CELLS if last - lines.axis > (1 - BLIND_BAND) * lines.half_side else len(seen),
     )
 
 
@@ -147,3 +157,15 @@ def _average_cells(
                 for channel in range(3 if len(colors) else 0):
                     color_row[cell, channel] = colors[chosen, channel]
     return cells, cell_colors
+
+
+@kernel
+def _close_gaps(points: np.ndarray, colors: np.ndarray, width: int) -> None:
+    """Fill each hole between two cells of one surface, as a thinned cloud leaves them."""
+    for stride in (1, width, 1):
+        for i in range(width, len(points) - width):
+            before, after = points[i - stride, 2], points[i + stride, 2]
+            if points[i, 2] == 0 and abs(before - after) < 3 * SAME_SURFACE * min(before, after):
+                for axis in range(3):
+                    points[i, axis] = (points[i - stride, axis] + points[i + stride, axis]) / 2
+                    colors[i, axis] = colors[i - stride, axis]

@@ -13,7 +13,7 @@ from object_views.segmentation.surroundings import IMAGE_EDGE, NOTHING, ROOM
 WIDTH = 0.09
 """A leg is narrower than this, in metres, besides noise."""
 POLE_HEIGHT, POLE_SLENDERNESS = 0.38, 4.0
-"""What is this tall, in metres, and this many times as tall as wide, is a leg even if nothing is seen on it."""
+"""What is this tall, in metres, and this many times as tall as wide, is a leg whatever is on it."""
 SPLAY = 0.05
 """How far outside the seat or table top that it carries a leg may be, in metres."""
 

@@ -16,6 +16,7 @@ KINK = 0.25
 MIN_LINES, MIN_SHARE = 5, 0.4
 """So many rows or columns, and this share of the smaller piece's, must continue into the other piece."""
 ALIKE = 0.35
+"""The pieces must have this share of their colours in common. The two ends of a printed box differ."""
 
 
 def find_continuations(surface: Surface, parts: Parts, max_size: float) -> list[tuple[int, int]]:
@@ -42,16 +43,15 @@ def _vote(surface: Surface, labels: np.ndarray, border: np.ndarray, count: int) 
     for direction in range(2):
         stride, linked = surface.width if direction else 1, surface.linked[direction]
         for cell in border:
-            i = np.int64(cell)
+            i = int(np.int64(cell))
             if labels[i + stride] == labels[i]:
                 continue
             before = _follow(labels, linked, i, -stride)
             if before < MIN_TANGENT_CELLS:
                 continue
             z = points[i, 2]
-            slope = (
-                1 / z - 1 / points[i - before * stride, 2]
-            ) / before  # Inverse depth is linear on a plane.
+            # Inverse depth is linear on a plane.
+            slope = (1 / z - 1 / points[i - before * stride, 2]) / before
             room = (len(labels) - 1 - i) // stride if direction else surface.width - 1 - i % surface.width
             for steps in range(2, min(int(MAX_GAP / (z * surface.cell_angle)), room)):
                 j = i + steps * stride

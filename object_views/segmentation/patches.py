@@ -22,10 +22,10 @@ FLAT, CREASE = 0.2, 0.6
 COLOR_EDGE = 100.0
 """The sum of the differences in R, G and B that makes a clear edge in colour."""
 COLOR_EVIDENCE = 0.28
-"""The evidence that a clear edge in colour gives, unless it lies on a convex edge, as that of a box's face does."""
+"""The evidence in a clear edge of colour. It fades out up to a bend of `CONVEX`, as between a box's faces."""
 CONVEX = 0.3
 NECK_EVIDENCE = 0.3
-"""A border has this much evidence to overcome per cell of the smaller region's side, so short ones rarely join."""
+"""Evidence added to a border per cell of the smaller region's side, so that narrow contacts rarely join."""
 MIN_CREASE = 0.24
 """Print is no border: with less evidence than this from shape, two regions join whatever their colours."""
 MAX_PARTS = 400
@@ -39,7 +39,7 @@ def find_convex_parts(surface: Surface, colored: bool) -> np.ndarray:
 
 
 @kernel
-def _root(parent: np.ndarray, node: Any) -> int:
+def _root(parent: np.ndarray, node: Any) -> Any:
     node = np.uint32(node)
     while parent[node] != node:
         parent[node] = parent[parent[node]]
@@ -48,8 +48,8 @@ def _root(parent: np.ndarray, node: Any) -> int:
 
 
 @kernel
-def _contrast(colors: np.ndarray, i: int, j: int) -> int:
-    total = 0
+def _contrast(colors: np.ndarray, i: int, j: int) -> Any:
+    total = np.int32(0)
     for channel in range(3):
         total += abs(np.int32(colors[i, channel]) - np.int32(colors[j, channel]))
     return total
@@ -160,7 +160,7 @@ def _ramp(value: float, low: float, high: float) -> float:
 
 @kernel
 def _agglomerate(pairs: np.ndarray, borders: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    """Join regions, first the two whose whole border shows the least evidence. Return the region of each patch.
+    """Join regions, first those whose border shows the least evidence. Return the region of each patch.
 
     Averaging over the whole border is what keeps one gap in a crease from joining two objects.
     """
@@ -211,7 +211,7 @@ def _agglomerate(pairs: np.ndarray, borders: np.ndarray, sizes: np.ndarray) -> n
 
 @kernel
 def _doubt(borders: np.ndarray, border: int, size: int) -> float:
-    """Return the mean evidence along a border of a region of `size` cells, drawn towards "apart" if it is short."""
+    """Return the mean evidence on a border of a region of `size` cells, raised if the border is short."""
     prior = 2 + NECK_EVIDENCE * np.sqrt(size)
     return (borders[border, 2] + prior) / (borders[border, 0] + prior + 1)
 
@@ -220,7 +220,7 @@ def _doubt(borders: np.ndarray, border: int, size: int) -> float:
 def _number_parts(
     cells: np.ndarray, patches: np.ndarray, regions: np.ndarray, patch_sizes: np.ndarray
 ) -> np.ndarray:
-    """Label the cells with their regions, numbered from 0. Of more than `MAX_PARTS`, the smallest are dropped."""
+    """Label the cells with their regions, numbered from 0. Past `MAX_PARTS`, the smallest are dropped."""
     sizes = np.zeros(len(regions), np.int64)
     for patch, region in enumerate(regions):
         sizes[region] += patch_sizes[patch]

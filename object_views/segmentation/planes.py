@@ -89,7 +89,7 @@ def _block_points(cells: np.ndarray, side: int) -> np.ndarray:
 
 @kernel
 def _block_normals(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return each block's normal and roughness, flattened. At an edge the normal is 0 and the roughness inf."""
+    """Return each block's normal and roughness, flattened; at an edge, 0 and inf."""
     height, width = points.shape[:2]
     normals, roughness = np.zeros((height * width, 3)), np.full(height * width, np.inf)
     for v in range(1, height - 1):
@@ -227,7 +227,7 @@ def _grow_planes(
 def _join_coplanar(
     points: np.ndarray, owner: np.ndarray, fits: np.ndarray, order: np.ndarray, large: float
 ) -> None:
-    """Give the first and each large plane the smaller ones that lie in it, such as the floor beyond a table."""
+    """Give the first and each large plane the smaller ones in it, such as the floor beyond a table."""
     for rank in range(len(order)):
         host = fits[order[rank]]
         if host[6] == 0 or (rank > 0 and host[4] < large):

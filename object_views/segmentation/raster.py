@@ -19,6 +19,9 @@ GOLDEN_STEP = 0.6180339887498949
 MAX_SLOPE = 4.0
 """Rays more than 76° from the axis are outside any depth camera's image."""
 MAX_PIXELS = 4096 * 3072
+POINTS_PER_PIXEL = 3
+MIN_FILL = 0.5
+"""A cloud that fills less of its camera's pixels than this has been thinned, and gets larger ones."""
 MIN_SIDE = 16
 """An organised cloud with a shorter side than this is no image, and is laid out anew."""
 
@@ -88,8 +91,9 @@ def _project(
     slopes = _slopes(points, to_optical is X_FORWARD)
     low, high = np.fmin.reduce(slopes, axis=1), np.fmax.reduce(slopes, axis=1)
     steps = np.array([_lattice_step(across), _lattice_step(down)])
-    if not steps.all() or np.prod((high - low) / steps + 1) > min(MAX_PIXELS, 500 * len(points)):
-        steps[:] = _gapless_step(across, down, np.count_nonzero(slopes[0] == slopes[0]))
+    gapless = _gapless_step(across, down, int(np.count_nonzero(slopes[0] == slopes[0])))
+    if steps.prod() * POINTS_PER_PIXEL < MIN_FILL * gapless**2:
+        steps[:] = gapless
     width, height = ((high - low) / steps + 1.5).astype(int).tolist()
     if min(width, height) < 3 or width * height > 2 * MAX_PIXELS:
         return None
@@ -112,10 +116,10 @@ def _lattice_step(slopes: np.ndarray) -> float:
 
 
 def _gapless_step(across: np.ndarray, down: np.ndarray, count: int) -> float:
-    """Return the pixel size at which `count` points, spread like the sample, put about two in each pixel."""
+    """Return the pixel size at which `count` points, spread like the sample, leave few pixels empty."""
     tile = max(np.sqrt(np.ptp(across) * np.ptp(down) * 8 / len(across)), 1e-3)
     tiles = np.unique(np.floor(across / tile) * 1e5 + np.floor(down / tile))
-    return tile * np.sqrt(2 * len(tiles) / count)
+    return tile * np.sqrt(POINTS_PER_PIXEL * len(tiles) / count)
 
 
 @kernel

@@ -22,7 +22,10 @@ SEAT_HEIGHT, SEAT_SIDE = 0.25, 0.27
 """A level plane this high above the floor and this wide, in metres, is furniture whatever its length."""
 MIN_CLEARANCE = 0.004
 """Real tables and lenses are not flat to better than this, in metres."""
+HANDY = 0.35
+"""A shorter plane that faces the camera, in metres, is something shown to it."""
 DEFAULT_NOISE = 0.002
+"""That of a structured-light camera, for frames with no plane to measure it on."""
 _OUTLINE_NORMALS = np.array([(np.cos(angle), np.sin(angle)) for angle in np.radians(np.arange(0, 360, 5))])
 
 
@@ -31,14 +34,12 @@ class Support:
     """A level surface.
 
     Attributes:
-        number: Its value in `Room.cells`.
         level: How far below the camera it is, in metres.
         slope: (3,) its rise per metre along the room's axes.
         outline: Its convex hull, as its least coordinate along each of a fan of level directions.
         roughness: Deviation of its heights, per metre of depth.
     """
 
-    number: int
     level: float
     slope: np.ndarray
     outline: np.ndarray
@@ -64,12 +65,14 @@ class Room:
     Attributes:
         axes: (3, 3) rows: right, away from the camera and up, in optical axes.
         supports: The surfaces on which things may stand, highest first.
+        normals: (m, 3) of the planes that are the room's, in optical axes.
         cells: (h, w) int8: the plane that each cell lies on, or `HOLE`, `FOREGROUND` or `DISTANT`.
         noise: Deviation of the depth at one metre. It grows with the square of the depth.
     """
 
     axes: np.ndarray
     supports: list[Support]
+    normals: np.ndarray
     cells: np.ndarray
     noise: float
 
@@ -77,52 +80,49 @@ class Room:
 def find_room(grid: Grid, up: np.ndarray | None, settings: ViewSettings) -> Room:
     """Return the room in `grid`. `up` is in optical axes; without it, geometry decides."""
     planes = find_planes(grid, SEAT_SIDE, settings.max_size)
-    large = [
-        plane for plane in planes if plane.length > settings.max_size and plane.width > settings.max_size / 6
-    ]
-    if planes and planes[0] not in large and _is_backdrop(planes[0], large, grid):
-        large.insert(0, planes[0])
-    up = _find_up(large, up)
-    axes = _level_axes(up)
-    level = [plane for plane in planes if plane.normal @ up > LEVEL]
-    floor = max((plane.distance for plane in level if plane in large), default=0.0)
-    large += [
-        plane
-        for plane in level
-        if plane not in large and plane.width > SEAT_SIDE and floor + (plane.points @ up).mean() > SEAT_HEIGHT
-    ]
-    roughness = [_roughness(plane) for plane in large]
-    supports = [
-        _support(number, plane, axes, roughness[number])
-        for number, plane in enumerate(large)
-        if plane in level
-    ]
+    fixtures = _large_planes(planes, grid, settings.max_size)
+    up = _find_up(fixtures, up)
+    fixtures += _seats(planes, fixtures, up)
+    axes, roughness = _level_axes(up), [_roughness(plane) for plane in fixtures]
+    supports, equations = [], np.empty((len(fixtures), 5))
+    for number, plane in enumerate(fixtures):
+        equations[number] = *plane.normal, plane.distance, 3 * roughness[number]
+        if plane.normal @ up > LEVEL:
+            supports.append(_support(plane, axes, roughness[number]))
     supports.sort(key=lambda support: support.level)
-    equations = np.array(
-        [[*plane.normal, plane.distance, 3 * rough] for plane, rough in zip(large, roughness, strict=True)]
-    )
-    cells = _classify(
-        grid.points,
-        _reach(large, grid),
-        equations.reshape(-1, 5),
-        BLOCK,
-        float(settings.max_range + settings.max_size),
-    )
-    noise = roughness[0] / large[0].distance if large else DEFAULT_NOISE
-    return Room(axes, supports, cells, noise)
+    max_depth = float(settings.max_range + settings.max_size)
+    cells = _classify(grid.points, _reach(fixtures, grid), equations, BLOCK, max_depth)
+    noise = float(roughness[0] / fixtures[0].distance) if fixtures else DEFAULT_NOISE
+    return Room(axes, supports, equations[:, :3].copy(), cells, noise)
 
 
-def _support(number: int, plane: Plane, axes: np.ndarray, roughness: float) -> Support:
+def _large_planes(planes: list[Plane], grid: Grid, max_size: float) -> list[Plane]:
+    """Return the planes that are too large for objects, and one that fills the view of a near camera."""
+    large = [plane for plane in planes if plane.length > max_size and plane.width > max_size / 6]
+    if not planes or planes[0] in large:
+        return large
+    first, (height, width) = planes[0], (side // BLOCK for side in grid.points.shape[:2])
+    spans_the_image = np.ptp(first.blocks % (width + 2)) > 0.8 * width
+    dominates = not large or len(first.blocks) > 0.4 * height * width
+    shown = first.length < HANDY and first.normal[2] < -np.cos(np.radians(30))
+    return [first, *large] if spans_the_image or (dominates and not shown) else large
+
+
+def _seats(planes: list[Plane], large: list[Plane], up: np.ndarray) -> list[Plane]:
+    """Return the smaller level planes that are furniture all the same."""
+    floor = max((plane.distance for plane in large if plane.normal @ up > LEVEL), default=0.0)
+    wide = (plane for plane in planes if plane not in large and plane.width > SEAT_SIDE)
+    return [
+        plane
+        for plane in wide
+        if plane.normal @ up > LEVEL and floor + (plane.points @ up).mean() > SEAT_HEIGHT
+    ]
+
+
+def _support(plane: Plane, axes: np.ndarray, roughness: float) -> Support:
     normal = axes @ plane.normal
     outline = (_OUTLINE_NORMALS @ axes[:2] @ plane.points[plane.rim].T).min(axis=1)
-    return Support(number, plane.distance / normal[2], -normal / normal[2] * (1, 1, 0), outline, roughness)
-
-
-def _is_backdrop(plane: Plane, large: list[Plane], grid: Grid) -> bool:
-    """Whether a plane of an object's size is a surface all the same: it has no rival, or runs out of the image."""
-    height, width = (side // BLOCK for side in grid.points.shape[:2])
-    rows, columns = np.divmod(plane.blocks, width + 2)
-    return not large or np.ptp(columns) > 0.8 * width or len(rows) > 0.4 * height * width
+    return Support(plane.distance / normal[2], -normal / normal[2] * (1, 1, 0), outline, roughness)
 
 
 def _find_up(large: list[Plane], hint: np.ndarray | None) -> np.ndarray:
@@ -144,7 +144,7 @@ def _level_axes(up: np.ndarray) -> np.ndarray:
 
 
 def _roughness(plane: Plane) -> float:
-    """Return the deviation from `plane` per metre of depth, by the median so that flat objects do not count."""
+    """Return the deviation from `plane` per metre of depth, by the median, to ignore flat objects."""
     deviations = np.abs(plane.points @ plane.normal + plane.distance) / plane.points[:, 2]
     return 1.48 * float(np.partition(deviations, len(deviations) // 2)[len(deviations) // 2])
 
@@ -156,7 +156,7 @@ def _reach(planes: list[Plane], grid: Grid) -> np.ndarray:
     for number, plane in enumerate(planes):
         rows, columns = np.divmod(plane.blocks[plane.rim], shape[1])
         covered = np.zeros(shape, np.uint8)
-        cv2.fillConvexPoly(covered, cv2.convexHull(np.column_stack([columns, rows]).astype(np.int32)), 1)
+        cv2.fillConvexPoly(covered, cv2.convexHull(np.column_stack([columns, rows]).astype(np.int32)), (1,))
         reach |= cv2.dilate(covered, np.ones((7, 7), np.uint8)).astype(np.int32) << number
     return reach
 
@@ -165,7 +165,7 @@ def _reach(planes: list[Plane], grid: Grid) -> np.ndarray:
 def _classify(
     points: np.ndarray, reach: np.ndarray, planes: np.ndarray, block: int, max_depth: float
 ) -> np.ndarray:
-    """Return `Room.cells`. Each row of `planes` is a normal, a distance and a tolerance per metre of depth."""
+    """Return `Room.cells`. A row of `planes` is a normal, a distance and a tolerance per metre of depth."""
     cells = np.empty(points.shape[:2], np.int8)
     for v in range(points.shape[0]):
         reach_of_row = reach[v // block + 1]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from object_views.kernel import kernel
-from object_views.segmentation.footing import Footing
+from object_views.segmentation.footing import Footing, hides_its_base
 from object_views.segmentation.legs import find_legs
 from object_views.segmentation.parts import Parts
 from object_views.segmentation.room import Room
@@ -21,7 +21,7 @@ STEP_CELLS = 2
 HIGHEST_PILE = 0.7
 """Piles of things reach this share of `max_size`. What begins higher up is a shelf, or on one."""
 UNSEEN_BASE = 0.08
-"""So much of a thing's base, in metres, may be missing from the depth image, as glass and black plastic are."""
+"""So much of a thing's base, in metres, may have no depth, as glass and black plastic have none."""
 MIN_RAISED_AREA = 6e-4
 FRAME_WIDTH = 0.06
 """What is as high as a seat and on average narrower than this, in metres, is the frame of one."""
@@ -41,7 +41,9 @@ def find_standing(
     cut, furniture = is_cut(parts, met), _is_furniture(parts, footing, max_size)
     possible = _is_distinct(surface, parts, footing, room, cut) & ~furniture
     possible &= ~find_legs(surface, parts, footing, met, room, possible, furniture)
-    standing = possible & ((footing.bottom < footing.clearance + UNSEEN_BASE) | cut & (footing.inset > 0))
+    near_surface = footing.bottom < footing.clearance + UNSEEN_BASE
+    base_unseen = (cut & (footing.inset > 0)) | hides_its_base(surface, parts, footing, room.axes[2])
+    standing = possible & (near_surface | base_unseen)
     # What rests on a standing thing, or whose base is hidden by one, stands too.
     leans = (parts.rests_on | (parts.hidden > 0)) & (footing.support[:, None] == footing.support)
     while (more := possible & ~standing & leans[:, standing].any(axis=1)).any():
@@ -61,37 +63,27 @@ def _is_furniture(parts: Parts, footing: Footing, max_size: float) -> np.ndarray
 
 def _is_distinct(surface: Surface, parts: Parts, footing: Footing, room: Room, cut: np.ndarray) -> np.ndarray:
     """Return (k,) whether each part is large and steep enough not to be a fault of the sensor."""
-    numbers = np.array([support.number for support in room.supports] + [-1])[footing.support]
     needed = np.minimum(MIN_RELIEF * footing.clearance, (STEP_CELLS + 0.5) * parts.depth * surface.cell_angle)
-    gentle = _rise(surface, parts, numbers, room.axes[2].copy()) < needed
+    gentle = _rise(surface, parts, room.normals) < needed
     large = np.diff(parts.starts) >= np.where(cut, MIN_CUT_CELLS, MIN_CELLS)
     return large & ~gentle & (footing.grounded | (parts.area > MIN_RAISED_AREA))
 
 
 @kernel
-def _rise(surface: Surface, parts: Parts, numbers: np.ndarray, up: np.ndarray) -> np.ndarray:
-    """Return (k,) the mean step up from the plane `numbers[part]` to each part; NaN if they have no border."""
-    points, placed, kinds, labels, width = (
-        surface.points,
-        surface.placed,
-        surface.kinds,
-        parts.labels,
-        surface.width,
-    )
-    rise, length = np.zeros(len(numbers)), np.zeros(len(numbers))
+def _rise(surface: Surface, parts: Parts, normals: np.ndarray) -> np.ndarray:
+    """Return (k,) the mean step from the room's planes up to each part; NaN if it borders on none."""
+    points, kinds, labels, width = surface.points, surface.kinds, parts.labels, surface.width
+    rise, length = np.zeros(len(parts.area)), np.zeros(len(parts.area))
     for i in parts.border:
-        part = labels[i]
         for stride in (-1, 1, -width, width):
-            outside, inside = i + (STEP_CELLS + 1) * stride, i - STEP_CELLS * stride
+            outside, inside, plane = i + (STEP_CELLS + 1) * stride, i - STEP_CELLS * stride, kinds[i + stride]
             if min(inside, outside) < 0 or max(inside, outside) >= len(kinds):
                 continue
-            if kinds[i + stride] == kinds[outside] == numbers[part]:
-                height = max(placed[i, 2], placed[inside if labels[inside] == part else i, 2])
-                rise[part] += (
-                    height
-                    - up[0] * points[outside, 0]
-                    - up[1] * points[outside, 1]
-                    - up[2] * points[outside, 2]
-                )
-                length[part] += 1
+            if 0 <= plane < len(normals) and kinds[outside] == plane:
+                at_border = further_in = 0.0
+                for axis in range(3):
+                    at_border += normals[plane, axis] * (points[i, axis] - points[outside, axis])
+                    further_in += normals[plane, axis] * (points[inside, axis] - points[outside, axis])
+                rise[labels[i]] += max(at_border, further_in) if labels[inside] == labels[i] else at_border
+                length[labels[i]] += 1
     return rise / length

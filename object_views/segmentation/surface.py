@@ -29,7 +29,7 @@ class Surface(NamedTuple):
         placed: (n, 3) the foreground's points in the room's axes.
         colors: (n, 3) RGB.
         linked: (2, n) whether a foreground cell and the next lie on one surface.
-        bends: (2, n) in the foreground, the sine of the angle by which it turns; positive where it is concave.
+        bends: (2, n) the sine of the angle by which the foreground turns; positive where it is concave.
         wide_bends: (2, n) the same between arms twice as long.
         width: Cells in a row.
         cell_angle: As in the grid.
@@ -93,7 +93,7 @@ def _link(
 def _smooth(
     points: np.ndarray, foreground: np.ndarray, axes: np.ndarray, width: int, cell_angle: float, noise: float
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Average each cell with those pairs of opposite neighbours that continue its surface, which keeps edges."""
+    """Average each cell with the pairs of opposite neighbours that continue its surface, to keep edges."""
     smooth, placed = points.copy(), np.empty_like(points)
     for i in foreground:
         x, y, z, count = points[i, 0], points[i, 1], points[i, 2], np.float32(1)
