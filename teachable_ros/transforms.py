@@ -18,11 +18,7 @@ _LONGEST_REORDERING = Duration(seconds=1)  # A stamp further back than this mean
 
 
 class TransformError(LookupError):
-    """There is no transform. `pending` is true if both frames are joined, but not at that time."""
-
-    def __init__(self, message: str, pending: bool = False) -> None:
-        super().__init__(message)
-        self.pending = pending
+    """There is no transform between two frames, or none at that time."""
 
 
 class Transforms:
@@ -54,8 +50,7 @@ class Transforms:
             transform = self._buffer_at(time).lookup_transform_core(target, source, time).transform
         except tf2_ros.ExtrapolationException as error:
             raise TransformError(
-                f"{failure} at the frame's stamp. Check that the camera and TF use one clock. ({error})",
-                pending=True,
+                f"{failure} at the frame's stamp. Check that the camera and TF use one clock. ({error})"
             ) from error
         except tf2_ros.TransformException as error:
             raise TransformError(f"{failure}. Publish one, or correct the name. ({error})") from error

@@ -59,12 +59,10 @@ def test_the_transform_is_that_of_the_stamp(tf2_ros, node):
     )
     np.testing.assert_allclose(rotation @ [1, 0, 0] + translation, [0.5, 1, 1], atol=1e-9)
 
-    with pytest.raises(TransformError, match="one clock") as early:
+    with pytest.raises(TransformError, match="one clock"):
         transforms.lookup("base", "camera", Time(sec=103))
-    with pytest.raises(TransformError, match="from 'camera' to 'map'") as absent:
+    with pytest.raises(TransformError, match="from 'camera' to 'map'"):
         transforms.lookup("map", "camera", Time(sec=103))
-    assert early.value.pending
-    assert not absent.value.pending
 
 
 def test_transforms_are_found_again_after_a_bag_loops(tf2_ros, node):
