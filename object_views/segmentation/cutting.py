@@ -73,10 +73,11 @@ def _select(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the indices of the object's points, row by row, and the tight mask of their pixels."""
     centers, step, (row, column), (height, width) = grid.points, grid.step, grid.origin, labels.shape
-    top, bottom, left, right = np.int64(height), np.int64(0), np.int64(width), np.int64(0)
-    for i in cells:
-        v, u = np.int64(i // np.uint32(width)), np.int64(i % np.uint32(width))
-        top, bottom, left, right = min(top, v - 1), max(bottom, v + 2), min(left, u - 1), max(right, u + 2)
+    top, bottom, left, right = height, 0, width, 0
+    for member in cells:
+        line, place = divmod(int(np.int64(member)), width)
+        top, bottom = min(top, line - 1), max(bottom, line + 2)
+        left, right = min(left, place - 1), max(right, place + 2)
     top, bottom = max(row + max(top, 1) * step, 0), min(row + min(bottom, height - 1) * step, first.shape[0])
     left, right = max(left, 1), min(right, width - 1)
     mask = np.zeros((max(bottom - top, 0), (right - left) * step), np.bool_)
