@@ -42,8 +42,10 @@ class Prior:
 
     def presence(self, sightings: np.ndarray, scenes: np.ndarray, weight: float = PRIOR_SCENES) -> np.ndarray:
         """Return the posterior mean of each label's probability, from (..., V) sightings in (...) scenes."""
-        mean = (sightings + weight * self.frequency) / (scenes[..., None] + weight)
-        return np.asarray(np.minimum(mean, 1 - SUREST), np.float32)
+        mean = sightings.astype(np.float32)  # In place from here on: this runs for every scene.
+        mean += (weight * self.frequency).astype(np.float32)
+        mean /= (scenes[..., None] + weight).astype(np.float32)
+        return np.minimum(mean, 1 - SUREST, out=mean)
 
     def log_evidence(self, sightings: np.ndarray, scenes: np.ndarray) -> np.ndarray:
         """Return (...): a unit's Beta-Bernoulli marginal likelihood times its Chinese-restaurant factor."""

@@ -143,12 +143,12 @@ class SceneFollower:
         That is a slow look round one place, whose other parts are still there.
         """
         last = self._last_learned
-        firsts = sorted(seen.first for label, seen in scene.items() if label not in last)
-        overlapping = any(seen.last >= firsts[0] for seen in last.values())
-        if not overlapping or any(later - earlier < GLIMPSE_S for earlier, later in pairwise(firsts)):
-            return scene
-        since = firsts[0] - TRAIL_WINDOWS / 2 * self.settings.window_s
-        return {label: seen for label, seen in last.items() if seen.last > since} | scene
+        arrivals = [seen.first for label, seen in scene.items() if label not in last]
+        since = min(arrivals) - TRAIL_WINDOWS / 2 * self.settings.window_s
+        behind = {label: seen for label, seen in last.items() if label not in scene and seen.last > since}
+        overlapping = any(seen.last >= min(arrivals) for seen in last.values())
+        gradual = _one_at_a_time(arrivals) and _one_at_a_time(seen.last for seen in behind.values())
+        return behind | scene if overlapping and gradual else scene
 
     def _arrivals(self) -> list[str]:
         """Return the objects of a new place: several in sight now, none ever seen with the trail's others."""
@@ -178,3 +178,7 @@ class SceneFollower:
             return State.NOTHING_KNOWN if settled else State.SETTLING
         steady = self._shown is self._likeliest and (settled or lead_s >= self.settings.settle_s)
         return State.STABLE if steady else State.SETTLING
+
+
+def _one_at_a_time(stamps: Iterable[float]) -> bool:
+    return all(later - earlier >= GLIMPSE_S for earlier, later in pairwise(sorted(stamps)))

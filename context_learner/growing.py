@@ -23,11 +23,11 @@ MAX_CONTEXTS = 128
 SPLIT_TRIALS = 3
 EAGER_PLACES = 40
 RAREST_TRIAL = 1 / 32
-"""A context of n places is tried for a split after SPLIT_TRIALS / n of its scenes. It is tried more often
-while there are few places in all, and never after less than the share `RAREST_TRIAL`."""
+"""After a scene, its context of n places is tried for a split with probability SPLIT_TRIALS / n, or more:
+always until there are `EAGER_PLACES` in all, and never less than `RAREST_TRIAL`."""
 
 TIDY_WORK = 800
-"""Tidying costs contexts × (labels + places). It is done so often that it averages this much per scene."""
+"""Replaying, merging and regrouping cost contexts × (labels + places), and get this much per scene."""
 
 ANSWER_PRIOR = 0.5
 """The prior's weight in answers, in scenes. It is lighter than in decisions, so that a few visits show."""
@@ -61,9 +61,8 @@ class GrowingMachine:
         self._network = None
         random = np.random.default_rng([self.seed, self.scenes])
         size = np.count_nonzero(self.places.context == self.places.context[place])
-        due = surprising or random.random() < max(
-            SPLIT_TRIALS / size, EAGER_PLACES / len(self.places), RAREST_TRIAL
-        )
+        rate = max(SPLIT_TRIALS / size, EAGER_PLACES / len(self.places), RAREST_TRIAL)
+        due = surprising or random.random() < rate
         work = len(self.ids) * (self.labels + len(self.places))
         if (due and self._split(place, random)) or random.random() < TIDY_WORK / work:
             return self._replay(names) | self._merge(names) | self._regroup(names)

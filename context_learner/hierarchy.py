@@ -65,7 +65,7 @@ def regroup(
         overlap = {
             group: len(group & members) / len(group | members)
             for group, strength in free.items()
-            if len(members) > 1 and (strength >= KEEP or unit in named)
+            if len(members) > 1 and group & members and (strength >= KEEP or unit in named)
         }
         likest = max(overlap, key=overlap.__getitem__, default=None)
         if likest is not None and (overlap[likest] >= SAME_GROUP or unit in named):

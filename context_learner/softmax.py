@@ -56,7 +56,7 @@ class SoftmaxNetwork:
         self._shares = sizes / sizes.sum()
         self.frequency = self._shares @ presence
         self._log_prior = np.log(VISIBLE_ODDS[:, None] * self._shares)
-        self._log_empty = np.log(1 - VISIBLE_SHARES[:, None, None] * presence).sum(axis=2)
+        self._log_empty = np.array([np.log(1 - share * presence).sum(axis=1) for share in VISIBLE_SHARES])
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, np.ndarray], labels: int) -> SoftmaxNetwork:

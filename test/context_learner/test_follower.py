@@ -82,6 +82,12 @@ def test_a_cut_between_rooms_is_never_learned_as_a_scene(rooms):
     ]
 
 
+def test_an_object_in_both_rooms_does_not_join_them(rooms):
+    learner = ContextLearner()
+    play(SceneFollower(learner), held(rooms["kitchen"], 3) + held(["mug", "pen"], 4))
+    assert learner.model().presence([])["kettle"] == pytest.approx(learner.model().presence([])["pen"])
+
+
 def test_the_context_changes_within_two_seconds_and_does_not_flicker(home, rooms):
     frames = noisy([frame for room in rooms.values() for frame in held(room, 10)], home.labels)
     situations = play(SceneFollower(home), frames)

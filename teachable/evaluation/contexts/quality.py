@@ -89,9 +89,9 @@ def hidden(scenes: Scenes, seeds: int) -> list[Table]:
 
 
 def _summary(values: list[float | None]) -> dict[str, float | None]:
-    known = np.array([value for value in values if value is not None], float)
-    statistics = {"mean": np.mean, "least": np.min, "most": np.max}
-    return {name: float(statistic(known)) if len(known) else None for name, statistic in statistics.items()}
+    known = [float(value) for value in values if value is not None]
+    mean = sum(known) / len(known) if known else None
+    return {"mean": mean, "least": min(known, default=None), "most": max(known, default=None)}
 
 
 def tree(scenes: Scenes) -> list[Table]:
