@@ -57,6 +57,5 @@ def _show(results: dict[str, dict[str, Any]], count: int) -> None:
         table.add_row(name, *(format(result[key], COLUMNS[key][1]) for key in keys))
     Console().print(table)
     if RECIPE in results:
-        print(
-            f"{OURS} is {results[RECIPE]['median_ms'] / results[OURS]['median_ms']:.1f} times as fast as the recipe."
-        )
+        ratio = results[RECIPE]["median_ms"] / results[OURS]["median_ms"]
+        print(f"{OURS} is {ratio:.1f} times as fast as the recipe.")

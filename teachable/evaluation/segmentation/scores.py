@@ -14,7 +14,7 @@ WINDOW = 7
 
 
 def overlap_scores(segments: Sequence[np.ndarray], labels: np.ndarray) -> tuple[float, float]:
-    """Match segments and true objects one to one by F. Return the scene's F, and the share of objects matched.
+    """Match segments and true objects one to one by F. Return the scene's F, and the share matched.
 
     Args:
         segments: What was found.
