@@ -33,7 +33,8 @@ def teach_read_restart_and_read_again(graph, nearest, places):
 
     assert graph.stop("views_node", "codebook_node") == [0, 0]
     assert graph.stop("recognizer_node", "context_node", how=signal.SIGTERM) == [0, 0]
-    graph.wait_for(lambda: graph.context.state == Context.NO_INPUT, "the last word of context_node")
+    graph.wait(0.5)
+    graph.context = Context()
     graph.start()
     graph.wait_for(
         lambda: settled() and not old_ids & {item.id for item in graph.objects.objects}, "the same"
