@@ -137,9 +137,11 @@ def _is_on_a_neck(joint: _Joint) -> bool:
 def _is_on_a_foot(joint: _Joint) -> bool:
     """Top-heavy or domed, on something small: a drill on its battery, a plant in its pot."""
     part, host = joint.part, joint.host
-    if not (host.area < min(2 * part.area, FIST) and joint.host_alone and joint.on_top):
+    if not (host.area < min(2 * part.area, 1.5 * FIST) and joint.host_alone and joint.on_top):
         return False
-    return _is_neck(part, part.lower_end) or (part.area < FIST and part.taper(part.upper_end)[1] < TAPER)
+    return _is_neck(part, part.lower_end) or (
+        max(part.area, host.area) < FIST and part.taper(part.upper_end)[1] < TAPER
+    )
 
 
 def _is_lid(joint: _Joint) -> bool:

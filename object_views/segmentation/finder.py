@@ -69,12 +69,15 @@ def _assemble(surface: Surface, parts: Parts, room: Room, settings: ViewSettings
     parts = join_parts(parts, walls)
     parts = join_parts(parts, find_crumbs(parts))
     parts = join_parts(parts, find_continuations(surface, parts, settings.max_size))
-    for _ in range(2):  # What a part is fixed to may itself be fixed to another.
-        footing = find_footing(parts, room)
-        containers = parts.labels[[rim.cell for rim in rims]].tolist()
-        parts = join_parts(
-            parts, find_attachments(surface, parts, footing, containers, parts.labels[contents].tolist())
+    for _ in range(3):  # What a part is fixed to may itself be fixed to another.
+        containers, contained = (
+            parts.labels[[rim.cell for rim in rims]].tolist(),
+            parts.labels[contents].tolist(),
         )
+        pairs = find_attachments(surface, parts, find_footing(parts, room), containers, contained)
+        if not pairs:
+            break
+        parts = join_parts(parts, pairs)
     return parts, rims
 
 

@@ -73,27 +73,11 @@ def measure_parts(surface: Surface, labels: np.ndarray, colored: bool) -> Parts:
     """Return the parts in `labels`, whose numbers run from 0 without a gap."""
     members, starts = _sort_cells(surface.foreground, labels)
     area, depth, center, low, high, hollow, palette = _measure(surface, members, starts)
+    measures = area, depth, center, low, high, hollow, palette if colored else palette / 2
     border = _border(labels, members, surface.width)
     outline, touch, hidden, gap = _contacts(surface, labels, border, len(area))
-    palette = palette if colored else palette / 2
-    return Parts(
-        labels,
-        members,
-        starts,
-        border,
-        area,
-        depth,
-        center,
-        low,
-        high,
-        hollow,
-        palette,
-        outline,
-        touch,
-        hidden,
-        gap,
-        _rests_on(center, low, high, touch, gap),
-    )
+    contacts = outline, touch, hidden, gap, _rests_on(center, low, high, touch, gap)
+    return Parts(labels, members, starts, border, *measures, *contacts)
 
 
 def join_parts(parts: Parts, pairs: Iterable[tuple[int, int]]) -> Parts:
@@ -282,24 +266,8 @@ def _join(parts: Parts, groups: np.ndarray) -> tuple[np.ndarray, ...]:
                 touch[group, other_group] += parts.touch[part, other]
                 hidden[group, other_group] += parts.hidden[part, other]
                 gaps[group, other_group] = min(gaps[group, other_group], parts.gap[part, other])
-    return (
-        labels,
-        members,
-        starts,
-        border,
-        area,
-        depth,
-        center,
-        low,
-        high,
-        hollow,
-        palette,
-        outline,
-        touch,
-        hidden,
-        gaps,
-        _rests_on(center, low, high, touch, gaps),
-    )
+    contacts = outline, touch, hidden, gaps, _rests_on(center, low, high, touch, gaps)
+    return (labels, members, starts, border, area, depth, center, low, high, hollow, palette, *contacts)
 
 
 @kernel

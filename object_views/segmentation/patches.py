@@ -28,6 +28,8 @@ NECK_EVIDENCE = 0.3
 """Evidence added to a border per cell of the smaller region's side, so that narrow contacts rarely join."""
 MIN_CREASE = 0.24
 """Print is no border: with less evidence than this from shape, two regions join whatever their colours."""
+STEEP_WEIGHT = 0.3
+"""How much a jump counts that is one of a row, and so may be a face seen almost edge-on."""
 MAX_PARTS = 400
 
 
@@ -147,9 +149,13 @@ def _borders(
                 if colored
                 else 0.5
             )
-            borders[border, 0] += 1
-            borders[border, 1] += shape
-            borders[border, 2] += shape + (1 - shape) * COLOR_EVIDENCE * color * _ramp(bend, -CONVEX, 0.0)
+            steep = not (linked[direction, i] or (linked[direction, i - stride] and linked[direction, j]))
+            weight = STEEP_WEIGHT if steep else 1.0
+            borders[border, 0] += weight
+            borders[border, 1] += weight * shape
+            borders[border, 2] += weight * (
+                shape + (1 - shape) * COLOR_EVIDENCE * color * _ramp(bend, -CONVEX, 0.0)
+            )
     return pairs[:found], borders[:found]
 
 
