@@ -120,7 +120,7 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("data", type=Path, help="holds scenes/sunrgbd.jsonl and views/washington51")
-    parser.add_argument("--seeds", type=int, default=10)
+    parser.add_argument("--seeds", type=int, default=8)
     args = parser.parse_args()
     scenes = [scene.objects for scene in read_scenes(args.data / "scenes/sunrgbd.jsonl") if scene.objects]
     categories = read_categories(args.data / "views/washington51")

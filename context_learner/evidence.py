@@ -17,7 +17,7 @@ SUREST = 1e-4
 """No label is nearer to certain than this, which float32 can still tell from 1."""
 
 OWN_OBJECTS = (0.55, 1.4)
-HANDFUL = 16
+HANDFUL = 10
 SMALL_SCENE = 3.5
 """Each of two contexts needs objects that the other lacks. One swapped object is not enough where the
 evidence is a handful of places or mere repeats; less will do where many places show the same divide, as

@@ -16,8 +16,10 @@ from context_learner.places import Places
 from context_learner.softmax import normalised
 
 SPLIT_GAIN = 1.0
-SPLIT_GAIN_PER_SCENE = 0.05
-"""The log evidence that a split must gain, in all and per scene: enough scenes make any trifle certain."""
+SPLIT_GAIN_PER_SCENE = 0.15
+FREE_SCENES = 60
+"""The log evidence that a split must gain: in all, and for each scene after the first `FREE_SCENES`, because
+enough scenes make any trifle certain."""
 
 STAY = 0.7
 """Two contexts stay apart while they have this share of the distinctness that a split needs."""
@@ -55,7 +57,7 @@ def find_split(places: Places, suspect: int, prior: Prior, random: np.random.Gen
     sightings[..., used] = [(table.T @ side.T).T for side in sides]
     gains = prior.split_gain(sightings, scenes)
     gains[distinctness(sightings, scenes, len(members)) < 1] = -np.inf
-    if gains.max() < SPLIT_GAIN + SPLIT_GAIN_PER_SCENE * weights.sum():
+    if gains.max() < SPLIT_GAIN + SPLIT_GAIN_PER_SCENE * max(weights.sum() - FREE_SCENES, 0):
         return members[:0]
     leaving = proposals[gains.argmax()]
     # The id, and a name with it, stays with what the context was at first.
