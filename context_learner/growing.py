@@ -26,8 +26,10 @@ RAREST_TRIAL = 1 / 32
 """After a scene, its context of n places is tried for a split with probability SPLIT_TRIALS / n, or more:
 always until there are `EAGER_PLACES` in all, and never less than `RAREST_TRIAL`."""
 
-TIDY_WORK = 800
-"""Replaying, merging and regrouping cost contexts × (labels + places), and get this much per scene."""
+TIDY_WORK = 2400
+TIDY_OVERHEAD = 16
+"""Replaying, merging and regrouping cost about (contexts + overhead) × (labels + places). They are done so
+often that they average `TIDY_WORK` a scene."""
 
 ANSWER_PRIOR = 0.5
 """The prior's weight in answers, in scenes. It is lighter than in decisions, so that a few visits show."""
@@ -63,10 +65,14 @@ class GrowingMachine:
         size = np.count_nonzero(self.places.context == self.places.context[place])
         rate = max(SPLIT_TRIALS / size, EAGER_PLACES / len(self.places), RAREST_TRIAL)
         due = surprising or random.random() < rate
-        work = len(self.ids) * (self.labels + len(self.places))
-        if (due and self._split(place, random)) or random.random() < TIDY_WORK / work:
-            return self._replay(names) | self._merge(names) | self._regroup(names)
-        return {}
+        work = (len(self.ids) + TIDY_OVERHEAD) * (self.labels + len(self.places))
+        if not (due and self._split(place, random)):
+            if random.random() >= TIDY_WORK / work:
+                return {}
+            self._split(
+                int(random.integers(len(self.places))), random
+            )  # Also where the robot no longer goes.
+        return self._replay(names) | self._merge(names) | self._regroup(names)
 
     def _remember(self, scene: np.ndarray) -> tuple[int, bool]:
         """Store a scene. Returns its place, and whether a blank context would explain it better than any."""

@@ -16,10 +16,10 @@ from context_learner.places import Places
 from context_learner.softmax import normalised
 
 SPLIT_GAIN = 1.0
-SPLIT_GAIN_PER_SCENE = 0.15
+SPLIT_GAIN_PER_OBJECT = 0.018
 FREE_SCENES = 60
-"""The log evidence that a split must gain: in all, and for each scene after the first `FREE_SCENES`, because
-enough scenes make any trifle certain."""
+"""The log evidence that a split must gain: in all, and for each object seen after the first `FREE_SCENES`
+scenes, because enough scenes make any trifle certain."""
 
 STAY = 0.7
 """Two contexts stay apart while they have this share of the distinctness that a split needs."""
@@ -57,7 +57,8 @@ def find_split(places: Places, suspect: int, prior: Prior, random: np.random.Gen
     sightings[..., used] = [(table.T @ side.T).T for side in sides]
     gains = prior.split_gain(sightings, scenes)
     gains[distinctness(sightings, scenes, len(members)) < 1] = -np.inf
-    if gains.max() < SPLIT_GAIN + SPLIT_GAIN_PER_SCENE * max(weights.sum() - FREE_SCENES, 0):
+    objects = sightings[:, 0].sum() * max(1 - FREE_SCENES / weights.sum(), 0)
+    if gains.max() < SPLIT_GAIN + SPLIT_GAIN_PER_OBJECT * objects:
         return members[:0]
     leaving = proposals[gains.argmax()]
     # The id, and a name with it, stays with what the context was at first.
