@@ -15,7 +15,7 @@ SAMPLING_GAP = 0.2
 plus `SAMPLING_GAP` over the root of the group's scenes."""
 
 NEARLY_ALL = 0.97
-"""A group with more than this share of the scenes says nothing."""
+"""A group with this share of a join's scenes just takes in the rest, so that an odd scene makes no layer."""
 
 KEEP = 0.7
 """A group that exists stays while it has this share of the gap, so that the tree does not flicker."""
@@ -37,15 +37,18 @@ def candidate_groups(ids: list[int], presence: np.ndarray, scenes: np.ndarray) -
     np.fill_diagonal(similarity, -np.inf)
     members = [frozenset([unit]) for unit in ids]
     cohesion, scenes = np.ones(len(ids)), scenes.astype(float)
-    total, strength = scenes.sum(), {}
+    strength = {}
     for _ in ids[1:]:
         pair = list(divmod(int(similarity.argmax()), len(ids)))
         kept, gone = pair
-        for part in pair:
-            if len(members[part]) > 1 and scenes[part] < NEARLY_ALL * total:
+        joined, together = similarity[kept, gone], scenes[pair].sum()
+        for part in (part for part in pair if len(members[part]) > 1):
+            if scenes[part] < NEARLY_ALL * together:
                 needed = GAP + SAMPLING_GAP / np.sqrt(scenes[part])
                 strength[members[part]] = float((cohesion[part] - similarity[kept, gone]) / needed)
-        cohesion[kept], scenes[kept] = similarity[kept, gone], scenes[pair].sum()
+            else:
+                joined = cohesion[part]
+        cohesion[kept], scenes[kept] = joined, together
         sizes = np.array([len(members[part]) for part in pair])
         similarity[kept] = similarity[:, kept] = (sizes[:, None] * similarity[pair]).sum(axis=0) / sizes.sum()
         similarity[gone] = similarity[:, gone] = -np.inf
