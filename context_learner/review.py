@@ -36,6 +36,10 @@ CONFIRMING_VISITS = 3
 """Up to this many visits to each place count against a merge, so that contexts in daily use last."""
 
 
+FORGOTTEN_AFTER = 2000
+"""An unnamed context with fewer visits than that is an accident, once this many scenes pass without one."""
+
+
 def log_joint(table: sparse.csr_matrix, presence: np.ndarray, scenes: np.ndarray) -> np.ndarray:
     """Return the (P, K) log probability, up to a constant, of each row of a table with each context."""
     absent = np.log(1 - presence)
@@ -132,9 +136,18 @@ def find_merges(places: Places, prior: Prior, names: Sequence[str]) -> list[tupl
         np.maximum(weights, np.minimum(places.visits, CONFIRMING_VISITS)), labels
     )
     gains = prior.split_gain(sightings[pairs], scenes[pairs])
+    accidents = _accidents(places) & np.array([not name for name in names])
+    weak = (gains < 0) | (distinct < STAY) | accidents[pairs].any(axis=0)
     merges: list[tuple[int, int]] = []
     for pair in np.argsort(gains, kind="stable"):
         a, b = pairs[:, pair].tolist()
-        if (gains[pair] < 0 or distinct[pair] < STAY) and not any({a, b} & set(other) for other in merges):
+        if weak[pair] and not any({a, b} & set(other) for other in merges):
             merges.append((a, b))
     return merges
+
+
+def _accidents(places: Places) -> np.ndarray:
+    """Return (K,) bool. Eviction spares small contexts, so these would otherwise pile up for ever."""
+    recent = places.last_visit > places.last_visit.max() - FORGOTTEN_AFTER
+    rare = np.bincount(places.context, places.visits) < CONFIRMING_VISITS
+    return np.asarray(rare & (np.bincount(places.context, recent) == 0))

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from context_learner import ContextLearner, ContextSettings
+from context_learner import ContextLearner, ContextSettings, review
 
 
 def drawn(presence, kinds, seed=0):
@@ -83,6 +83,18 @@ def test_memory_is_bounded_and_spares_a_rare_context(learned, rooms):
     learner = learned([rooms["workshop"]] * 3 + busy, ContextSettings(remembered_scenes=256))
     assert len(learner.state()["visits"]) == 256
     assert learner.infer(rooms["workshop"]).id == 1 != learner.infer(busy[0]).id
+
+
+@pytest.mark.parametrize(("name", "contexts"), [("", 1), ("shed", 2)])
+def test_a_place_seen_once_long_ago_stays_a_context_only_if_named(
+    name, contexts, learned, rooms, monkeypatch
+):
+    monkeypatch.setattr(review, "FORGOTTEN_AFTER", 20)
+    learner = learned([rooms["kitchen"], rooms["workshop"]])
+    learner.name(2, name)
+    for _ in range(25):
+        learner.learn(rooms["kitchen"])
+    assert len(learner.contexts()) == contexts
 
 
 def test_a_name_stays_with_its_place_as_others_appear(learned, visits, rooms):
