@@ -20,7 +20,8 @@ from teachable.simulation import Room, SimulatedCamera, facing_table, make_room,
 from teachable_ros import qos
 from teachable_ros.camera_output import Messages, as_cloud, as_images
 from teachable_ros.conversion.sensors import seconds
-from teachable_ros.local_graph import NODES, LocalGraph, local_ros
+from teachable_ros.local_graph import LocalGraph, local_ros
+from teachable_ros.presets import NODES
 
 RATE = 30
 SIZES = {"640x480": (640, 480), "1280x720": (1280, 720)}
@@ -78,7 +79,7 @@ class Meter:
             "median ms": 1000 * np.median(latencies),
             "95% ms": 1000 * np.quantile(latencies, 0.95),
             "cores": (self._cpu() - self._cpu_before) / elapsed,
-            "MB": sum(process.memory_info().rss for process in self._processes) / 1e6,
+            "MB": sum(process.memory_full_info().pss for process in self._processes) / 1e6,
             "objects": found.mean(),
             "known": known.mean(),
         }

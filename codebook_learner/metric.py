@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import lapack
 
 FIRST_WEIGHTS = {"colour": 2.0, "texture": 1.0, "shape": 1.0, "stance": 0.8, "deep": 3.0}
 """How much each aspect counts before any category has two views. Colour best survives being cut out badly."""
@@ -52,9 +51,21 @@ def fit_whitening(aspect: str, encodings: np.ndarray, categories: np.ndarray) ->
     scatter[np.diag_indices(length)] += (
         SHRINKAGE * (variances + variances.mean()) / 2 + PRIOR_SCATTER / length
     )
-    inverse_root = lapack.strtri(lapack.spotrf(scatter, clean=True)[0])[0]
+    inverse_root = _inverse_of_upper(np.linalg.cholesky(scatter).T)
     centre = means.sum(axis=0) / (len(means) + PRIOR_CATEGORIES)
     return Whitening(centre, inverse_root, _weight(aspect, encodings, variances.sum(), len(means)))
+
+
+def _inverse_of_upper(matrix: np.ndarray) -> np.ndarray:
+    """Invert a triangular matrix by halves. SciPy's routine would set its BLAS threads against NumPy's."""
+    half = len(matrix) // 2
+    if half < 16:
+        return np.linalg.inv(matrix)
+    inverse = np.zeros_like(matrix)
+    inverse[:half, :half] = top = _inverse_of_upper(matrix[:half, :half])
+    inverse[half:, half:] = bottom = _inverse_of_upper(matrix[half:, half:])
+    inverse[:half, half:] = -top @ matrix[:half, half:] @ bottom
+    return inverse
 
 
 def _weight(aspect: str, encodings: np.ndarray, within: float, categories: int) -> float:

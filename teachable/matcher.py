@@ -71,9 +71,7 @@ class Matcher:
             pass
 
     def step(self) -> bool:
-        """Do one bounded piece of background work, and tell whether more is left."""
-        if self._current.step():
-            return True
+        """Do one bounded piece of the work on the next codebook, and tell whether more is left."""
         if self._next is None:
             offered, self._offered = self._offered, None
             if offered is None or offered.id == self.codebook.id:
@@ -89,8 +87,12 @@ class Matcher:
                 self._book.database.save({self._state_name: codebook_arrays(lessons.codebook)})
         return True
 
+    def idle(self) -> bool:
+        """As `step`, but first do ahead of time what the next match would have to."""
+        return self._current.step() or self.step()
+
     def finish(self) -> None:
-        """Do all the background work now."""
+        """Swap to the newest codebook now."""
         while self.step():
             if self.backlog:
                 for _ in progress(range(self.backlog), "Encoding the lessons anew"):

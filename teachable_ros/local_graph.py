@@ -16,9 +16,8 @@ from rclpy.signals import SignalHandlerOptions
 
 from teachable.memory import DEFAULT_NAMESPACE
 from teachable_ros.client import Client
+from teachable_ros.presets import NODES
 from teachable_ros.transport import isolated_environment, use_large_message_profile
-
-NODES = ("views_node", "codebook_node", "recognizer_node", "context_node")
 
 
 @contextmanager

@@ -112,7 +112,7 @@ class RecognizerNode(ManagedNode):
     def _work(self) -> None:
         deadline = time.monotonic() + _WORK_SLICE
         while time.monotonic() < deadline:
-            if not self._recognizer.matcher.step():
+            if not self._recognizer.matcher.idle():
                 self._background.cancel()
                 return
 
