@@ -15,6 +15,7 @@ from teachable.view_identity import Glance
 Prior = Callable[[frozenset[int]], Mapping[int, float]]
 """From the categories of the other objects in sight to the probability of each category."""
 
+_SECOND_LOOK = 0.018  # Seconds of unused budget that buy one more match of an unchanged object.
 _NO_VERDICT = Verdict(None, False, 0.0, ())
 
 
@@ -39,22 +40,26 @@ class FollowedObjects:
         self._objects: dict[int, _Followed] = {}
         self._prior: Prior | None = None
         self._turns = itertools.count(1)
+        self._spare = 0.0
 
     def see(self, views: Mapping[int, View], budget: float = math.inf) -> None:
-        """Match new and changed objects for `budget` seconds, or else the one that has waited longest."""
+        """Match new and changed objects for `budget` seconds. Time left over goes to second looks."""
         deadline = time.monotonic() + budget
         self._objects = {key: self._objects.get(key) or _Followed(view) for key, view in views.items()}
         for key, view in views.items():
             self._objects[key].view = view
         waiting = sorted(self._objects, key=lambda key: self._objects[key].turn)
-        urgent = (key for key in waiting if self._objects[key].outdated or self._has_changed(key))
-        for key in itertools.chain([next(urgent, waiting[0])] if waiting else [], urgent):
-            self.refresh(key)
-            if time.monotonic() > deadline:
-                break
+        self._spare += budget
+        for key in waiting:
+            if self._objects[key].outdated or self._has_changed(key):
+                self.refresh(key)
+                if time.monotonic() > deadline:
+                    break
+        if waiting and self._spare >= _SECOND_LOOK:
+            self.refresh(waiting[0])
 
     def refresh(self, key: int) -> None:
-        followed = self._objects[key]
+        followed, self._spare = self._objects[key], 0.0
         if followed.told is not None and self._has_changed(key):
             followed.told = None
         evidence = self._match(followed.view)

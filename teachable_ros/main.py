@@ -40,6 +40,7 @@ def _run(*names: str) -> int:
     """Run nodes until a signal comes. Each has a thread, so that one's long call holds up no other."""
     for pool in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
         os.environ.setdefault(pool, "1")  # Before NumPy loads: four pools would fight over the cores.
+    sys.setswitchinterval(0.0005)  # The default keeps views_node waiting 5 ms after each compiled loop.
     with ros_process() as stop, ExitStack() as running:
         nodes = []
         for name in names:
