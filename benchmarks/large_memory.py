@@ -73,11 +73,11 @@ def measure(graph: LocalGraph, numbers: Iterator[int]) -> dict[str, float]:
     figures["teach ms"] = np.median([timed(graph, "teach", next(numbers)) for _ in range(REQUESTS)])
     figures["MB"] = process.memory_info().rss / 1e6
     figures["file MB"] = (graph.memory_dir / LESSONS_FILE).stat().st_size / 1e6
-    return figures | ask_during_a_swap(graph, process)
+    return figures | ask_during_a_swap(graph, process, seed=process.pid)
 
 
-def ask_during_a_swap(graph: LocalGraph, process: psutil.Process) -> dict[str, float]:
-    words = CodebookLearner(ObjectSettings(), seed=1)
+def ask_during_a_swap(graph: LocalGraph, process: psutil.Process, seed: int) -> dict[str, float]:
+    words = CodebookLearner(ObjectSettings(), seed)  # A new seed, so that no encoding is cached.
     for number in range(0, 600, VIEWS_PER_CATEGORY):
         words.observe(striped_dome(number)[1], taught=True)
     publisher = graph.node.create_publisher(Codebook, "codebook", qos.LATCHED)
