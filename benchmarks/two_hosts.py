@@ -61,6 +61,7 @@ class CameraHost:
         for address, prefix in (("192.0.2.1/24", []), ("192.0.2.2/24", self._enter)):
             ip(f"address add {address} dev {LINK}", prefix)
             ip(f"link set {LINK} up", prefix)
+        time.sleep(2)  # Linux reports the link as running only now, and Fast DDS skips one that is not.
 
     def start(self, *command: str) -> None:
         process = self._cleanup.enter_context(subprocess.Popen([*self._enter, *command]))
