@@ -39,6 +39,7 @@ class _Joint(NamedTuple):
         in_full_sight: Whether no third thing hides the part, so that it is as small as it looks.
         host_alone: Whether no third thing hides or touches the host.
         host_is_container: Whether the host has a rim.
+        colored: Whether the frame has colours.
     """
 
     part: Shape
@@ -48,6 +49,7 @@ class _Joint(NamedTuple):
     in_full_sight: bool
     host_alone: bool
     host_is_container: bool
+    colored: bool
 
     @property
     def on_top(self) -> bool:
@@ -67,7 +69,12 @@ def find_crumbs(parts: Parts) -> list[tuple[int, int]]:
 
 
 def find_attachments(
-    surface: Surface, parts: Parts, footing: Footing, containers: list[int], contents: list[int]
+    surface: Surface,
+    parts: Parts,
+    footing: Footing,
+    containers: list[int],
+    contents: list[int],
+    colored: bool,
 ) -> list[tuple[int, int]]:
     """Pair each part that could not be an object by itself with the one that it is most likely fixed to."""
     meets = (parts.rests_on | parts.rests_on.T) & (footing.support == footing.support[:, None])
@@ -88,7 +95,7 @@ def find_attachments(
     )
     best: dict[int, tuple[float, int]] = {}
     for part, host, *values in zip(*(column.tolist() for column in (fixed, hosts, *measures)), strict=True):
-        joint = _Joint._make((shapes[part], shapes[host], *values, host in containers))
+        joint = _Joint._make((shapes[part], shapes[host], *values, host in containers, colored))
         strength = (0.05 + joint.contact) * (0.2 + joint.likeness)
         if (part not in best or strength > best[part][0]) and any(rule(joint) for rule in _RULES):
             best[part] = strength, host
@@ -99,7 +106,8 @@ def _is_sliver(joint: _Joint) -> bool:
     """A speck of the host's colour, or a thin strip along its edge, where a stereo camera blurs depth."""
     part = joint.part
     speck = part.area < COIN and joint.likeness > ALIKE / 2
-    strip = part.area < MATCHBOX and part.thickness < 0.7 * THIN and joint.contact > CLEAR
+    touching = joint.contact > (CLEAR if joint.colored else 0)  # Without colour, no later rule would join it.
+    strip = part.area < MATCHBOX and part.thickness < 0.7 * THIN and touching
     return part.area < joint.host.area and (speck or strip)
 
 

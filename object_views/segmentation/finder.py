@@ -53,7 +53,7 @@ def find_views(frame: Frame, settings: ViewSettings | None = None) -> list[View]
     parts = keep_parts(parts, rises_above_noise(find_footing(parts, room)))
     if len(parts.area) == 0:
         return []
-    parts, rims = _assemble(surface, parts, room, settings)
+    parts, rims = _assemble(surface, parts, room, settings, colored)
     labels, objects = _select(surface, parts, rims, grid, room, settings)
     views = []
     for found in sorted(objects, key=lambda found: surface.placed[found.cells[::16], 0].mean()):
@@ -63,7 +63,9 @@ def find_views(frame: Frame, settings: ViewSettings | None = None) -> list[View]
     return [view for view in views if _is_within_limits(view, settings)]
 
 
-def _assemble(surface: Surface, parts: Parts, room: Room, settings: ViewSettings) -> tuple[Parts, list[Rim]]:
+def _assemble(
+    surface: Surface, parts: Parts, room: Room, settings: ViewSettings, colored: bool
+) -> tuple[Parts, list[Rim]]:
     """Join convex parts into whole things."""
     rims, walls, contents = find_containers(surface, parts)
     parts = join_parts(parts, walls)
@@ -74,7 +76,7 @@ def _assemble(surface: Surface, parts: Parts, room: Room, settings: ViewSettings
             parts.labels[[rim.cell for rim in rims]].tolist(),
             parts.labels[contents].tolist(),
         )
-        pairs = find_attachments(surface, parts, find_footing(parts, room), containers, contained)
+        pairs = find_attachments(surface, parts, find_footing(parts, room), containers, contained, colored)
         if not pairs:
             break
         parts = join_parts(parts, pairs)
