@@ -40,7 +40,7 @@ class DebugImage:
         if time.monotonic() - self._drawn_at >= _PERIOD:
             self._drawn_at = time.monotonic()
             items = [(self._captions.get(key, str(key)), view) for key, view in sight.views.items()]
-            self._publisher.publish(image_message(annotate(frame, items), header))
+            self._publisher.publish(image_message(annotate(frame, items, caption=header.frame_id), header))
 
     def stop(self) -> None:
         if self._subscription:

@@ -58,11 +58,20 @@ class SimulatedTour:
         print(f"\nSimulated kitchen, with the {stray} in place of the {missing}:")
         room = make_room("kitchen", self._seed + _ROUNDS, things=[*usual, stray])
         self._visit(room, "simulated_odd_kitchen")
-        print("\nA simulated arm holds up something new:")
+        self._hold_up_something_new(room)
+
+    def _hold_up_something_new(self, room: Room) -> None:
+        print("\nA simulated person holds up something new, names it, and thinks better of the name:")
         self._drive(room.holding(random_thing(self._seed), facing_table()), [facing_table()])
-        print(f"  ask:   {self._graph.call('ask').message}")
-        print(f"  teach: {self._graph.call('teach', label='present').message}")
-        print(f"  ask:   {self._graph.call('ask').message}")
+        slip, second_thought = {"label": "parcel"}, {"label": "present"}
+        for service, fields in (
+            ("ask", {}),
+            ("teach", slip),
+            ("ask", {}),
+            ("correct", second_thought),
+            ("ask", {}),
+        ):
+            print(f"  {' '.join([service, *fields.values()])}: {self._graph.call(service, **fields).message}")
         self._teacher.take_picture("simulated_held_up")
 
     def _arrive(self, room: Room) -> Shot:
