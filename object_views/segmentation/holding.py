@@ -134,7 +134,8 @@ def _beyond_skin(surface: Surface, cells: np.ndarray, skin: np.ndarray, root: np
     image = np.zeros((rows.max() + 1, columns.max() + 1), np.uint8)
     image[rows, columns] = skin
     image[rows, columns] = cv2.dilate(cv2.medianBlur(image, 3), np.ones((3, 3), np.uint8))[rows, columns] == 0
-    count, pieces = cv2.connectedComponents(image, connectivity=4)
+    # The default algorithm of OpenCV 4.5.5 can crash the process.
+    count, pieces = cv2.connectedComponentsWithAlgorithm(image, 4, cv2.CV_32S, cv2.CCL_WU)
     piece = pieces[rows, columns]
     sizes = np.bincount(piece, minlength=count)
     sizes[piece[root]] = sizes[0] = 0
