@@ -130,16 +130,22 @@ def _sort_cells(cells: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.n
 
 
 @kernel
+def _blank_measures(count: int) -> tuple[np.ndarray, ...]:
+    center, low, high = np.zeros((count, 3)), np.full((count, 3), np.inf), np.full((count, 3), -np.inf)
+    return np.zeros(count), np.zeros(count), center, low, high, np.zeros(count), np.zeros((count, HUES + 2))
+
+
+@kernel
+def _blank_contacts(count: int) -> tuple[np.ndarray, ...]:
+    touch, hidden = np.zeros((count, count), np.int32), np.zeros((count, count), np.int32)
+    return np.zeros(count, np.int32), touch, hidden, np.full((count, count), np.inf, np.float32)
+
+
+@kernel
 def _measure(surface: Surface, members: np.ndarray, starts: np.ndarray) -> tuple[np.ndarray, ...]:
     points, placed, bends, colors = surface.points, surface.placed, surface.bends, surface.colors
     count = len(starts) - 1
-    area, depth, hollow, palette = (
-        np.zeros(count),
-        np.zeros(count),
-        np.zeros(count),
-        np.zeros((count, HUES + 2)),
-    )
-    center, low, high = np.zeros((count, 3)), np.full((count, 3), np.inf), np.full((count, 3), -np.inf)
+    area, depth, center, low, high, hollow, palette = _blank_measures(count)
     for part in range(count):
         cells = members[starts[part] : starts[part + 1]]
         squares = depths = turns = 0.0
@@ -202,9 +208,7 @@ def _border(labels: np.ndarray, members: np.ndarray, width: int) -> np.ndarray:
 @kernel
 def _contacts(surface: Surface, labels: np.ndarray, border: np.ndarray, count: int) -> tuple[np.ndarray, ...]:
     points, width = surface.points, surface.width
-    outline = np.zeros(count, np.int32)
-    touch, hidden = np.zeros((count, count), np.int32), np.zeros((count, count), np.int32)
-    gaps = np.full((count, count), np.inf, np.float32)
+    outline, touch, hidden, gaps = _blank_contacts(count)
     for i in border:
         for stride in (-1, 1, -width, width):
             j = i + stride
@@ -235,16 +239,8 @@ def _join(parts: Parts, groups: np.ndarray) -> tuple[np.ndarray, ...]:
     """Return the fields of the parts that the `groups` of `parts` make, leaving out group -1."""
     labels, members, starts, border = _regroup(parts, groups)
     count = len(starts) - 1
-    area, depth, hollow, palette = (
-        np.zeros(count),
-        np.zeros(count),
-        np.zeros(count),
-        np.zeros((count, HUES + 2)),
-    )
-    center, low, high = np.zeros((count, 3)), np.full((count, 3), np.inf), np.full((count, 3), -np.inf)
-    outline = np.zeros(count, np.int32)
-    touch, hidden = np.zeros((count, count), np.int32), np.zeros((count, count), np.int32)
-    gaps = np.full((count, count), np.inf, np.float32)
+    area, depth, center, low, high, hollow, palette = _blank_measures(count)
+    outline, touch, hidden, gaps = _blank_contacts(count)
     for part, group in enumerate(groups):
         if group < 0:
             continue
