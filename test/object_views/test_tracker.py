@@ -28,7 +28,7 @@ def blob(x=0.0):
 def test_ids_survive_noise_and_a_moving_camera(simulation, follow):
     room = simulation.make_room("workshop")
     first = follow(room)
-    assert sorted(first.values()) == [1, 2, 3, 4, 5, 6]
+    assert set(first) == set(room.names)
     for pose in [simulation.facing_table()] * 5 + simulation.orbit(20, 0, 25):
         assert follow(room, pose) == first
 
