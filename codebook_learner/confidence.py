@@ -12,15 +12,18 @@ from codebook_learner.metric import Metric
 SHARPNESS = 7.0
 """Log odds between two categories, for each unit of distance."""
 
-# The log odds that a view is of a taught object are linear in three things, and up to twice as steep for a
+# The log odds that a view is of a taught object are linear in four things, and up to twice as steep for a
 # category that was shown from many sides.
-BIAS = -1.6
+BIAS = -0.9
 PER_MISFIT = -4.0
 """The best category's distance, but with MISFIT_NOISE: one perfect aspect cannot make up for the others."""
 PER_RIVAL_DISTANCE = 1.1
 """The mean distance of its RIVALS: where taught objects are much alike, a match has to be closer."""
 PER_UNIFORMITY = -7.5
 """How far its own views lie within USUAL_SPREAD: what looked alike from many sides should do so again."""
+PER_MISSING_ASPECT = -0.55
+"""Of the USUAL_ASPECTS: without depth, or without colour, strangers fit by chance more often."""
+USUAL_ASPECTS = 4
 MISFIT_NOISE = 0.15
 USUAL_SPREAD = -0.45
 REPEAT = 0.15
@@ -34,9 +37,9 @@ SHAPE_LIMITS = {"shape": 0.5}
 LOOK_LIMITS = {"colour": 0.3, "texture": 0.5, "deep": 0.5}
 """Squared distances at which the odds are even at best. One aspect of each group has to be within its own."""
 SHAPE_LIMIT_PER_RIVAL = 0.1
-LOOK_LIMIT_PER_RIVAL = 0.025
+LOOK_LIMIT_PER_RIVAL = 0.05
 """Distances widen as more categories are taught. Experience of the best one also adds up to 1."""
-LIMIT_SHARPNESS = 15.0
+LIMIT_SHARPNESS = 7.0
 
 
 def probabilities(candidates: Sequence[Candidate], metric: Metric) -> dict[int, float]:
@@ -52,7 +55,8 @@ def probabilities(candidates: Sequence[Candidate], metric: Metric) -> dict[int, 
 def _log_odds_of_taught(best: Candidate, rivals: np.ndarray, metric: Metric) -> float:
     misfit = fuse_aspects(best.by_aspect[:, None], metric.weights, MISFIT_NOISE)[0]
     rival_distance = np.minimum([*rivals, *[FAR] * RIVALS], FAR)[:RIVALS].mean()
-    log_odds = BIAS + PER_MISFIT * misfit + PER_RIVAL_DISTANCE * rival_distance
+    missing = max(USUAL_ASPECTS - np.isfinite(best.by_aspect).sum(), 0)
+    log_odds = BIAS + PER_MISFIT * misfit + PER_RIVAL_DISTANCE * rival_distance + PER_MISSING_ASPECT * missing
     uniformity, experience = _variety(best.products, metric.weights)
     log_odds = (log_odds + PER_UNIFORMITY * uniformity * experience) * (1 + experience)
     distances = dict(zip(metric.names, best.by_aspect, strict=True))
