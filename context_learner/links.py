@@ -105,9 +105,9 @@ class Links:
             self.ends = np.hstack([self.ends, [scene[low], scene[high]]])
             self.weights = np.hstack([self.weights, _untrained(len(new))])
         return (
-            np.hstack([link, new, new]),
-            np.hstack([near, low, high]),
-            np.hstack([far, scene[high], scene[low]]),
+            np.concatenate([link, new, new]),
+            np.concatenate([near, low, high]),
+            np.concatenate([far, scene[high], scene[low]]),
         )
 
     def _keep(self, kept: np.ndarray) -> None:

@@ -26,6 +26,9 @@ RECENT_VISITS = 20
 FAINTEST = 0.02
 """A place is the mean of about this many last visits, less the objects that have faded below this share."""
 
+SPARE_ROOM = 0.005
+"""Dropping any place rewrites the whole table, so this share of the capacity goes with it."""
+
 _BY_ENTRY = ("entry_places", "entry_labels", "entry_shares")
 _BY_PLACE = ("visits", "last_visit", "context")
 
@@ -123,10 +126,14 @@ class Places:
             self._keep_entries(self.entry_shares >= FAINTEST)
 
     def make_room(self, capacity: int) -> None:
-        """Make room for one more, at the cost of the largest context, so that rare contexts last."""
-        while len(self) >= capacity:
-            members = np.flatnonzero(self.context == np.bincount(self.context).argmax())
-            self._keep_places(np.arange(len(self)) != members[self.last_visit[members].argmin()])
+        """Make room in a full memory, at the cost of the largest context, so that rare contexts last."""
+        if len(self) < capacity:
+            return
+        kept = np.ones(len(self), bool)
+        for _ in range(len(self) - capacity + 1 + int(SPARE_ROOM * capacity)):
+            members = np.flatnonzero(kept & (self.context == np.bincount(self.context, kept).argmax()))
+            kept[members[self.last_visit[members].argmin()]] = False
+        self._keep_places(kept)
 
     def renumber(self, numbers: np.ndarray) -> None:
         """Give each label its new number, or drop it for -1. Places that are left empty go too."""

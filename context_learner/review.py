@@ -135,7 +135,8 @@ def find_merges(places: Places, prior: Prior, names: Sequence[str]) -> list[tupl
     sightings, scenes = places.tally(
         np.maximum(weights, np.minimum(places.visits, CONFIRMING_VISITS)), labels
     )
-    gains = prior.split_gain(sightings[pairs], scenes[pairs])
+    apart = prior.log_evidence(sightings, scenes)[pairs].sum(axis=0)
+    gains = apart - prior.log_evidence(sightings[pairs].sum(axis=0), scenes[pairs].sum(axis=0))
     accidents = _accidents(places) & np.array([not name for name in names])
     weak = (gains < 0) | (distinct < STAY) | accidents[pairs].any(axis=0)
     merges: list[tuple[int, int]] = []

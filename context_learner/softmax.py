@@ -56,7 +56,9 @@ class SoftmaxNetwork:
         self._shares = sizes / sizes.sum()
         self.frequency = self._shares @ presence
         self._log_prior = np.log(VISIBLE_ODDS[:, None] * self._shares)
-        self._log_empty = np.array([np.log(1 - share * presence).sum(axis=1) for share in VISIBLE_SHARES])
+        absence = -VISIBLE_SHARES[:, None, None] * presence
+        absence += 1  # In place, and summed by einsum, in half the time: this runs for every scene.
+        self._log_empty = np.einsum("skv->sk", np.log(absence, out=absence))
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, np.ndarray], labels: int) -> SoftmaxNetwork:

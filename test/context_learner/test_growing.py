@@ -81,7 +81,7 @@ def test_revisits_are_not_new_evidence(learned, finest):
 def test_memory_is_bounded_and_spares_a_rare_context(learned, rooms):
     busy = drawn(np.full((1, 40), 0.2), np.zeros(600, int))
     learner = learned([rooms["workshop"]] * 3 + busy, ContextSettings(remembered_scenes=256))
-    assert len(learner.state()["visits"]) == 256
+    assert 255 <= len(learner.state()["visits"]) <= 256
     assert learner.infer(rooms["workshop"]).id == 1 != learner.infer(busy[0]).id
 
 
