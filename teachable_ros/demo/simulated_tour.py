@@ -63,15 +63,10 @@ class SimulatedTour:
     def _hold_up_something_new(self, room: Room) -> None:
         print("\nA simulated person holds up something new, names it, and thinks better of the name:")
         self._drive(room.holding(random_thing(self._seed), facing_table()), [facing_table()])
-        slip, second_thought = {"label": "parcel"}, {"label": "present"}
-        for service, fields in (
-            ("ask", {}),
-            ("teach", slip),
-            ("ask", {}),
-            ("correct", second_thought),
-            ("ask", {}),
-        ):
-            print(f"  {' '.join([service, *fields.values()])}: {self._graph.call(service, **fields).message}")
+        print(f"  ask: {self._graph.call('ask').message}")
+        for service, label in (("teach", "parcel"), ("correct", "present")):
+            print(f"  {service} {label}: {self._graph.call(service, label=label).message}")
+            print(f"  ask: {self._graph.call('ask').message}")
         self._teacher.take_picture("simulated_held_up")
 
     def _arrive(self, room: Room) -> Shot:
