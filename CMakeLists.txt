@@ -10,6 +10,11 @@ endforeach()
 
 file(GLOB interfaces CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}" msg/*.msg srv/*.srv)
 rosidl_generate_interfaces(${PROJECT_NAME} ${interfaces} DEPENDENCIES ${interface_dependencies})
+if(CMAKE_UNITY_BUILD)  # These two do not compile when their sources are joined.
+  set_target_properties(
+    ${PROJECT_NAME}__rosidl_generator_c ${PROJECT_NAME}__rosidl_typesupport_introspection_cpp
+    PROPERTIES UNITY_BUILD OFF)
+endif()
 
 foreach(package ${python_packages})
   ament_python_install_package(${package})
