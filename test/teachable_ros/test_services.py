@@ -98,7 +98,10 @@ def test_a_live_camera_and_then_a_dead_one(robot, kitchen):
     assert first_message(robot, Image, "debug_image").encoding == "rgb8"
     robot.wait_for(lambda: robot.context.objects == ["<b>mug</b>"], "the label in the context")
     assert robot.call("reset_scene").success
-    robot.wait_for(lambda: robot.facts("recognizer_node")["categories"] == "1", "diagnostics")
+    robot.look_at(as_cloud(kitchen.frame))
+    robot.diagnostics.clear()  # The last report may be older than the frames.
+    robot.wait_for(lambda: robot.facts("recognizer_node").get("categories") == "1", "diagnostics")
+    robot.wait_for(lambda: robot.facts("context_node"), "diagnostics")
     assert float(robot.facts("recognizer_node")["input rate (Hz)"]) > 0
     assert robot.facts("context_node")["memory file"] == str(robot.memory_dir / "context.sqlite")
 
