@@ -12,6 +12,7 @@ import socket
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
+from itertools import islice
 from pathlib import Path
 from typing import IO
 
@@ -27,6 +28,7 @@ _SMALLEST_SEGMENT = _MIB // 2  # Fast DDS's default.
 _QUEUED_FRAGMENTS = 2048  # Of 64 kB each, so that a receiver's queue outlasts the largest segment.
 _SOCKET_BYTES = 8 * _MIB  # A few arrays of views. Linux grants up to net.core.rmem_max and wmem_max.
 _DATA_OFFSETS = range(75, 230, 2)  # Odd, as RTPS has them, and above those of the first 32 processes.
+_STARTING_TOGETHER = 4  # The nodes, which take their ports in any order.
 _LAST_PORT = 65500  # With room for Fast DDS to step past ports in use.
 
 _PROFILE_PREFIX = "teachable_dds_"
@@ -45,7 +47,8 @@ def use_large_message_profile(*, sends_frames: bool = False) -> None:
         return
     domain = os.environ.get("ROS_DOMAIN_ID", "")
     first_port = _first_port(int(domain) if domain.isdecimal() else 0)
-    offset = _fresh_data_offset(first_port)  # While the traces of a killed predecessor are still there.
+    shifts = list(islice(_free_shifts(first_port), _STARTING_TOGETHER)) or [0]
+    offset = _fresh_data_offset(first_port, shifts)  # While a killed predecessor's traces are still there.
     remove_leftovers()
     inherited = Path(os.environ.get(PROFILE_VARIABLES[0], "")).name
     if has_own_profile(os.environ) and not inherited.startswith(_PROFILE_PREFIX):
@@ -55,7 +58,7 @@ def use_large_message_profile(*, sends_frames: bool = False) -> None:
         prefix, profile = _ISOLATED_PREFIX, _loopback_profile(segment_bytes, offset)
     else:
         prefix, profile = _PROFILE_PREFIX, _profile(segment_bytes, offset, None if _ros_adds_udp() else "")
-    file = _locked_file(f"{prefix}port{first_port + offset}_", profile)
+    file = _locked_file(f"{prefix}port{first_port + offset + shifts[0]}_", profile)
     atexit.register(file.close)
     os.environ.update(dict.fromkeys(PROFILE_VARIABLES, file.name))
 
@@ -131,7 +134,21 @@ def _first_port(domain: int) -> int:
     return 7400 + 250 * domain
 
 
-def _fresh_data_offset(first_port: int) -> int:
+def _free_shifts(first_port: int) -> Iterator[int]:
+    """Yield how far past the domain's first port for discovery each free one lies.
+
+    Fast DDS takes the first of them, and shifts its port for messages by as much.
+    """
+    for shift in range(0, 240, 2):
+        with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as probe:
+            try:
+                probe.bind(("127.0.0.1", first_port + 10 + shift))
+            except (OSError, OverflowError):
+                continue
+        yield shift
+
+
+def _fresh_data_offset(first_port: int, shifts: list[int]) -> int:
     """Choose the port for messages, as an offset into the domain's, where no process has left a trace.
 
     Senders keep writing to the queue of a killed process, and whoever takes its port next may hear nothing
@@ -139,9 +156,11 @@ def _fresh_data_offset(first_port: int) -> int:
     """
     traces = [*SHARED_MEMORY.glob("fast*_port*"), *_written_profiles()]
     taken = {int(port) for trace in traces for port in re.findall(r"_port(\d+)", trace.name)}
-    offsets = [offset for offset in _DATA_OFFSETS if first_port + offset < _LAST_PORT]
-    fresh = [offset for offset in offsets if first_port + offset not in taken]
-    return random.SystemRandom().choice(fresh or offsets or _DATA_OFFSETS)
+    room = min(250, _LAST_PORT - first_port) - shifts[-1]
+    offsets = [offset for offset in _DATA_OFFSETS if offset < room] or list(_DATA_OFFSETS)
+    random.SystemRandom().shuffle(offsets)
+    # Where no offset is clear at every shift, the earlier shifts count most.
+    return min(offsets, key=lambda offset: [first_port + offset + shift in taken for shift in shifts])
 
 
 def _ros_adds_udp() -> bool:
@@ -208,19 +227,17 @@ def _free_domain() -> Iterator[int]:
                 lock = os.open(folder / f"teachable_domain_{domain}", os.O_RDONLY | os.O_CREAT, 0o444)
                 held.callback(os.close, lock)
                 fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                _check_ports_are_free(domain)
             except OSError:
                 continue
-            yield domain
-            return
+            if _is_unused(domain):
+                yield domain
+                return
     raise OSError(
         f"ROS domains {_ISOLATED_DOMAINS[0]} to {_ISOLATED_DOMAINS[-1]} are all in use on this machine, or "
         "its loopback interface is down. End the demos and tests that are still running."
     )
 
 
-def _check_ports_are_free(domain: int) -> None:
-    """Raise OSError if a process listens on one of the ports that RTPS gives the domain."""
-    for participant in range(_ISOLATED_PROCESSES):
-        with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as probe:
-            probe.bind(("127.0.0.1", _first_port(domain) + 10 + 2 * participant))
+def _is_unused(domain: int) -> bool:
+    """Whether no process listens on the ports that RTPS gives the domain's first processes."""
+    return set(_free_shifts(_first_port(domain))).issuperset(range(0, 2 * _ISOLATED_PROCESSES, 2))

@@ -2,7 +2,8 @@ import os
 import socket
 import subprocess
 import sys
-from contextlib import contextmanager
+import tempfile
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import psutil
@@ -116,6 +117,23 @@ def test_the_successor_of_a_killed_process_gets_messages_on_another_port():
                 data_ports.append(ports & set(range(first + 11, first + 250, 2)))
         assert len(data_ports[0]) == len(data_ports[1]) == 1
         assert data_ports[0] != data_ports[1]
+
+
+def test_a_later_process_on_the_domain_also_avoids_the_ports_with_traces():
+    with isolated_environment() as variables, ExitStack() as held:
+        first = 7400 + 250 * int(variables["ROS_DOMAIN_ID"])
+        ports = range(first + 11, first + 250, 2)
+        for port in ports:  # Earlier runs may have left traces on all of them.
+            for trace in SHARED_MEMORY.glob(f"fast*_port{port}*"):
+                trace.unlink()
+        held.enter_context(running("camera", variables))
+        traces = ports[::2]  # Every other one, so that the shift behind the camera matters.
+        for port in traces:
+            held.enter_context(tempfile.NamedTemporaryFile(dir=SHARED_MEMORY, prefix=f"fast_port{port}_"))
+        with running("listener", variables) as listener:
+            (port,) = {each.laddr.port for each in sockets(listener)} & set(ports)
+            assert port not in traces
+            assert f"_port{port}_" in listener.profile.name
 
 
 def test_domains_in_use_are_passed_over():
