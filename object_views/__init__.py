@@ -1,6 +1,7 @@
 """A frame in, object views out."""
 
 from object_views.box import Box
+from object_views.crop import Crop
 from object_views.frame import Frame
 from object_views.segmentation.finder import find_views
 from object_views.settings import ViewSettings
@@ -8,4 +9,4 @@ from object_views.tracker import Tracker
 from object_views.view import View
 from object_views.warming import warm_up
 
-__all__ = ["Box", "Frame", "Tracker", "View", "ViewSettings", "find_views", "warm_up"]
+__all__ = ["Box", "Crop", "Frame", "Tracker", "View", "ViewSettings", "find_views", "warm_up"]

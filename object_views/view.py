@@ -8,6 +8,7 @@ import numpy as np
 
 from object_views.arrays import as_colors, as_direction, as_points, as_vector
 from object_views.box import Box
+from object_views.crop import Crop
 
 MAX_VIEW_POINTS = 5000
 """Views are thinned to this many points before they are sent, stored or described."""
@@ -31,6 +32,7 @@ class View:
         supported: False for something held up.
         truncated: Whether the edge of the image cuts the object.
         off_axis: Angle between the camera's axis and the object's centre, in radians.
+        crop: The camera's picture of the object and its place in the frame, where the frame was an image.
     """
 
     points: np.ndarray | None = None
@@ -44,6 +46,7 @@ class View:
     supported: bool = True
     truncated: bool = False
     off_axis: float = 0.0
+    crop: Crop | None = None
 
     def __post_init__(self) -> None:
         points = None if self.points is None else as_points(self.points)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from object_views.crop import Crop
 from object_views.frame import Frame
 from object_views.segmentation.attachments import find_attachments, find_crumbs
 from object_views.segmentation.boxes import fit_box
@@ -59,7 +60,7 @@ def find_views(frame: Frame, settings: ViewSettings | None = None) -> list[View]
     for found in sorted(objects, key=lambda found: surface.placed[found.cells[::16], 0].mean()):
         cutout = cut_out(frame, raster, grid, labels, found.label, found.cells)
         if len(cutout.indices):
-            views.append(_view(cutout, found, room.axes, raster.to_optical))
+            views.append(_view(cutout, found, room.axes, raster.to_optical, _crop(frame, cutout)))
     return [view for view in views if _is_within_limits(view, settings)]
 
 
@@ -110,7 +111,18 @@ def _select(
     return labels, objects
 
 
-def _view(cutout: Cutout, found: _Found, room_axes: np.ndarray, to_optical: np.ndarray) -> View:
+def _crop(frame: Frame, cutout: Cutout) -> Crop | None:
+    if frame.points.ndim != 3 or cutout.mask is None:
+        return None
+    rows, columns = np.divmod(cutout.indices, frame.points.shape[1])
+    if cutout.mask.shape != (np.ptp(rows) + 1, np.ptp(columns) + 1):
+        return None
+    return Crop.around(cutout.mask, columns.min(), rows.min(), frame.points.shape, frame.colors)
+
+
+def _view(
+    cutout: Cutout, found: _Found, room_axes: np.ndarray, to_optical: np.ndarray, crop: Crop | None
+) -> View:
     axes = room_axes @ to_optical
     box = fit_box(cutout.points, axes, found.base)
     x, y, z = to_optical @ box.center
@@ -125,6 +137,7 @@ def _view(cutout: Cutout, found: _Found, room_axes: np.ndarray, to_optical: np.n
         supported=found.supported,
         truncated=found.truncated,
         off_axis=float(np.arctan2(np.hypot(x, y), z)),
+        crop=crop,
     )
 
 
