@@ -251,7 +251,9 @@ class Recognizer:
         return self.table.labels.get(verdict.category or 0, "") if verdict.known else ""
 
     def _objects(self, sight: Sight) -> list[RecognizedObject]:
-        return [self._object(object_id, view) for object_id, view in sight.views.items()]
+        return [
+            self._object(object_id, view) for object_id, view in (sight.full_views or sight.views).items()
+        ]
 
     def _object(self, object_id: int, view: View) -> RecognizedObject:
         verdict, appearance = self._followed.in_context(object_id), self._followed.by_appearance(object_id)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from object_views import Frame, Tracker, View, ViewSettings, find_views
 from teachable.errors import ErrorCode, RequestError
@@ -17,10 +17,16 @@ _NEAR_TIE = math.radians(2)
 
 @dataclass(frozen=True)
 class Sight:
-    """The objects of one frame, by their ids."""
+    """The objects of one frame, by their ids.
+
+    Attributes:
+        views: Thinned, as they are sent, matched and stored.
+        full_views: The same at the camera's resolution, where the frame itself is at hand.
+    """
 
     stamp: float
     views: Mapping[int, View]
+    full_views: Mapping[int, View] = field(default_factory=dict)
 
     def meant(self, object_id: int) -> int:
         """Return `object_id`, or for 0 the object that is held up, or else the one nearest the centre."""
@@ -59,5 +65,6 @@ class Eye:
         return self._tracker.next_id
 
     def look(self, frame: Frame) -> Sight:
-        views = [view.thinned() for view in find_views(frame, self._settings)]
-        return Sight(frame.stamp, self._tracker.update(views, frame.stamp))
+        views = find_views(frame, self._settings)
+        thinned = self._tracker.update([view.thinned() for view in views], frame.stamp)
+        return Sight(frame.stamp, thinned, dict(zip(thinned, views, strict=True)))

@@ -8,6 +8,9 @@ from teachable.cli.subcommands import add_subcommands
 
 EVALUATIONS = {
     "segmentation": "How well objects are cut out of labelled frames.",
+    "naming": "How often things in labelled frames are found and named, after a few lessons.",
+    "holding": "How well things are cut out of the hands that hold them.",
+    "moving": "How well things are found and named while the camera moves.",
     "objects": "How well objects are learned from a folder of labelled views.",
     "contexts": "How well contexts are learned from a file of scenes.",
 }

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import argparse
+import math
+from contextlib import suppress
 from pathlib import Path
 
 from teachable.memory import DEFAULT_NAMESPACE, LESSONS_FILE, memory_folder
@@ -21,6 +23,23 @@ def add_memory_options(parser: argparse.ArgumentParser) -> None:
 
 def add_topic_option(parser: argparse._ActionsContainer) -> None:
     parser.add_argument("--topic", help="the cloud or depth topic of a bag (default: found by itself)")
+
+
+def add_rate_option(parser: argparse.ArgumentParser, default: float) -> None:
+    parser.add_argument(
+        "--rate",
+        type=_rate,
+        default=default,
+        metavar="HZ",
+        help=f"frames a second of files that carry no time (default: {default:g})",
+    )
+
+
+def _rate(text: str) -> float:
+    with suppress(ValueError):
+        if 0 < float(text) < math.inf:
+            return float(text)
+    raise argparse.ArgumentTypeError(f"takes a number above 0, not {text!r}")
 
 
 def positive(text: str) -> int:

@@ -40,7 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from teachable.evaluation.contexts import paper, quality
     from teachable.evaluation.contexts.dataset import Scenes, choose_rooms
-    from teachable.evaluation.contexts.tables import Table
+    from teachable.evaluation.tables import Table
     from teachable.scene_files import read_scenes
 
     for option, value in (("--seeds", args.seeds), ("--per-category", args.per_category)):

@@ -17,7 +17,7 @@ from teachable.evaluation.contexts.measures import (
     reconstruction_scores,
 )
 from teachable.evaluation.contexts.subject import Subject
-from teachable.evaluation.contexts.tables import Table
+from teachable.evaluation.tables import Table
 from teachable.progress import progress
 
 CHECKPOINTS = 8

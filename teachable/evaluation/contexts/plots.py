@@ -7,7 +7,7 @@ from pathlib import Path
 from matplotlib.figure import Figure
 from matplotlib.ticker import ScalarFormatter
 
-from teachable.evaluation.contexts.tables import Table
+from teachable.evaluation.tables import Table
 
 
 def draw_curves(table: Table, path: Path) -> None:

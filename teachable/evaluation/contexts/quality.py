@@ -14,7 +14,7 @@ from teachable.evaluation.contexts.baselines import Ease, Popularity
 from teachable.evaluation.contexts.dataset import Scenes
 from teachable.evaluation.contexts.measures import hidden_object_recall
 from teachable.evaluation.contexts.subject import Subject
-from teachable.evaluation.contexts.tables import Table
+from teachable.evaluation.tables import Table
 from teachable.progress import progress
 
 FEW_SCENES = 20

@@ -11,6 +11,9 @@ OURS, UNORGANISED, RECIPE = "find_views", "find_views, unorganised", "Open3D rec
 COLUMNS = {
     "f": ("F", ".3f"),
     "matched": ("Matched", ".3f"),
+    "cut_out": ("Cut out", ".3f"),
+    "roughly": ("Roughly", ".3f"),
+    "spurious": ("Spurious", ".2f"),
     "alone": ("Alone", "d"),
     "listed": ("Listed", "d"),
     "views": ("Views", "d"),
@@ -29,8 +32,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from object_views import warm_up
+    from teachable.evaluation.labelled_frames import LabelledFrames
     from teachable.evaluation.segmentation import methods
-    from teachable.evaluation.segmentation.dataset import LabelledFrames
     from teachable.evaluation.segmentation.measure import measure
 
     frames = LabelledFrames(args.folder, args.prefix)

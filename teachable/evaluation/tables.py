@@ -17,7 +17,7 @@ PIPED_WIDTH = 160
 
 @dataclass(frozen=True)
 class Table:
-    """Rows with the same keys, in which None is a figure that the scenes cannot give.
+    """Rows with the same keys, in which None is a figure that the data cannot give.
 
     Attributes:
         key: Its name in JSON, and that of its plot.
