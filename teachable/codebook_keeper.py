@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from codebook_learner import ObjectSettings
@@ -10,7 +11,9 @@ from codebook_learner.codebook import Codebook
 from codebook_learner.online_codebook import CodebookLearner
 from object_views import View
 from teachable.category_table import CategoryTable
+from teachable.errors import DamagedError
 from teachable.memory import CODEBOOK_FILE
+from teachable.memory.codebooks import load_words, versioned
 from teachable.memory.database import Database
 from teachable.view_identity import Glance
 
@@ -25,13 +28,15 @@ class CodebookKeeper:
         self._state_name = f"learner/{settings.method}"
         self._progress_name = f"last_lessons/{settings.method}"
         with self.database.closed_on_error():
-            state = self.database.load(self._state_name)
-            self._learner = (
-                CodebookLearner.from_state(state, settings, seed)
-                if state
-                else CodebookLearner(settings, seed)
+            stored = load_words(
+                self.database,
+                self._state_name,
+                lambda state: CodebookLearner.from_state(state, settings, seed),
             )
-            progress = self.database.load(self._progress_name) or {}
+            progress = {}
+            with suppress(DamagedError):
+                progress = dict(self.database.load(self._progress_name) or {}) if stored else {}
+        self._learner = stored or CodebookLearner(settings, seed)
         self._last_lessons = {memory_id: int(number) for memory_id, number in progress.items()}
         self._glances: dict[int, Glance] = {}
         self.views_learned = self._views_saved = 0
@@ -67,7 +72,7 @@ class CodebookKeeper:
     def save(self) -> None:
         if self._views_saved != self.views_learned:
             self.database.save(
-                {self._state_name: self._learner.state(), self._progress_name: self._last_lessons}
+                {self._state_name: versioned(self._learner.state()), self._progress_name: self._last_lessons}
             )
             self._views_saved = self.views_learned
 

@@ -13,11 +13,11 @@ from codebook_learner.online_codebook import CodebookLearner
 from object_views import View
 from teachable.encoded_lessons import EncodedLessons
 from teachable.errors import StorageError
+from teachable.memory.codebooks import codebook_arrays, codebook_from, load_words
 from teachable.memory.lessons import LessonBook
-from teachable.memory.packing import codebook_arrays, codebook_from
 from teachable.progress import progress
 
-_FOUNDING_LESSONS = 50  # Of a memory that has lessons but no codebook, as after a change of method.
+_FOUNDING_LESSONS = 50  # Of a memory that has lessons but no codebook, as after a change of features.
 
 
 class Matcher:
@@ -37,6 +37,8 @@ class Matcher:
         for _ in progress(range(self._current.backlog), "Loading the lessons"):
             self._current.step()
         self._current.save()
+        if self._provisional and self.codebook.size:
+            self._store_codebook()
 
     @property
     def codebook(self) -> Codebook:
@@ -83,8 +85,7 @@ class Matcher:
         else:
             self._current = lessons
             lessons.save()
-            with suppress(StorageError):  # The stored codebook is then an older one, which works too.
-                self._book.database.save({self._state_name: codebook_arrays(lessons.codebook)})
+            self._store_codebook()
         return True
 
     def idle(self) -> bool:
@@ -102,10 +103,16 @@ class Matcher:
         for lessons in filter(None, (self._current, self._next)):
             lessons.save()
 
+    def _store_codebook(self) -> None:
+        with suppress(StorageError):  # The next start then takes an older one, or learns one.
+            self._book.database.save({self._state_name: codebook_arrays(self.codebook)})
+
     def _first_codebook(self, seed: int) -> Codebook:
-        stored = self._book.database.load(self._state_name)
+        stored = load_words(
+            self._book.database, self._state_name, lambda arrays: codebook_from(arrays, self._settings.method)
+        )
         if stored:
-            return codebook_from(stored)
+            return stored
         self._provisional = CodebookLearner(self._settings, seed)
         for lesson in islice(self._book.lessons(), _FOUNDING_LESSONS):
             self._provisional.observe(lesson.view, taught=True)

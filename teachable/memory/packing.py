@@ -1,4 +1,4 @@
-"""Views and codebooks as named arrays, and named arrays as the bytes of an `.npz` file."""
+"""Views as named arrays, and named arrays as the bytes of an `.npz` file."""
 
 from __future__ import annotations
 
@@ -8,14 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from codebook_learner.codebook import Codebook
-from codebook_learner.mixture import Mixture
 from object_views import View
 
 Arrays = Mapping[str, Any]
 
 _SENSED = ("points", "colors", "mask", "viewpoint", "up")
-_MOMENTS = ("weights", "means", "covariances")
 
 
 def pack(arrays: Arrays) -> bytes:
@@ -31,15 +28,3 @@ def unpack(data: bytes) -> Arrays:
 
 def view_arrays(view: View) -> Arrays:
     return {name: getattr(view, name) for name in _SENSED if getattr(view, name) is not None}
-
-
-def codebook_arrays(codebook: Codebook) -> Arrays:
-    arrays = {"cues": np.array(list(codebook.mixtures))}
-    for cue, mixture in codebook.mixtures.items():
-        arrays |= {f"{cue}.{moment}": getattr(mixture, moment) for moment in _MOMENTS}
-    return arrays
-
-
-def codebook_from(arrays: Arrays) -> Codebook:
-    cues = arrays["cues"].tolist()
-    return Codebook({cue: Mixture(*(arrays[f"{cue}.{moment}"] for moment in _MOMENTS)) for cue in cues})

@@ -10,8 +10,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from codebook_learner import ObjectSettings, features
 from teachable import ErrorCode, Perception, RequestError, Settings
+from teachable.codebook_keeper import CodebookKeeper
 from teachable.memory import CODEBOOK_FILE, CONTEXTS_FILE, LESSONS_FILE, memory_folder
+from teachable.memory.database import Database
 from teachable.memory.lessons import UNDO_DEPTH, LessonBook
 from teachable.memory.object_ids import ObjectIdReserve
 from teachable.view_identity import view_id_of
@@ -80,11 +83,10 @@ def run_sql(path, statement):
         (lambda path: path.write_bytes(b"shopping list" * 99), "is damaged"),
         (lambda path: path.write_bytes(b"x"), "is damaged"),
         (lambda path: os.truncate(path, path.stat().st_size // 2), "is damaged"),
-        (lambda path: run_sql(path, "UPDATE states SET arrays = substr(arrays, 1, 200)"), "is damaged"),
         (lambda path: run_sql(path, "PRAGMA user_version = 2"), "has format 2"),
         (lambda path: run_sql(path, "PRAGMA application_id = 7"), "is not a memory"),
     ],
-    ids=["text", "one byte", "cut short", "state cut short", "newer", "another program's"],
+    ids=["text", "one byte", "cut short", "newer", "another program's"],
 )
 def test_a_harmed_file_is_refused_by_name_and_left_alone(memory, original, name, harm, complaint):
     harm(memory / name)
@@ -95,6 +97,41 @@ def test_a_harmed_file_is_refused_by_name_and_left_alone(memory, original, name,
     shutil.copy(original / name, memory)
     with Perception(memory) as perception:
         assert perception.list_categories() == {"can": 1, "mug": 1}
+
+
+def test_damaged_contexts_are_refused_since_they_cannot_be_learned_again(memory):
+    run_sql(memory / CONTEXTS_FILE, "UPDATE states SET arrays = substr(arrays, 1, 200)")
+    with pytest.raises(RequestError, match=f"{CONTEXTS_FILE} is damaged"):
+        Perception(memory)
+
+
+@pytest.mark.parametrize("cause", ["damage", "new version", "renamed cue"])
+def test_words_that_no_longer_fit_are_learned_again(memory, dome, monkeypatch, caplog, cause):
+    if cause == "damage":
+        for name in (LESSONS_FILE, CODEBOOK_FILE):
+            run_sql(memory / name, "UPDATE states SET arrays = substr(arrays, 1, 200)")
+    elif cause == "new version":
+        monkeypatch.setattr(features, "VERSION", features.VERSION + 1)
+    else:
+        for name in (LESSONS_FILE, CODEBOOK_FILE):
+            rename_a_cue(memory / name)
+    with closing(CodebookKeeper(memory, ObjectSettings())) as words:
+        assert words.codebook is None
+    for warnings in (2, 0):
+        caplog.clear()
+        with Perception(memory) as perception:
+            assert [perception.ask(dome(kind, noise=1)).best_guess for kind in (1, 2)] == ["mug", "can"]
+        assert caplog.text.count("learned again") == warnings
+
+
+def rename_a_cue(path):
+    cue = next(iter(features.CUES["default"]))
+    with closing(Database(path)) as database:
+        for (name,) in database.rows("SELECT name FROM states"):
+            arrays = {key.replace(f"{cue}.", "gone."): value for key, value in database.load(name).items()}
+            if "cues" in arrays:
+                arrays["cues"] = ["gone" if stored == cue else stored for stored in arrays["cues"]]
+            database.save({name: arrays})
 
 
 @contextmanager

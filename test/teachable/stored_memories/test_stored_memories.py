@@ -4,9 +4,7 @@ import shutil
 from contextlib import closing
 from pathlib import Path
 
-from codebook_learner import ObjectSettings
 from teachable import Perception
-from teachable.codebook_keeper import CodebookKeeper
 from teachable.memory import LESSONS_FILE, VIEWS_FILE
 from teachable.memory.lessons import LessonBook
 from teachable.memory.object_ids import ObjectIdReserve
@@ -15,12 +13,8 @@ from teachable.view_identity import view_id_of
 
 def test_format_1_opens_whole(tmp_path):
     folder = shutil.copytree(Path(__file__).parent / "format_1", tmp_path / "memory")
-    with (
-        closing(LessonBook(folder / LESSONS_FILE)) as book,
-        closing(CodebookKeeper(folder, ObjectSettings())) as words,
-    ):
+    with closing(LessonBook(folder / LESSONS_FILE)) as book:
         lessons = list(book.lessons())
-        assert (words.codebook.size > 0, words.last_lesson(book.table)) == (True, 6)
     assert [lesson.label for lesson in lessons] == ["Tasse ☕", "kettle", "drill", "drill", "paint can"]
     for _, _, view_id, view in lessons:
         assert view_id_of(view) == view_id
