@@ -14,9 +14,10 @@ from codebook_learner.codebook import Codebook
 from codebook_learner.encoder import Encoder
 from codebook_learner.evidence import Evidence
 from object_views import View
-from teachable.errors import DamagedError
+from teachable.errors import DamagedError, RequestError
 from teachable.memory.encodings import EncodingCache
 from teachable.memory.lessons import LessonBook
+from teachable.memory.stored_views import rounded
 
 
 class EncodedLessons:
@@ -39,7 +40,7 @@ class EncodedLessons:
         return len(self._waiting)
 
     def prepare(self, view: View, view_id: int) -> None:
-        self._cache.put(view_id, self._encoder.encode(view))
+        self._cache.put(view_id, self._encoder.encode(rounded(view)))
 
     def note_changed(self, view_ids: Iterable[int]) -> None:
         self._waiting.extend(view_ids)
@@ -61,15 +62,17 @@ class EncodedLessons:
 
     def match(self, view: View, view_id: int = 0) -> Evidence:
         """Compare a view with the lessons. A stored one counts as it was taught, with its layout."""
-        encoding = self._stored_encoding(view_id) if view_id in self._held else self._encoder.encode(view)
-        return self._categories.match(encoding)
+        if view_id in self._held:
+            with suppress(RequestError):  # It is damaged, or the writer beside this reader has forgotten it.
+                return self._categories.match(self._stored_encoding(view_id))
+        return self._categories.match(self._encoder.encode(rounded(view)))
 
     def _follow(self, view_id: int) -> None:
         if view_id in self._held:
             self._categories.remove(view_id)
             self._held.remove(view_id)
         category = self._book.category_of(view_id)
-        if category is not None:
+        if category:  # Neither forgotten nor ignored.
             with suppress(DamagedError):  # The book reports it.
                 self._categories.add(view_id, category, self._stored_encoding(view_id))
                 self._held.add(view_id)

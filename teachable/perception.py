@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
-from object_views import Frame, View
+from object_views import Crop, Frame, View
 from teachable.codebook_keeper import CodebookKeeper
 from teachable.context_keeper import ContextKeeper
 from teachable.errors import StorageError
 from teachable.memory import memory_folder
 from teachable.memory.exchange import Imported, export_lessons
+from teachable.memory.records import Place
 from teachable.progress import progress
 from teachable.recognizer import Recognizer
 from teachable.results import Context, ContextInfo, Recognition, RecognizedObject, Scene, Taught
@@ -79,7 +81,7 @@ class Perception:
         """Find and name the objects of a frame, and learn words and contexts from it."""
         with self._passing_on():
             sight = self._eye.look(frame)
-            objects = self._recognizer.see(sight)
+            objects = self._recognizer.see(sight, details=partial(_details, sight.views, frame.frame_id))
             if self._learning:
                 self._words.look(sight.views)
             return Scene(objects, self._contexts.see(objects, frame.stamp, learning=self._learning))
@@ -142,10 +144,13 @@ class Perception:
         """Write all lessons to a new file, and return their number."""
         return export_lessons(self._recognizer.book, Path(path))
 
-    def import_lessons(self, path: str | Path) -> Imported:
-        """Merge in the lessons of an exported file, or of another memory's folder."""
+    def import_lessons(self, path: str | Path, *, sync: bool = False) -> Imported:
+        """Merge in the lessons of an exported file, or of another memory's folder.
+
+        With `sync`, renames, corrections and deletions come along too, and the later change wins.
+        """
         with self._passing_on():
-            return self._recognizer.import_lessons(Path(path))
+            return self._recognizer.import_lessons(Path(path), sync)
 
     @contextmanager
     def _passing_on(self) -> Iterator[None]:
@@ -177,3 +182,8 @@ class Perception:
             recognizer.use_context_model(table.memory_id, self._contexts.model())
             with suppress(StorageError):  # Recognition goes on, and `close` reports it.
                 self._contexts.save()
+
+
+def _details(views: Mapping[int, View], frame_id: str, object_id: int) -> tuple[Crop | None, Place | None]:
+    view = views[object_id]
+    return view.crop, Place(frame_id, tuple(view.box.center.tolist())) if view.box else None

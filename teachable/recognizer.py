@@ -5,13 +5,15 @@ from __future__ import annotations
 import math
 import time
 from collections.abc import Callable
+from copy import deepcopy
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 from codebook_learner import ObjectSettings
 from codebook_learner.evidence import Verdict
 from context_learner.model import ContextModel
-from object_views import View
+from object_views import Crop, View
 from teachable.category_table import CategoryTable
 from teachable.errors import ErrorCode, RequestError
 from teachable.followed_objects import FollowedObjects
@@ -21,14 +23,19 @@ from teachable.matcher import Matcher
 from teachable.memory import LESSONS_FILE
 from teachable.memory.exchange import Imported, import_lessons
 from teachable.memory.lessons import LessonBook
+from teachable.memory.records import Place
+from teachable.memory.stored_views import rounded
 from teachable.results import LabelProbability, Recognition, RecognizedObject, Taught
 from teachable.sight import Sight
-from teachable.view_identity import same_but_for_noise, view_id_of
+from teachable.view_identity import same_but_for_noise
 
 ASKED_SECONDS = 60.0
 """How long a view that was asked about can still be corrected."""
 
-_MOST_ASKED = 2000  # Bounds the memory that a flood of questions takes, at about 150 MB.
+_MOST_ASKED = 2000  # Bounds the memory that a flood of questions takes: 150 MB, and their crops.
+
+Details = Callable[[int], tuple[Crop | None, Place | None]]
+"""From the id of an object in sight to what only a request needs, and so is not worked out for each frame."""
 
 
 class _Subject(NamedTuple):
@@ -37,6 +44,7 @@ class _Subject(NamedTuple):
     view: View
     view_id: int
     object_id: int = 0
+    place: Place | None = None
 
 
 class Recognizer:
@@ -59,6 +67,7 @@ class Recognizer:
         self._sight_timeout = sight_timeout
         self._clock = clock
         self._sight: Sight | None = None
+        self._details: Details | None = None
         self._seen_at = 0.0
         self._asked: dict[int, tuple[float, _Subject, str]] = {}
 
@@ -70,9 +79,11 @@ class Recognizer:
     def table(self) -> CategoryTable:
         return self.book.table
 
-    def see(self, sight: Sight, budget: float = math.inf) -> list[RecognizedObject]:
+    def see(
+        self, sight: Sight, budget: float = math.inf, details: Details | None = None
+    ) -> list[RecognizedObject]:
         """Name the objects of a frame, matching views for about `budget` seconds."""
-        self._sight, self._seen_at = sight, self._clock()
+        self._sight, self._details, self._seen_at = sight, details, self._clock()
         self._followed.see(sight.views, budget)
         return self._objects(sight)
 
@@ -91,7 +102,8 @@ class Recognizer:
         verdict = self._judge(subject)
         label = self._label(verdict)
         self._asked.pop(subject.view_id, None)
-        self._asked[subject.view_id] = self._clock(), subject, label
+        kept = subject._replace(view=deepcopy(rounded(subject.view)))  # The caller may refill its arrays.
+        self._asked[subject.view_id] = self._clock(), kept, label
         self._expire_asked()
         names = self.table.labels
         alternatives = tuple(LabelProbability(names[c], p) for c, p in verdict.alternatives if c in names)
@@ -145,7 +157,7 @@ class Recognizer:
                 ErrorCode.UNKNOWN_ID, f"View {view_id} is not stored. Give one that was taught."
             )
         view_ids = [view_id] if view_id else self.book.view_ids(category)
-        name = self.table.labels[category]
+        name = self.table.labels.get(category, "")
         with self.book.change(f"forget a view of {name!r}" if view_id else f"forget {name!r}") as change:
             change.move(view_ids, None)
         self._revise(view_ids)
@@ -159,11 +171,8 @@ class Recognizer:
         if successor and not merge:
             raise RequestError(ErrorCode.INVALID, f"{new_label!r} exists. Set merge to make the two one.")
         moved = self.book.view_ids(category) if successor else []
-        with self.book.change(f"rename {self.table.labels[category]!r} to {new_label!r}") as change:
-            if successor:
-                change.move(moved, successor)
-            else:
-                change.set_category(category, new_label)
+        with self.book.change(f"rename {self.table.labels[category]!r} to {new_label!r}", "rename") as change:
+            change.rename(category, new_label)
         self._revise(moved)
 
     def undo(self) -> str:
@@ -174,16 +183,16 @@ class Recognizer:
     def list_categories(self) -> dict[str, int]:
         return {label: self.table.view_counts[category] for label, category in sorted(self.table.ids.items())}
 
-    def import_lessons(self, path: Path) -> Imported:
-        before = set(self.book.view_ids())
-        imported = import_lessons(self.book, path)
-        added = [view_id for view_id in self.book.view_ids() if view_id not in before]
-        self._revise(added)
+    def import_lessons(self, path: Path, sync: bool = False) -> Imported:
+        before = self.book.categories()
+        imported = import_lessons(self.book, path, sync=sync)
+        after = self.book.categories()
+        self._revise([view_id for view_id in after | before if before.get(view_id) != after.get(view_id)])
         return imported
 
     def _store(self, verb: str, label: str, subject: _Subject, previous: str) -> Taught:
         """Store a lesson, unless it is there already: then it only takes the label."""
-        view, view_id, object_id = subject
+        view, view_id, object_id, place = subject
         twin = self._twin(subject, None if verb == "correct" else label)
         view_id = twin or view_id
         old_label = self.table.labels.get(self.book.category_of(view_id) or 0, "")
@@ -191,7 +200,10 @@ class Recognizer:
             if not twin:
                 self.matcher.prepare(view, view_id)
             with self.book.change(f"{verb} {label!r}") as change:
-                change.store(view_id, view, change.category(label))
+                if twin:
+                    change.move([view_id], change.category(label))
+                else:
+                    change.store(view_id, view, change.category(label), place)
             self.matcher.follow([view_id], taught=None if twin else view)
             self._followed.note_change([view_id])
         category = self.table.ids[label]
@@ -220,10 +232,12 @@ class Recognizer:
         if view is not None:
             check_request_points(len(view))
             view = view.thinned()
-            return _Subject(view, view_id_of(view))
+            return _Subject(view, self.book.id_of(view))
         sight = self._fresh_sight()
         object_id = sight.meant(object_id)
-        return _Subject(sight.views[object_id], view_id_of(sight.views[object_id]), object_id)
+        view = sight.views[object_id]
+        crop, place = self._details(object_id) if self._details else (None, None)
+        return _Subject(replace(view, crop=crop or view.crop), self.book.id_of(view), object_id, place)
 
     def _fresh_sight(self) -> Sight:
         age = self._clock() - self._seen_at

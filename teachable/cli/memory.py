@@ -47,7 +47,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     renaming.add_argument("--merge", action="store_true", help="needed if NEW_LABEL exists")
     action(_undo)
     action(_export).add_argument("path", type=Path, metavar="FILE")
-    action(_import).add_argument("path", type=Path, metavar="PATH", help="an export, or a memory's folder")
+    importing = action(_import)
+    importing.add_argument("path", type=Path, metavar="PATH", help="an export, or a memory's folder")
+    importing.add_argument(
+        "--sync", action="store_true", help="also take over renames, corrections and deletions"
+    )
 
 
 def run(args: argparse.Namespace) -> None:
@@ -122,11 +126,13 @@ def _export(args: argparse.Namespace) -> None:
 def _import(args: argparse.Namespace) -> None:
     """Add the lessons of another memory, merging by label."""
     with Perception(*memory_and_settings(args)) as perception:
-        imported = perception.import_lessons(args.path)
+        imported = perception.import_lessons(args.path, sync=args.sync)
     print(
         f"Added {counted(imported.added, 'view')}; {imported.already_stored} already stored; "
         f"{imported.conflicts} kept under the label given here."
     )
+    if args.sync:
+        print(f"Relabelled {counted(imported.relabelled, 'view')}, and forgot {imported.forgotten}.")
 
 
 def _existing(args: argparse.Namespace) -> Perception:

@@ -6,21 +6,18 @@ import fcntl
 import os
 import sqlite3
 import uuid
-import zipfile
+import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
 from teachable.errors import DamagedError, StorageError
+from teachable.memory import format_1
 from teachable.memory.packing import Arrays, pack, unpack
+from teachable.memory.schema import EVERY_FILE, FORMAT
 
-FORMAT = 1
 _APPLICATION_ID = int.from_bytes(b"Tchb", "big")
-_SCHEMA = """
-    CREATE TABLE identity (memory_id TEXT NOT NULL);
-    CREATE TABLE states (name TEXT PRIMARY KEY, arrays BLOB NOT NULL);
-"""
 
 
 class Database:
@@ -37,7 +34,7 @@ class Database:
         self.write_refusal = f"The memory {path} was opened read-only." if read_only else ""
         self._resources = ExitStack()
         with self.closed_on_error(), self._explained("open"):
-            self._connection = self._open(_SCHEMA + schema)
+            self._connection = self._open(EVERY_FILE + schema)
             self.memory_id: str = self.rows("SELECT memory_id FROM identity")[0][0]
 
     def close(self) -> None:
@@ -65,36 +62,49 @@ class Database:
             self._connection.execute("BEGIN IMMEDIATE")
             yield self._connection
 
-    def unpacked(self, data: bytes) -> Arrays:
-        try:
-            return unpack(data)
-        except (zipfile.BadZipFile, ValueError, EOFError, NotImplementedError) as error:
-            raise self._damaged(error) from error
-
     def load(self, name: str) -> Arrays | None:
-        found = self.rows("SELECT arrays FROM states WHERE name = ?", name)
-        return self.unpacked(found[0][0]) if found else None
+        found = self.rows("SELECT arrays, checksum FROM states WHERE name = ?", name)
+        try:
+            return unpack(*found[0]) if found else None
+        except ValueError as error:
+            raise self._damaged(error) from error
 
     def save(self, states: Mapping[str, Arrays]) -> None:
         with self.transaction() as sql:
-            sql.executemany("REPLACE INTO states VALUES (?, ?)", [(n, pack(a)) for n, a in states.items()])
+            for name, arrays in states.items():
+                data = pack(arrays)
+                sql.execute("REPLACE INTO states VALUES (?, ?, ?)", (name, data, zlib.crc32(data)))
 
     def _open(self, schema: str) -> sqlite3.Connection:
         if not self.write_refusal:
             self._claim()
-        if self.path.exists():
-            # Readers open it for writing too, or they could not roll back what a killed writer left.
-            connection = self._connect(f"{self.path.absolute().as_uri()}?mode=rw")
-            connection.execute("PRAGMA page_count").fetchall()  # The first read does that.
-            if self.path.stat().st_size:
-                self._check(connection)
-                return connection
-        if not self.write_refusal:
+        if not self.write_refusal and not self.path.exists():
             try:
-                return self._create(self.path.absolute().as_uri(), schema)
-            except sqlite3.OperationalError as error:
+                self._create_file(schema)
+            except (sqlite3.OperationalError, OSError) as error:
                 self._give_up_writing(error)
-        return self._create(":memory:", schema)
+        if not self.path.exists():
+            return self._create(":memory:", schema)
+        # Readers open it for writing too, or they could not roll back what a killed writer left.
+        connection = self._connect(f"{self.path.absolute().as_uri()}?mode=rw")
+        if self._checked_format(connection) == 1:
+            if not self.write_refusal:
+                try:
+                    format_1.migrate(connection)
+                except sqlite3.OperationalError as error:
+                    self._give_up_writing(error)
+            if self.write_refusal:
+                format_1.read_as_format_2(connection)
+        return connection
+
+    def _create_file(self, schema: str) -> None:
+        """Make it under another name, so that a kill leaves no empty file, and an empty one means damage."""
+        draft = Path(f"{self.path}.new").absolute()
+        for leftover in (draft, Path(f"{self.path}-journal")):
+            leftover.unlink(missing_ok=True)
+        self._create(draft.as_uri(), schema).close()
+        draft.rename(self.path)
+        sync_folder(self.path.parent)
 
     def _claim(self) -> None:
         """Become the only writer. The kernel lifts the lock when the process ends, however it ends."""
@@ -131,7 +141,7 @@ class Database:
             connection.execute("INSERT INTO identity VALUES (?)", (uuid.uuid4().hex,))
         return connection
 
-    def _check(self, connection: sqlite3.Connection) -> None:
+    def _checked_format(self, connection: sqlite3.Connection) -> int:
         application, version = (
             connection.execute(f"PRAGMA {name}").fetchone()[0] for name in ("application_id", "user_version")
         )
@@ -144,11 +154,12 @@ class Database:
                 f"The memory {self.path} has format {version}, and this release reads up to {FORMAT}. "
                 "It was left as it is. Update teachable_perception."
             )
-        if self._read_only:
-            return  # Going through a large file would hold up its writer. A reader meets damage as it reads.
-        (verdict,) = connection.execute("PRAGMA quick_check(1)").fetchone()
-        if verdict != "ok":
-            raise self._damaged(verdict.splitlines()[-1])
+        # Going through a large file would hold up its writer, so a reader meets damage as it reads.
+        if not self._read_only:
+            (verdict,) = connection.execute("PRAGMA integrity_check(1)").fetchone()  # Labels against indexes.
+            if verdict != "ok":
+                raise self._damaged(verdict.splitlines()[-1])
+        return int(version)
 
     def _damaged(self, cause: object) -> DamagedError:
         return DamagedError(

@@ -12,12 +12,13 @@ from PIL import Image
 
 from object_views import View
 from teachable.drawing import portrait
-from teachable.errors import ErrorCode, RequestError
+from teachable.errors import DamagedError, ErrorCode, RequestError
 from teachable.memory.lessons import LessonBook
 from teachable.progress import progress
 from teachable.readers.folders import natural_order
 
 MAX_PICTURES_EACH = 6
+PICTURE_SIDE = 96
 PICTURE_BUDGET = 3000
 """Keeps the page to a few megabytes. Every category gets one picture, however many there are."""
 
@@ -42,16 +43,26 @@ def cards(book: LessonBook) -> list[Card]:
 
 
 def spread_views(book: LessonBook, view_ids: list[int], most: int) -> Iterator[tuple[int, View]]:
-    """Views from the oldest to the newest, without any that a running node has forgotten meanwhile."""
+    """Views from the oldest to the newest, without any that are damaged or were forgotten meanwhile."""
     for index in np.linspace(0, len(view_ids) - 1, min(most, len(view_ids))).round().astype(int):
         try:
             yield view_ids[index], book.view(view_ids[index])
         except RequestError as error:
-            if error.code is not ErrorCode.UNKNOWN_ID:
+            if error.code is not ErrorCode.UNKNOWN_ID and not isinstance(error, DamagedError):
                 raise
 
 
 def _data_uri(view: View) -> str:
     file = io.BytesIO()
-    Image.fromarray(portrait(view)).save(file, "WEBP", quality=75, method=2)
+    _picture(view).save(file, "WEBP", quality=75, method=2)
     return "data:image/webp;base64," + base64.b64encode(file.getvalue()).decode()
+
+
+def _picture(view: View) -> Image.Image:
+    """The camera's own crop where there is one, and otherwise a picture drawn from the points."""
+    if view.crop is None or view.crop.image is None:
+        return Image.fromarray(portrait(view, PICTURE_SIDE))
+    photo = Image.fromarray(view.crop.image).convert("RGBA")
+    square = Image.new("RGBA", (max(photo.size),) * 2)
+    square.paste(photo, ((square.width - photo.width) // 2, (square.height - photo.height) // 2))
+    return square.resize((PICTURE_SIDE, PICTURE_SIDE))

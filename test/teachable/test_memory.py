@@ -44,8 +44,11 @@ def test_the_default_folder_follows_ros_home_and_the_namespace(monkeypatch, tmp_
 def test_a_view_is_stored_as_it_was_sensed(memory, dome):
     with closing(LessonBook(memory / LESSONS_FILE)) as book:
         stored = next(book.lessons()).view
-    for name in ("points", "colors", "mask", "viewpoint", "up"):
-        np.testing.assert_array_equal(getattr(stored, name), getattr(dome(1, up=(0, -1, 0)), name))
+    np.testing.assert_allclose(stored.points, dome(1).points, rtol=0, atol=0.000_031)
+    sensed = dome(1, up=(0, -1, 0))
+    np.testing.assert_array_equal(stored.mask, sensed.mask[1:-1, 1:-1])
+    for name in ("colors", "viewpoint", "up"):
+        np.testing.assert_array_equal(getattr(stored, name), getattr(sensed, name))
 
 
 def test_a_change_of_method_keeps_every_lesson(memory, dome):
@@ -82,11 +85,12 @@ def run_sql(path, statement):
     [
         (lambda path: path.write_bytes(b"shopping list" * 99), "is damaged"),
         (lambda path: path.write_bytes(b"x"), "is damaged"),
+        (lambda path: path.write_bytes(b""), "is damaged"),
         (lambda path: os.truncate(path, path.stat().st_size // 2), "is damaged"),
-        (lambda path: run_sql(path, "PRAGMA user_version = 2"), "has format 2"),
+        (lambda path: run_sql(path, "PRAGMA user_version = 3"), "has format 3"),
         (lambda path: run_sql(path, "PRAGMA application_id = 7"), "is not a memory"),
     ],
-    ids=["text", "one byte", "cut short", "newer", "another program's"],
+    ids=["text", "one byte", "empty", "cut short", "newer", "another program's"],
 )
 def test_a_harmed_file_is_refused_by_name_and_left_alone(memory, original, name, harm, complaint):
     harm(memory / name)
@@ -97,6 +101,13 @@ def test_a_harmed_file_is_refused_by_name_and_left_alone(memory, original, name,
     shutil.copy(original / name, memory)
     with Perception(memory) as perception:
         assert perception.list_categories() == {"can": 1, "mug": 1}
+
+
+def test_a_flipped_bit_in_a_label_is_noticed(memory):
+    path = memory / LESSONS_FILE
+    path.write_bytes(path.read_bytes().replace(b"mug", b"mue", 1))
+    with pytest.raises(RequestError, match="is damaged"):
+        Perception(memory)
 
 
 def test_damaged_contexts_are_refused_since_they_cannot_be_learned_again(memory):
@@ -159,14 +170,17 @@ import sys, teachable, teachable.memory.lessons as lessons, pathlib
 view = next(lessons.LessonBook(pathlib.Path(sys.argv[1], "recognizer.sqlite"), read_only=True).lessons()).view
 with teachable.Perception(sys.argv[1]) as perception:
     try:
-        perception.forget("mug")
+        perception.forget(perception.ask(view).label)
     except teachable.RequestError as error:
         print(error.code.value, perception.ask(view).label)
 """
 
 
+@pytest.mark.parametrize("old", [False, True], ids=["format 2", "format 1"])
 @pytest.mark.parametrize("harm", ["mount -o remount,ro disk", "! cat /dev/zero > disk/filler"])
-def test_a_memory_opens_on_a_read_only_or_full_disk(memory, harm):
+def test_a_memory_opens_on_a_read_only_or_full_disk(memory, harm, old):
+    if old:
+        shutil.copytree(Path(__file__).parent / "stored_memories/format_1", memory, dirs_exist_ok=True)
     if not shutil.which("unshare") or subprocess.run(["unshare", "-m", "true"]).returncode:
         pytest.skip("needs the right to make a mount namespace")
     prepare = f"mkdir disk && mount -t tmpfs -o size=8m tmpfs disk && cp memory/* disk && {harm}"
@@ -188,7 +202,7 @@ def test_a_memory_opens_on_a_read_only_or_full_disk(memory, harm):
         capture_output=True,
         text=True,
     )
-    assert done.stdout == "STORAGE mug\n", done.stderr
+    assert done.stdout == f"STORAGE {'Tasse ☕' if old else 'mug'}\n", done.stderr
 
 
 def test_a_forgotten_view_leaves_the_file_with_the_last_undo_for_it(memory):

@@ -1,0 +1,163 @@
+"""One change to the lessons, inside its transaction."""
+
+from __future__ import annotations
+
+import json
+import sqlite3
+import time
+import zlib
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Literal
+
+from object_views import View
+from teachable.memory.packing import pack
+from teachable.memory.records import Labelling, Place, ViewRow
+from teachable.memory.schema import IGNORED
+from teachable.memory.stored_views import rounded, view_arrays
+from teachable.view_identity import view_id_of
+
+Kind = Literal["lesson", "rename", "import"]
+
+
+@dataclass
+class Change:
+    """The steps of one change. Each notes what was there before, so that `take_back` can restore it."""
+
+    _sql: sqlite3.Connection
+    _number: int
+    _robot: str
+    _successors: dict[int, int | None] = field(default_factory=dict)
+
+    def category(self, label: str) -> int:
+        """Return the id of `label`, which is new if the label is."""
+        category = self._id_of(label)
+        if category is None:
+            category = self._sql.execute("INSERT INTO categories DEFAULT VALUES").lastrowid
+            assert category is not None
+            self._set_category(category, label)
+        return category
+
+    def store(self, view_id: int, view: View, category: int, place: Place | None = None) -> None:
+        view = rounded(view)
+        data = pack(view_arrays(view), compressed=True)
+        where = None if place is None else json.dumps(place._asdict())
+        self.put_view(ViewRow(view_id, view_id_of(view), time.time(), self._robot, where, None, data))
+        self.move([view_id], category)
+
+    def put_view(self, row: ViewRow) -> None:
+        """Write a view, which `move` or `adopt` must then label. One that had left gets a new number."""
+        gone = """SELECT view_id FROM lessons LEFT JOIN views USING (view_id)
+            WHERE view_id = ? AND views.rowid IS NULL"""
+        was_gone = self._sql.execute(gone, (row.view_id,)).fetchall()
+        self._note_lesson(row.view_id)
+        self._sql.executemany("REPLACE INTO lessons (view_id) VALUES (?)", was_gone)
+        self._sql.execute(
+            f"REPLACE INTO views ({', '.join(row._fields)}) VALUES (?, ?, ?, ?, ?, ?, ?)",
+            row._replace(checksum=zlib.crc32(row.arrays)),
+        )
+
+    def move(self, view_ids: Iterable[int], category: int | None) -> None:
+        """Put stored views into a category, or with None forget them."""
+        for view_id in view_ids:
+            now = self.tick()
+            self._set_lesson(view_id, category, now, now, 0)
+
+    def rename(self, category: int, label: str) -> None:
+        """Give a category another label. If that has a category already, the views go there."""
+        now, successor = self.tick(), self._id_of(label)
+        query = "SELECT view_id, position, clock FROM lessons WHERE category = ?"
+        for view_id, position, clock in self._sql.execute(query, (category,)).fetchall():
+            self._set_lesson(view_id, successor or category, position, clock, now)
+        self.relabel({category: label})
+
+    def relabel(self, labels: dict[int, str]) -> None:
+        """Let categories keep their ids under new labels. One whose label is taken is succeeded."""
+        for category in labels:
+            self._set_category(category, None)
+        for category, label in labels.items():
+            successor = self._id_of(label)
+            self._set_category(category, None if successor else label, successor)
+
+    def adopt(self, view_id: int, labelling: Labelling) -> None:
+        """Take over what another memory says about a view, with that memory's clocks."""
+        label, *clocks = labelling
+        self._set_lesson(view_id, None if label is None else self.category(label), *clocks)
+        self._sql.execute("UPDATE clock SET latest = max(latest, ?)", (max(clocks),))
+
+    def tick(self) -> int:
+        """Advance a hybrid logical clock: microseconds of wall time, but past every clock heard of."""
+        self._sql.execute("UPDATE clock SET latest = max(latest + 1, ?)", (int(time.time() * 1e6),))
+        return int(self._sql.execute("SELECT latest FROM clock").fetchone()[0])
+
+    def finish(self) -> bool:
+        """Retire the categories that lost their last view. Tell whether any label or view has changed."""
+        emptied = f"""SELECT id FROM categories WHERE label IS NOT NULL AND id != {IGNORED}
+            AND NOT EXISTS (SELECT 1 FROM lessons WHERE category = id)"""
+        for (category,) in self._sql.execute(emptied).fetchall():
+            self._set_category(category, None, self._successors.get(category))
+        changed = """SELECT 1 FROM categories_before WHERE change = ?1 UNION ALL
+            SELECT 1 FROM lessons_before AS old JOIN lessons AS new USING (view_id)
+            WHERE change = ?1 AND old.category IS NOT new.category LIMIT 1"""
+        return bool(self._sql.execute(changed, (self._number,)).fetchall())
+
+    def take_back(self, kind: Kind) -> None:
+        """Restore what was there before.
+
+        For other robots that is a new change, and gets a new clock. But an import is taken back as if it had
+        never been, or its views would be forgotten on the robot that they came from.
+        """
+        sql, change = self._sql, (self._number,)
+        categories = sql.execute(
+            "SELECT label, successor, id FROM categories_before WHERE change = ?", change
+        )
+        sql.executemany("UPDATE categories SET label = ?, successor = ? WHERE id = ?", categories.fetchall())
+        now = self.tick()
+        clocks = {"lesson": f"{now}, 0", "rename": "lessons.clock, 0", "import": "clock, rename_clock"}[kind]
+        sql.execute(
+            f"""UPDATE lessons SET (category, position, clock, rename_clock) = (
+                SELECT category, position, {clocks} FROM lessons_before
+                WHERE change = ?1 AND view_id = lessons.view_id)
+            WHERE view_id IN (SELECT view_id FROM lessons_before WHERE change = ?1)""",
+            change,
+        )
+        if kind == "rename":
+            sql.execute(
+                """UPDATE lessons SET rename_clock = ?
+                WHERE category IN (SELECT id FROM categories_before WHERE change = ?)""",
+                (now, *change),
+            )
+
+    def _id_of(self, label: str) -> int | None:
+        found = self._sql.execute("SELECT id FROM categories WHERE label = ?", (label,)).fetchone()
+        return found[0] if found else None
+
+    def _set_category(self, category: int, label: str | None, successor: int | None = None) -> None:
+        self._sql.execute(
+            """INSERT OR IGNORE INTO categories_before
+            SELECT ?, id, label, successor FROM categories WHERE id = ?""",
+            (self._number, category),
+        )
+        self._sql.execute(
+            "UPDATE categories SET label = ?, successor = ? WHERE id = ?", (label, successor, category)
+        )
+
+    def _note_lesson(self, view_id: int) -> int | None:
+        """Note a lesson as it is, making an empty one if there is none. Return its category."""
+        query = "SELECT category FROM lessons WHERE view_id = ?"
+        if not (found := self._sql.execute(query, (view_id,)).fetchone()):
+            self._sql.execute("INSERT INTO lessons (view_id) VALUES (?)", (view_id,))
+        self._sql.execute(
+            """INSERT OR IGNORE INTO lessons_before
+            SELECT ?, view_id, category, position, clock, rename_clock FROM lessons WHERE view_id = ?""",
+            (self._number, view_id),
+        )
+        return found[0] if found else None
+
+    def _set_lesson(self, view_id: int, category: int | None, *clocks: int) -> None:
+        if (old := self._note_lesson(view_id)) and category:
+            self._successors[old] = category
+        self._sql.execute(
+            "UPDATE lessons SET category = ?, position = ?, clock = ?, rename_clock = ? WHERE view_id = ?",
+            (category, *clocks, view_id),
+        )
