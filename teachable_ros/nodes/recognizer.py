@@ -12,7 +12,9 @@ from teachable_perception import msg, srv
 from visualization_msgs.msg import MarkerArray
 
 from codebook_learner.learner import warm_up
+from object_views import Crop
 from teachable.errors import ErrorCode, RequestError
+from teachable.memory.records import Place
 from teachable.recognizer import Recognizer
 from teachable.results import Taught
 from teachable.sight import SIGHT_TIMEOUT
@@ -24,6 +26,7 @@ from teachable_ros.conversion.sensors import seconds
 from teachable_ros.conversion.views import requested_view, sight_from, view_message
 from teachable_ros.detections import detection_type, to_detections
 from teachable_ros.nodes.managed import ManagedNode, Reply
+from teachable_ros.recent_crops import RecentCrops
 
 _MATCHING_SHARE = 0.2  # Of the time between two frames.
 _LONGEST_BUDGET = 0.1  # Seconds.
@@ -44,6 +47,7 @@ class RecognizerNode(ManagedNode):
         self._header = Header()
         self._codebook_refusal = ""
         self._sources: dict[int, msg.ObjectView] = {}
+        self._crops = RecentCrops()
         self.serve(srv.Teach, "teach", self._changing(self._teach))
         self.serve(srv.Correct, "correct", self._changing(self._correct))
         self.serve(srv.Forget, "forget", self._changing(self._forget))
@@ -61,6 +65,7 @@ class RecognizerNode(ManagedNode):
         warm_up()
 
     def start(self) -> None:
+        self.subscribe(msg.ObjectCropArray, "object_crops", self._crops.add, qos.NEWEST, raw=True)
         self.subscribe(msg.ObjectViewArray, "object_views", self._on_views, qos.NEWEST)
         self.subscribe(msg.Codebook, "codebook", self._on_codebook, qos.LATCHED)
         self.subscribe(msg.ContextModel, "context_model", self._on_context_model, qos.LATCHED)
@@ -89,7 +94,8 @@ class RecognizerNode(ManagedNode):
         budget = min(_MATCHING_SHARE * self.health.silence, _LONGEST_BUDGET)
         sight = sight_from(message)
         self._header, self._sources = message.header, {view.id: view for view in message.views}
-        items = [object_message(item, self._sources[item.id]) for item in self._recognizer.see(sight, budget)]
+        found = self._recognizer.see(sight, budget, self._details)
+        items = [object_message(item, self._sources[item.id]) for item in found]
         objects = msg.RecognizedObjectArray(header=message.header, objects=items)
         self._objects.publish(objects)
         self.note_processed(message.header.stamp)
@@ -97,6 +103,11 @@ class RecognizerNode(ManagedNode):
             self._detections.publish(to_detections(objects))
         if self._markers.get_subscription_count():
             self._markers.publish(markers_message(objects))
+
+    def _details(self, object_id: int) -> tuple[Crop | None, Place]:
+        center = self._sources[object_id].pose.position
+        place = Place(self._header.frame_id, (center.x, center.y, center.z))
+        return self._crops.find(object_id, seconds(self._header.stamp)), place
 
     def _on_codebook(self, message: msg.Codebook) -> None:
         self._codebook_refusal = ""

@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 from builtin_interfaces.msg import Time
 from std_msgs.msg import Header
-from teachable_perception.msg import ObjectViewArray
+from teachable_perception.msg import ObjectCropArray, ObjectViewArray
 
 from object_views import warm_up
 from teachable.memory import VIEWS_FILE
@@ -18,6 +18,7 @@ from teachable.memory.object_ids import ObjectIdReserve
 from teachable.sight import Eye
 from teachable_ros import qos
 from teachable_ros.camera_input import CameraInput, Capture
+from teachable_ros.conversion.crops import crops_message
 from teachable_ros.conversion.views import view_message
 from teachable_ros.debug_image import DebugImage
 from teachable_ros.nodes.managed import ManagedNode
@@ -35,6 +36,7 @@ class ViewsNode(ManagedNode):
         self._base_frame = self.settings.nodes.base_frame
         self._output_frame = self.settings.nodes.output_frame
         self._views = self.create_publisher(ObjectViewArray, "object_views", qos.NEWEST)
+        self._crops = self.create_publisher(ObjectCropArray, "object_crops", qos.NEWEST)
         self._debug_image = DebugImage(self)
         self._waiting: list[tuple[float, Capture]] = []
         self._in_sight = 0
@@ -90,6 +92,9 @@ class ViewsNode(ManagedNode):
             self.health.say_once("The camera sends no colour, so objects are recognised by shape alone.")
         sight = self._eye.look(frame)
         self._ids.cover(self._eye.next_id)
+        if frame.points.ndim == 3 and self._crops.get_subscription_count():
+            height, width, _ = frame.points.shape  # Sent first, so that a request finds its frame's crops.
+            self._crops.publish(crops_message(sight.views, header, width, height))
         views = [
             view_message(key, view, header, view.box.transformed(*pose) if pose and view.box else view.box)
             for key, view in sight.views.items()

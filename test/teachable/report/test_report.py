@@ -1,5 +1,6 @@
 import base64
 import io
+from dataclasses import replace
 from html.parser import HTMLParser
 
 import numpy as np
@@ -7,7 +8,7 @@ import pytest
 from PIL import Image
 
 from codebook_learner.mixture import Mixture
-from object_views import View
+from object_views import Crop, View
 from teachable import Perception
 from teachable.report import gallery, write_report
 from teachable.report.context_tree import context_tree
@@ -90,3 +91,13 @@ def test_words_are_drawn_to_scale():
     mixture = Mixture([0.5, 0.5], [[0, 0, 0], [0, 0, 6]], [np.diag([1, 1, 4])] * 2)
     (x, y, radii, degrees), (other_x, *_) = ellipses(mixture)
     assert (*sorted([x, other_x]), y, *radii, degrees % 180) == pytest.approx((20, 80, 50, 20, 10, 0))
+
+
+def test_the_gallery_shows_the_cameras_crop_where_there_is_one(tmp_path):
+    green = Crop(0, 0, np.ones((20, 40)), np.full((20, 40, 3), (20, 200, 20)))
+    with Perception(tmp_path) as perception:
+        perception.teach("red", replace(blob((200, 20, 20)), crop=green))
+    (tag,) = report(tmp_path).all("img")
+    picture = Image.open(io.BytesIO(base64.b64decode(tag["src"].split(",")[1])))
+    assert picture.getpixel((48, 48)) == pytest.approx((20, 200, 20, 255), abs=8)
+    assert picture.getpixel((48, 4))[3] == 0
