@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from object_views.kernel import kernel
-from object_views.segmentation.parts import Parts
-from object_views.segmentation.surface import Surface
+from object_views.segmentation.step3_parts.foreground import Foreground
+from object_views.segmentation.step3_parts.parts import Parts
 
 RIM_BAND = 0.008
 """The rim is what lies this near the top, in metres, besides noise."""
@@ -48,21 +48,21 @@ class Containers(NamedTuple):
     contents: list[int]
 
 
-def find_containers(surface: Surface, parts: Parts) -> Containers:
+def find_containers(foreground: Foreground, parts: Parts) -> Containers:
     """Return the things that have a level ring at their top."""
     found, taken = Containers([], [], []), set[int]()
-    candidates = _candidates(surface, parts)
-    circles = _fit_rims(surface.placed, parts, candidates, _margin(surface, parts.depth))
+    candidates = _candidates(foreground, parts)
+    circles = _fit_rims(foreground.placed, parts, candidates, _margin(foreground, parts.depth))
     for index in np.flatnonzero((circles[:, 2] > MIN_RADIUS) & (circles[:, 2] < MAX_RADIUS)).tolist():
         walls = np.flatnonzero(candidates[index]).tolist()
         if taken.intersection(walls):
             continue
         x, y, radius, top, bottom, margin = circles[index].tolist()
         cells = np.concatenate([parts.cells(part) for part in walls])
-        heights = surface.placed[cells, 2]
+        heights = foreground.placed[cells, 2]
         rim = Rim(x, y, top, radius, bottom, int(cells[heights.argmax()]))
-        if _position(surface.placed, cells[heights < top - margin], rim, margin)[0] > MIN_INSIDE:
-            own, contents = _under_rim(surface, parts, rim, walls, margin)
+        if _position(foreground.placed, cells[heights < top - margin], rim, margin)[0] > MIN_INSIDE:
+            own, contents = _under_rim(foreground, parts, rim, walls, margin)
             found.rims.append(rim._replace(bottom=float(parts.low[walls + own, 2].min())))
             found.pairs.extend((walls[0], part) for part in walls + own)
             found.contents.extend(parts.cells(part)[0] for part in contents)
@@ -70,14 +70,14 @@ def find_containers(surface: Surface, parts: Parts) -> Containers:
     return found
 
 
-def _margin(surface: Surface, depth: np.ndarray) -> np.ndarray:
-    return RIM_BAND + 2 * surface.noise * depth**2
+def _margin(foreground: Foreground, depth: np.ndarray) -> np.ndarray:
+    return RIM_BAND + 2 * foreground.noise * depth**2
 
 
-def _candidates(surface: Surface, parts: Parts) -> np.ndarray:
+def _candidates(foreground: Foreground, parts: Parts) -> np.ndarray:
     """Return (m, k) sets of parts: neighbours of one height in pairs, then single parts, then in crowds."""
     top, large = parts.high[:, 2], parts.area > MIN_AREA
-    level = np.abs(top[:, None] - top) < 1.5 * _margin(surface, np.minimum.outer(parts.depth, parts.depth))
+    level = np.abs(top[:, None] - top) < 1.5 * _margin(foreground, np.minimum.outer(parts.depth, parts.depth))
     inside = parts.hollow > 0
     meeting = (parts.touch > 0) | (parts.hidden > 0) & inside[:, None]
     neighbors = (meeting | meeting.T) & level & large & large[:, None]
@@ -90,7 +90,7 @@ def _candidates(surface: Surface, parts: Parts) -> np.ndarray:
 
 
 def _under_rim(
-    surface: Surface, parts: Parts, rim: Rim, walls: list[int], margin: float
+    foreground: Foreground, parts: Parts, rim: Rim, walls: list[int], margin: float
 ) -> tuple[list[int], list[int]]:
     """Return the other parts under `rim`: those that are the container's own, and its contents.
 
@@ -101,7 +101,7 @@ def _under_rim(
     for part in np.flatnonzero(near).tolist():
         if part in walls:
             continue
-        inside, under, radius = _position(surface.placed, parts.cells(part), rim, margin)
+        inside, under, radius = _position(foreground.placed, parts.cells(part), rim, margin)
         alike = parts.likeness(part, walls).max() > ALIKE
         rise = parts.high[part, 2] - rim.bottom
         bulges = parts.hollow[part] < -BULGE * (3 if alike else 1) and rise > 2 * margin
@@ -185,10 +185,10 @@ def _circle_center(xs: np.ndarray, ys: np.ndarray) -> tuple[float, float]:
 
 
 @kernel
-def fill_bottom(surface: Surface, labels: np.ndarray, axes: np.ndarray, rim: Rim) -> None:
+def fill_bottom(foreground: Foreground, labels: np.ndarray, axes: np.ndarray, rim: Rim) -> None:
     """Give a container the unlabelled cells that are seen through its rim: a thin bottom has no label."""
-    points, width = surface.points, surface.width
-    side = int(2.5 * rim.radius / (points[rim.cell, 2] * surface.cell_angle)) + 1
+    points, width = foreground.points, foreground.width
+    side = int(2.5 * rim.radius / (points[rim.cell, 2] * foreground.cell_angle)) + 1
     row, column = divmod(rim.cell, width)
     for v in range(max(row - side, 0), min(row + side, len(labels) // width)):
         for i in range(v * width + max(column - side, 0), v * width + min(column + side, width)):

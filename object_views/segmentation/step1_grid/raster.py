@@ -34,12 +34,14 @@ class Raster(NamedTuple):
         following: (N,) int32 index of the next point in the same pixel, or -1; empty if no pixel has two.
         to_optical: (3, 3) rotation from the frame's axes to optical ones.
         rays: (4,) x / z of column 0, its step per column, y / z of row 0 and its step per row.
+        is_image: Whether these are the frame's own rows and columns.
     """
 
     first: np.ndarray
     following: np.ndarray
     to_optical: np.ndarray
     rays: np.ndarray
+    is_image: bool = False
 
 
 def rasterize(frame: Frame) -> Raster | None:
@@ -65,7 +67,8 @@ def rasterize(frame: Frame) -> Raster | None:
         height, width = frame.points.shape[:2]
         rays = _fit_rays(indices[seen] % width, across), _fit_rays(indices[seen] // width, down)
         if rays[0] and rays[1]:
-            return Raster(_pixel_numbers(height, width), np.empty(0, np.int32), to_optical, np.ravel(rays))
+            pixels = _pixel_numbers(height, width)
+            return Raster(pixels, np.empty(0, np.int32), to_optical, np.ravel(rays), is_image=True)
     return _project(points, to_optical, across, down)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from object_views.frame import Frame
 from object_views.kernel import kernel
-from object_views.segmentation.raster import X_FORWARD, Raster
+from object_views.segmentation.step1_grid.raster import X_FORWARD, Raster
 
 CELL_ANGLE = 1 / 290
 """The wanted size of a cell in radians, 3 mm at arm's length. Depth cameras resolve nothing finer."""
@@ -31,18 +31,26 @@ class Grid(NamedTuple):
     Attributes:
         points: (h, w, 3) float32, all 0 in a hole.
         colors: (h, w, 3) uint8; black without colour.
+        colored: Whether the frame has colours.
+        colored_holes: Whether holes have the colour that the camera saw there.
+        rays: (w,) x / z of each column, and (h,) y / z of each row.
         step: Pixels a side in a cell.
         origin: Row and column of the pixel at which cell (0, 0) starts.
         cell_angle: Size of a cell in metres, at a depth of one metre.
-        edges: The first and last row, and the first and last column, that the image's edge does not cut.
+        at_edge: (h, w) whether a cell is at the edge of the image, or beyond it.
+        inside: The first row and the one after the last that have pixels, and the same for columns.
     """
 
     points: np.ndarray
     colors: np.ndarray
+    colored: bool
+    colored_holes: bool
+    rays: tuple[np.ndarray, np.ndarray]
     step: int
     origin: tuple[int, int]
     cell_angle: float
-    edges: tuple[int, int, int, int]
+    at_edge: np.ndarray
+    inside: tuple[int, int, int, int]
 
 
 class _Lines(NamedTuple):
@@ -77,8 +85,40 @@ def make_grid(frame: Frame, raster: Raster, min_range: float) -> Grid:
     if len(raster.following):
         _close_gaps(points.reshape(-1, 3), colors.reshape(-1, 3), columns.length)
     seen = points[..., 2] > 0
-    edges = *_uncut(rows, seen.any(axis=1)), *_uncut(columns, seen.any(axis=0))
-    return Grid(points, colors, step, (rows.start, columns.start), step * pixel_angle, edges)
+    at_edge = np.ones(seen.shape, bool)
+    at_edge[_uncut(rows, seen.any(axis=1)), _uncut(columns, seen.any(axis=0))] = False
+    rays = tuple(
+        (first + pitch * (lines.start + step * np.arange(lines.length) + (step - 1) / 2)).astype(np.float32)
+        for lines, first, pitch in ((columns, left, across), (rows, top, down))
+    )
+    colored_holes = raster.is_image and frame.colors is not None and _has_colored_holes(frame)
+    inside = (
+        -(rows.start // step),
+        (height - rows.start) // step,
+        -(columns.start // step),
+        (width - columns.start) // step,
+    )
+    origin = rows.start, columns.start
+    return Grid(
+        points,
+        colors,
+        frame.colors is not None,
+        colored_holes,
+        rays,
+        step,
+        origin,
+        step * pixel_angle,
+        at_edge,
+        inside,
+    )
+
+
+def _has_colored_holes(frame: Frame) -> bool:
+    """Some drivers paint all the holes of a cloud black or white."""
+    assert frame.colors is not None
+    points, colors = frame.points[::7, ::7], frame.colors[::7, ::7]
+    colors = colors[~(np.isfinite(points[..., 2]) & (points[..., 2] != 0))]
+    return bool(len(colors) == 0 or (colors == colors[len(colors) // 2]).all(axis=1).mean() < 0.9)
 
 
 def _lines(axis: float, pixels: int, step: int) -> _Lines:
@@ -93,15 +133,15 @@ def _lines(axis: float, pixels: int, step: int) -> _Lines:
     return _Lines(start, length, (axis - start) / step, max(axis, pixels - axis) / step)
 
 
-def _uncut(lines: _Lines, seen: np.ndarray) -> tuple[int, int]:
-    """Return the first and last line that is clear of the image's edge.
+def _uncut(lines: _Lines, seen: np.ndarray) -> slice:
+    """Return the lines that are clear of the image's edge.
 
     The edge is where the depth ends, if that is near the end of the image: stereo cameras have a blind band.
     """
     first, last = int(seen.argmax()), len(seen) - 1 - int(seen[::-1].argmax())
-    return (
+    return slice(
         first + EDGE_CELLS if lines.axis - first > (1 - BLIND_BAND) * lines.half_side else 0,
-        last - EDGE_CELLS if last - lines.axis > (1 - BLIND_BAND) * lines.half_side else len(seen),
+        last + 1 - EDGE_CELLS if last - lines.axis > (1 - BLIND_BAND) * lines.half_side else len(seen),
     )
 
 
@@ -118,7 +158,7 @@ def _average_cells(
     width: int,
     min_range: float,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Average the middle 2 × 2 pixels of each cell, but never across a jump in depth."""
+    """Average the middle 2 × 2 pixels of each cell, their points never across a jump in depth."""
     cells = np.zeros((height, width, 3), np.float32)
     cell_colors = np.zeros((height, width, 3), np.uint8)
     near, far, reach = np.float32(max(min_range, 1e-3) ** 2), np.float32(FAR**2), min(step, 2) - 1
@@ -133,18 +173,21 @@ def _average_cells(
                 np.uint32(min(column + u * step + reach, last_u)),
             )
             sum_x = sum_y = sum_z = count = depth = np.float32(0)
-            chosen = np.uint32(0)
+            red = green = blue = pixels = np.uint32(0)
             for index in (upper[left], upper[right], lower[left], lower[right]):
                 if index < 0:
                     continue
                 i = np.uint32(index)
+                if len(colors):
+                    red, green, blue = red + colors[i, 0], green + colors[i, 1], blue + colors[i, 2]
+                    pixels += np.uint32(1)
                 x, y, z = (
                     (-points[i, 1], -points[i, 2], points[i, 0])
                     if x_forward
                     else (points[i, 0], points[i, 1], points[i, 2])
                 )
                 if count == 0 and z > np.float32(1e-3) and near < x * x + y * y + z * z < far:
-                    depth, chosen = z, i
+                    depth = z
                 if abs(z - depth) < np.float32(SAME_SURFACE) * depth and abs(x) + abs(y) < far:
                     sum_x, sum_y, sum_z, count = sum_x + x, sum_y + y, sum_z + z, count + np.float32(1)
             if count > 0:
@@ -154,8 +197,13 @@ def _average_cells(
                     sum_y * share,
                     sum_z * share,
                 )
-                for channel in range(3 if len(colors) else 0):
-                    color_row[cell, channel] = colors[chosen, channel]
+            if pixels > 0:
+                share, cell = np.float32(1) / np.float32(pixels), np.uint32(u)
+                color_row[cell, 0], color_row[cell, 1], color_row[cell, 2] = (
+                    np.float32(red) * share,
+                    np.float32(green) * share,
+                    np.float32(blue) * share,
+                )
     return cells, cell_colors
 
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from object_views.frame import Frame
 from object_views.kernel import kernel
-from object_views.segmentation.grid import Grid
-from object_views.segmentation.raster import X_FORWARD, Raster
+from object_views.segmentation.step1_grid.grid import Grid
+from object_views.segmentation.step1_grid.raster import X_FORWARD, Raster
 
 SAME_DEPTH = 0.012
 """A point belongs to its own cell if their depths differ by less than this share, else to a neighbour."""
@@ -18,35 +18,53 @@ ASTRAY = 0.04
 
 
 class Cutout(NamedTuple):
-    """The fields of a `View` that come straight from the frame."""
+    """The fields of a `View` that come straight from the frame, and the pixel at which its mask begins."""
 
     indices: np.ndarray
     points: np.ndarray
     colors: np.ndarray | None
     mask: np.ndarray | None
+    corner: tuple[int, int]
 
 
 def cut_out(
-    frame: Frame, raster: Raster, grid: Grid, labels: np.ndarray, label: int, cells: np.ndarray
+    frame: Frame,
+    raster: Raster,
+    grid: Grid,
+    labels: np.ndarray,
+    depths: np.ndarray,
+    label: int,
+    window: tuple[int, int, int, int],
 ) -> Cutout:
-    """Return the points of `frame` that have `label` in the (n,) `labels`, in and around `cells`."""
+    """Return the points of `frame` that have `label` in the (h, w) `labels`, in and around a `window`.
+
+    Where holes have colours, they belong to the object too, and get the `depths` of their cells.
+    """
     colors = np.empty((0, 3), np.uint8) if frame.colors is None else frame.colors.reshape(-1, 3)
     points = frame.points.reshape(-1, 3)
-    indices, mask = _select(
+    indices, filled, mask, left, top = _select(
         points,
         raster.first,
         raster.following,
         0 if raster.to_optical is X_FORWARD else 2,
         grid,
-        labels.reshape(grid.points.shape[:2]),
+        labels,
+        depths,
         int(label),
-        cells,
+        window,
     )
+    points = _take(points, indices)
+    if len(holes := np.flatnonzero(filled)):
+        rows, columns = np.divmod(indices[holes], raster.first.shape[1])
+        first_x, across, first_y, down = raster.rays
+        rays = np.column_stack([first_x + across * columns, first_y + down * rows, np.ones(len(holes))])
+        points[holes] = rays * filled[holes, None] @ raster.to_optical
     return Cutout(
         indices,
-        _take(points, indices),
+        points,
         None if frame.colors is None else _take(colors, indices),
         None if len(raster.following) else mask,
+        (left, top),
     )
 
 
@@ -68,29 +86,22 @@ def _select(
     forward: int,
     grid: Grid,
     labels: np.ndarray,
+    depths: np.ndarray,
     label: int,
-    cells: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray]:
-    """Return the indices of the object's points, row by row, and the tight mask of their pixels."""
+    window: tuple[int, int, int, int],
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, int, int]:
+    """Return the object's indices row by row, the depth of each that is a hole or else 0, and a tight mask."""
     centers, step, (row, column), (height, width) = grid.points, grid.step, grid.origin, labels.shape
-    top, bottom, left, right = height, 0, width, 0
-    for member in cells:
-        line, place = divmod(int(np.int64(member)), width)
-        top, bottom = min(top, line - 1), max(bottom, line + 2)
-        left, right = min(left, place - 1), max(right, place + 2)
+    top, bottom, left, right = window[0] - 1, window[1] + 2, window[2] - 1, window[3] + 2
     top, bottom = max(row + max(top, 1) * step, 0), min(row + min(bottom, height - 1) * step, first.shape[0])
     left, right = max(left, 1), min(right, width - 1)
     mask = np.zeros((max(bottom - top, 0), (right - left) * step), np.bool_)
     indices, count = np.empty(max(len(following), mask.size), np.int64), 0
+    filled = np.zeros(len(indices), np.float32)
     for pixel_v in range(top, bottom):
         v = np.uint32((pixel_v - row) // step)
-        above, here, below, pixels, marks = (
-            labels[v - 1],
-            labels[v],
-            labels[v + 1],
-            first[pixel_v],
-            mask[pixel_v - top],
-        )
+        above, here, below = labels[v - 1], labels[v], labels[v + 1]
+        pixels, marks = first[pixel_v], mask[pixel_v - top]
         for cell in range(left, right):
             u, west, east = np.uint32(cell), np.uint32(cell - 1), np.uint32(cell + 1)
             if (
@@ -108,29 +119,39 @@ def _select(
                     i = np.uint32(index)
                     depth, owner = points[i, np.uint32(forward)], here[u]
                     gap = abs(depth - own_depth)
-                    if gap > np.float32(SAME_DEPTH) * depth:
-                        for dv, du in ((-1, 0), (1, 0), (0, -1), (0, 1)):
-                            if abs(depth - centers[v + dv, u + du, 2]) < gap:
-                                gap, owner = abs(depth - centers[v + dv, u + du, 2]), labels[v + dv, u + du]
-                    if (
-                        owner == label
-                        and gap < np.float32(ASTRAY) * depth
-                        and abs(points[i, 0]) + abs(points[i, 1]) + abs(points[i, 2]) < 10 * depth
-                    ):
+                    if not 0 < abs(points[i, 0]) + abs(points[i, 1]) + abs(points[i, 2]) < 10 * depth:
+                        belongs = owner == label and grid.colored_holes and depths[v, u] > 0
+                        filled[np.uint32(count)] = depths[v, u] if belongs else 0
+                    else:
+                        if gap > np.float32(SAME_DEPTH) * depth:
+                            for dv, du in ((-1, 0), (1, 0), (0, -1), (0, 1)):
+                                if abs(depth - centers[v + dv, u + du, 2]) < gap:
+                                    gap = abs(depth - centers[v + dv, u + du, 2])
+                                    owner = labels[v + dv, u + du]
+                        belongs = owner == label and gap < np.float32(ASTRAY) * depth
+                    if belongs:
                         indices[np.uint32(count)], marks[np.uint32(pixel_u - column - left * step)] = i, True
                         count += 1
                     index = following[i] if len(following) else -1
-    return indices[:count].copy(), _trimmed(mask)
+    mask, skipped_columns, skipped_rows = _trimmed(mask)
+    return (
+        indices[:count].copy(),
+        filled[:count],
+        mask,
+        column + left * step + skipped_columns,
+        top + skipped_rows,
+    )
 
 
 @kernel
-def _trimmed(mask: np.ndarray) -> np.ndarray:
+def _trimmed(mask: np.ndarray) -> tuple[np.ndarray, int, int]:
+    left = top = 0
     while mask.size and not mask[0].any():
-        mask = mask[1:]
+        mask, top = mask[1:], top + 1
     while mask.size and not mask[-1].any():
         mask = mask[:-1]
     while mask.size and not mask[:, 0].any():
-        mask = mask[:, 1:]
+        mask, left = mask[:, 1:], left + 1
     while mask.size and not mask[:, -1].any():
         mask = mask[:, :-1]
-    return mask.copy()
+    return mask.copy(), left, top

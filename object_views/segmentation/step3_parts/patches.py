@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import heapq
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from object_views.kernel import kernel
-from object_views.segmentation.surface import Surface
+from object_views.segmentation.step3_parts.foreground import Foreground
 
 PATCH_CELLS = 24
 """Patches grow until they have this many cells."""
@@ -30,14 +30,68 @@ MIN_CREASE = 0.24
 """Print is no border: with less evidence than this from shape, two regions join whatever their colours."""
 STEEP_WEIGHT = 0.3
 """How much a jump counts that is one of a row, and so may be a face seen almost edge-on."""
+TOUCH = 0.025
+"""Neighbours touch if their depths are within this many metres."""
 MAX_PARTS = 400
 
 
-def find_convex_parts(surface: Surface, colored: bool) -> np.ndarray:
+class Patches(NamedTuple):
+    """The foreground in m patches.
+
+    Attributes:
+        labels: (n,) the patch of each cell, or -1.
+        sizes: (m,) in cells.
+        center: (m, 3) in optical axes.
+        area: (m,) as the camera sees it, in square metres.
+        color: (m, 3) mean, as in `Contrast.colors`.
+        cut: (m,) whether a patch is at the edge of the image.
+        cell: (m,) one of its cells.
+        pairs: (b, 2) neighbouring patches.
+        borders: (b, 4) sums over their border: its length, the evidence of two objects from shape, that from
+            shape and colour, and the length along which they touch.
+    """
+
+    labels: np.ndarray
+    sizes: np.ndarray
+    center: np.ndarray
+    area: np.ndarray
+    color: np.ndarray
+    cut: np.ndarray
+    cell: np.ndarray
+    pairs: np.ndarray
+    borders: np.ndarray
+
+
+def find_patches(foreground: Foreground, colors: np.ndarray) -> Patches:
+    """Return the patches of a foreground, whose cells have the (h, w, 3) `colors` of `Contrast`."""
+    labels, sizes = _watershed(foreground)
+    sums, cut, cell = _sum_up(foreground, labels, colors.reshape(-1, 3), len(sizes))
+    center, color = np.hsplit(sums / sizes[:, None], 2)
+    area = sizes * (center[:, 2] * foreground.cell_angle) ** 2
+    return Patches(labels, sizes, center, area, color, cut, cell, *_borders(foreground, labels, len(sizes)))
+
+
+def join_convex(foreground: Foreground, patches: Patches) -> np.ndarray:
     """Return (n,) int32: the part of each cell, counted from 0, or -1."""
-    patches, sizes = _watershed(surface)
-    pairs, borders = _borders(surface, patches, len(sizes), colored)
-    return _number_parts(surface.foreground, patches, _agglomerate(pairs, borders, sizes.copy()), sizes)
+    regions = _agglomerate(patches.pairs, patches.borders.copy(), patches.sizes.copy())
+    return _number_parts(foreground.cells, patches.labels.copy(), regions, patches.sizes)
+
+
+@kernel
+def _sum_up(
+    foreground: Foreground, labels: np.ndarray, colors: np.ndarray, count: int
+) -> tuple[np.ndarray, ...]:
+    sums, cut, cell = np.zeros((count, 6)), np.zeros(count, np.bool_), np.zeros(count, np.int64)
+    points, at_edge = foreground.points, foreground.at_edge
+    for i in foreground.cells:
+        if labels[i] >= 0:
+            patch = np.uint32(labels[i])
+            cut[patch] |= at_edge[i]
+            cell[patch] = i
+            for axis in range(3):
+                sums[patch, axis] += points[i, axis]
+                sums[patch, 3 + axis] += colors[i, axis]
+    return sums, cut, cell
 
 
 @kernel
@@ -58,14 +112,14 @@ def _contrast(colors: np.ndarray, i: int, j: int) -> Any:
 
 
 @kernel
-def _watershed(surface: Surface) -> tuple[np.ndarray, np.ndarray]:
+def _watershed(foreground: Foreground) -> tuple[np.ndarray, np.ndarray]:
     """Join neighbours, the flattest first, unless both are in full-grown patches. Return labels and sizes."""
     cells, bends, linked, colors, width = (
-        surface.foreground,
-        surface.bends,
-        surface.linked,
-        surface.colors,
-        surface.width,
+        foreground.cells,
+        foreground.bends,
+        foreground.linked,
+        foreground.colors,
+        foreground.width,
     )
     labels = np.full(len(colors), -1, np.int32)
     sharpness = np.empty(len(cells), np.float32)
@@ -110,20 +164,20 @@ def _watershed(surface: Surface) -> tuple[np.ndarray, np.ndarray]:
 
 
 @kernel
-def _borders(
-    surface: Surface, patches: np.ndarray, count: int, colored: bool
-) -> tuple[np.ndarray, np.ndarray]:
-    """Return the (m, 2) pairs of neighbouring patches, and (m, 3) sums over their borders.
-
-    The sums are the length, the evidence of two objects from shape, and that from shape and colour.
-    """
-    bends, wide_bends, linked, colors = surface.bends, surface.wide_bends, surface.linked, surface.colors
-    most = 2 * len(surface.foreground)
-    pairs, borders = np.empty((most, 2), np.int32), np.empty((most, 3))
+def _borders(foreground: Foreground, patches: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return `Patches.pairs` and `Patches.borders`."""
+    bends, wide_bends, linked, colors = (
+        foreground.bends,
+        foreground.wide_bends,
+        foreground.linked,
+        foreground.colors,
+    )
+    points, most = foreground.points, 2 * len(foreground.cells)
+    pairs, borders = np.empty((most, 2), np.int32), np.empty((most, 4))
     last, previous, found = np.full(count, -1, np.int32), np.empty(most, np.int32), 0
-    for i in surface.foreground:
+    for i in foreground.cells:
         for direction in range(2):
-            stride = surface.width if direction else 1
+            stride = foreground.width if direction else 1
             j = np.uint32(i + stride)
             a, b = min(patches[i], patches[j]), max(patches[i], patches[j])
             if a < 0 or a == b:
@@ -134,7 +188,7 @@ def _borders(
             if border < 0:
                 border, found = found, found + 1
                 pairs[border, 0], pairs[border, 1] = a, b
-                borders[border, 0] = borders[border, 1] = borders[border, 2] = 0
+                borders[border, 0] = borders[border, 1] = borders[border, 2] = borders[border, 3] = 0
                 previous[border], last[a] = last[a], border
             bend = (
                 max(
@@ -146,12 +200,13 @@ def _borders(
             shape = _ramp(bend, FLAT, CREASE) if linked[direction, i] else 1.0
             color = (
                 _ramp(_contrast(colors, np.uint32(i - stride), np.uint32(j + stride)), 0.0, COLOR_EDGE)
-                if colored
+                if foreground.colored
                 else 0.5
             )
             steep = not (linked[direction, i] or (linked[direction, i - stride] and linked[direction, j]))
             weight = STEEP_WEIGHT if steep else 1.0
             borders[border, 0] += weight
+            borders[border, 3] += abs(points[i, 2] - points[j, 2]) < TOUCH
             borders[border, 1] += weight * shape
             borders[border, 2] += weight * (
                 shape + (1 - shape) * COLOR_EVIDENCE * color * _ramp(bend, -CONVEX, 0.0)

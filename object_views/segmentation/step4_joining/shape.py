@@ -7,8 +7,8 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from object_views.segmentation.parts import Parts
-from object_views.segmentation.surface import Surface
+from object_views.segmentation.step3_parts.foreground import Foreground
+from object_views.segmentation.step3_parts.parts import Parts
 
 SAMPLES = 200
 END_SHARE = 8
@@ -25,8 +25,8 @@ class Shape:
         raised: Whether it ends above its surface.
     """
 
-    def __init__(self, surface: Surface, parts: Parts, part: int, raised: bool) -> None:
-        self._surface, self._cells = surface, parts.cells(part)
+    def __init__(self, foreground: Foreground, parts: Parts, part: int, raised: bool) -> None:
+        self._foreground, self._cells = foreground, parts.cells(part)
         self.area, self.raised = float(parts.area[part]), raised
         self.thickness = 2 * (self.area * len(self._cells)) ** 0.5 / max(int(parts.outline[part]), 1)
         self.center = parts.center[part]
@@ -62,14 +62,14 @@ class Shape:
     @cached_property
     def has_limbs(self) -> bool:
         """Whether the room shows through a tenth of the silhouette's convex hull."""
-        pixels = np.column_stack(np.divmod(self._cells, self._surface.width)[::-1]).astype(np.int32)
-        kinds = self._surface.kinds.reshape(-1, self._surface.width)
+        pixels = np.column_stack(np.divmod(self._cells, self._foreground.width)[::-1]).astype(np.int32)
+        kinds = self._foreground.kinds.reshape(-1, self._foreground.width)
         hull = cv2.fillConvexPoly(np.zeros(kinds.shape, np.uint8), cv2.convexHull(pixels), (1,))
         return bool(np.count_nonzero((kinds >= 0) & (hull > 0)) > len(pixels) / 10)
 
     @cached_property
     def _points(self) -> np.ndarray:
-        points = self._surface.placed.take(self._cells[:: 1 + len(self._cells) // SAMPLES], axis=0)
+        points = self._foreground.placed.take(self._cells[:: 1 + len(self._cells) // SAMPLES], axis=0)
         return points.take(points[:, 2].argsort(), axis=0)
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from object_views.kernel import kernel
-from object_views.segmentation.grid import BLOCK, Grid
+from object_views.segmentation.step1_grid.grid import BLOCK, Grid
 
 MIN_BLOCKS = 24
 MAX_PLANES = 24
@@ -238,7 +238,7 @@ def _join_coplanar(
                 offsets[owner[i]] += _offset(points, i, host)
         members, count = np.empty(len(points), np.int64), 0
         for other in order[rank + 1 :]:
-            if offsets[other] < fits[other, 6]:
+            if offsets[other] < fits[other, 6] * (2 if fits[other, 4] > large else 1):
                 host[4], host[5], fits[other, 6] = (
                     max(host[4], fits[other, 4]),
                     max(host[5], fits[other, 5]),

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from object_views.kernel import kernel
-from object_views.segmentation.grid import Grid
-from object_views.segmentation.room import FOREGROUND, Room
+from object_views.segmentation.step1_grid.grid import Grid
+from object_views.segmentation.step2_background.support_planes import FOREGROUND, Background
 
 STEEPEST = 3.5
 """Neighbours whose depths differ by more than this many cell sizes, besides noise, lie across a jump."""
@@ -19,46 +19,62 @@ ARM_PER_NOISE = 4.0
 MIN_ARM_CELLS, MAX_ARM_CELLS = 2, 8
 
 
-class Surface(NamedTuple):
+class Foreground(NamedTuple):
     """A grid of n cells, flattened. Direction 0 is across the image, and 1 is down it.
 
     Attributes:
-        foreground: Indices of the cells that may belong to objects.
-        kinds: (n,) `Room.cells`.
+        cells: Indices of the cells that may belong to objects.
+        kinds: (n,) `Background.cells`.
+        at_edge: (n,) as in the grid.
         points: (n, 3) in optical axes, smoothed in the foreground.
         placed: (n, 3) the foreground's points in the room's axes.
         colors: (n, 3) RGB.
         linked: (2, n) whether a foreground cell and the next lie on one surface.
         bends: (2, n) the sine of the angle by which the foreground turns; positive where it is concave.
         wide_bends: (2, n) the same between arms twice as long.
+        colored: As in the grid.
         width: Cells in a row.
         cell_angle: As in the grid.
         noise: As in the room.
     """
 
-    foreground: np.ndarray
+    cells: np.ndarray
     kinds: np.ndarray
+    at_edge: np.ndarray
     points: np.ndarray
     placed: np.ndarray
     colors: np.ndarray
     linked: np.ndarray
     bends: np.ndarray
     wide_bends: np.ndarray
+    colored: bool
     width: int
     cell_angle: float
     noise: float
 
 
-def measure_surface(grid: Grid, room: Room) -> Surface:
+def measure_foreground(grid: Grid, background: Background) -> Foreground:
     """Return the surface of all that is not the room."""
-    kinds, width = room.cells.ravel(), room.cells.shape[1]
+    kinds, width = background.cells.ravel(), background.cells.shape[1]
     foreground = np.flatnonzero(kinds == FOREGROUND).astype(np.uint32)
-    scale = width, float(grid.cell_angle), float(room.noise)
+    scale = width, float(grid.cell_angle), float(background.noise)
     linked, behind, ahead = _link(grid.points.reshape(-1, 3), foreground, kinds, *scale)
-    points, placed = _smooth(grid.points.reshape(-1, 3), foreground, room.axes.astype(np.float32), *scale)
+    points, placed = _smooth(
+        grid.points.reshape(-1, 3), foreground, background.axes.astype(np.float32), *scale
+    )
     bends, wide_bends = _bend(points, foreground, behind, ahead, *scale)
-    return Surface(
-        foreground, kinds, points, placed, grid.colors.reshape(-1, 3), linked, bends, wide_bends, *scale
+    return Foreground(
+        foreground,
+        kinds,
+        grid.at_edge.ravel(),
+        points,
+        placed,
+        grid.colors.reshape(-1, 3),
+        linked,
+        bends,
+        wide_bends,
+        grid.colored,
+        *scale,
     )
 
 
@@ -66,7 +82,7 @@ def measure_surface(grid: Grid, room: Room) -> Surface:
 def _link(
     points: np.ndarray, foreground: np.ndarray, kinds: np.ndarray, width: int, cell_angle: float, noise: float
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Return `Surface.linked`, and how many steps lead back and ahead from each cell without a jump."""
+    """Return `Foreground.linked`, and how many steps lead back and ahead from each cell without a jump."""
     linked = np.zeros((2, len(points)), np.bool_)
     behind, ahead = np.zeros((2, len(points)), np.uint8), np.zeros((2, len(points)), np.uint8)
     for direction in range(2):

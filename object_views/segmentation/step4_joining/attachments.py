@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from object_views.segmentation.footing import Footing
-from object_views.segmentation.parts import Parts
-from object_views.segmentation.shape import Shape
-from object_views.segmentation.surface import Surface
+from object_views.segmentation.step3_parts.contact import Contact
+from object_views.segmentation.step3_parts.foreground import Foreground
+from object_views.segmentation.step3_parts.parts import Parts
+from object_views.segmentation.step4_joining.shape import Shape
 
 # Areas as the camera sees them, in square metres.
 COIN, MATCHBOX, EGG, FIST, HAND = 5e-4, 2e-3, 5e-3, 7.5e-3, 2e-2
@@ -69,21 +69,20 @@ def find_crumbs(parts: Parts) -> list[tuple[int, int]]:
 
 
 def find_attachments(
-    surface: Surface,
+    foreground: Foreground,
     parts: Parts,
-    footing: Footing,
+    contact: Contact,
     containers: list[int],
     contents: list[int],
-    colored: bool,
 ) -> list[tuple[int, int]]:
     """Pair each part that could not be an object by itself with the one that it is most likely fixed to."""
-    meets = (parts.rests_on | parts.rests_on.T) & (footing.support == footing.support[:, None])
-    meets[(footing.support < 0) | (parts.area >= HAND)] = False
+    meets = (parts.rests_on | parts.rests_on.T) & (contact.support == contact.support[:, None])
+    meets[(contact.support < 0) | (parts.area >= HAND)] = False
     meets[containers] = False
     meets[np.ix_([part for part in contents if parts.area[part] > 2 * COIN], containers)] = False
     fixed, hosts = np.nonzero(meets)
     shapes = {
-        part: Shape(surface, parts, part, not footing.grounded[part])
+        part: Shape(foreground, parts, part, not contact.grounded[part])
         for part in {*fixed.tolist(), *hosts.tolist()}
     }
     outline, met = np.maximum(parts.outline, 1), parts.hidden + parts.touch
@@ -95,7 +94,7 @@ def find_attachments(
     )
     best: dict[int, tuple[float, int]] = {}
     for part, host, *values in zip(*(column.tolist() for column in (fixed, hosts, *measures)), strict=True):
-        joint = _Joint._make((shapes[part], shapes[host], *values, host in containers, colored))
+        joint = _Joint._make((shapes[part], shapes[host], *values, host in containers, foreground.colored))
         strength = (0.05 + joint.contact) * (0.2 + joint.likeness)
         if (part not in best or strength > best[part][0]) and any(rule(joint) for rule in _RULES):
             best[part] = strength, host

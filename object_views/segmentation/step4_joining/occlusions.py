@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from object_views.kernel import kernel
-from object_views.segmentation.parts import Parts
-from object_views.segmentation.surface import Surface
+from object_views.segmentation.step3_parts.foreground import Foreground
+from object_views.segmentation.step3_parts.parts import Parts
 
 TANGENT_CELLS, MIN_TANGENT_CELLS = 8, 3
 MAX_GAP = 0.2
@@ -19,12 +19,12 @@ ALIKE = 0.35
 """The pieces must have this share of their colours in common. The two ends of a printed box differ."""
 
 
-def find_continuations(surface: Surface, parts: Parts, max_size: float) -> list[tuple[int, int]]:
+def find_continuations(foreground: Foreground, parts: Parts, max_size: float) -> list[tuple[int, int]]:
     """Return the pairs of parts whose surfaces line up behind what lies between them."""
-    votes = _vote(surface, parts.labels, parts.border, len(parts.area))
+    votes = _vote(foreground, parts.labels, parts.border, len(parts.area))
     pairs = []
     for direction, a, b in np.argwhere(votes >= MIN_LINES).tolist():
-        lines = min(np.ptp(np.divmod(parts.cells(part), surface.width)[direction]) + 1 for part in (a, b))
+        lines = min(np.ptp(np.divmod(parts.cells(part), foreground.width)[direction]) + 1 for part in (a, b))
         size = np.maximum(parts.high[a], parts.high[b]) - np.minimum(parts.low[a], parts.low[b])
         if (
             votes[direction, a, b] > MIN_SHARE * lines
@@ -36,12 +36,12 @@ def find_continuations(surface: Surface, parts: Parts, max_size: float) -> list[
 
 
 @kernel
-def _vote(surface: Surface, labels: np.ndarray, border: np.ndarray, count: int) -> np.ndarray:
+def _vote(foreground: Foreground, labels: np.ndarray, border: np.ndarray, count: int) -> np.ndarray:
     """Return (2, k, k): in how many rows, and columns, one part carries on as the other."""
-    points = surface.points
+    points = foreground.points
     votes = np.zeros((2, count, count), np.int32)
     for direction in range(2):
-        stride, linked = surface.width if direction else 1, surface.linked[direction]
+        stride, linked = foreground.width if direction else 1, foreground.linked[direction]
         for cell in border:
             i = int(np.int64(cell))
             if labels[i + stride] == labels[i]:
@@ -52,13 +52,15 @@ def _vote(surface: Surface, labels: np.ndarray, border: np.ndarray, count: int) 
             z = points[i, 2]
             # Inverse depth is linear on a plane.
             slope = (1 / z - 1 / points[i - before * stride, 2]) / before
-            room = (len(labels) - 1 - i) // stride if direction else surface.width - 1 - i % surface.width
-            for steps in range(2, min(int(MAX_GAP / (z * surface.cell_angle)), room)):
+            room = (
+                (len(labels) - 1 - i) // stride if direction else foreground.width - 1 - i % foreground.width
+            )
+            for steps in range(2, min(int(MAX_GAP / (z * foreground.cell_angle)), room)):
                 j = i + steps * stride
                 if points[j, 2] == 0:
                     continue
                 behind = points[j, 2] - 1 / max(1 / z + slope * steps, 1e-3)
-                tolerance = z * (2 * surface.noise * z + KINK * steps * surface.cell_angle)
+                tolerance = z * (2 * foreground.noise * z + KINK * steps * foreground.cell_angle)
                 if behind > 2 * tolerance or labels[j] == labels[i]:
                     break
                 if labels[j] >= 0 and labels[j] != labels[j - stride] and behind > -2 * tolerance:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
 from object_views.kernel import kernel
-from object_views.segmentation.surface import Surface
+from object_views.segmentation.groups import connected_groups
+from object_views.segmentation.step3_parts.foreground import Foreground
 
 SHADOW_CELLS = 8
 """Parts are neighbours across a run of this many holes, such as a projector's shadow."""
@@ -69,18 +69,18 @@ class Parts(NamedTuple):
         return np.minimum(self.palette[part], self.palette[other]).sum(axis=-1)
 
 
-def measure_parts(surface: Surface, labels: np.ndarray, colored: bool) -> Parts:
+def measure_parts(foreground: Foreground, labels: np.ndarray) -> Parts:
     """Return the parts in `labels`, whose numbers run from 0 without a gap."""
-    members, starts = _sort_cells(surface.foreground, labels)
-    area, depth, center, low, high, hollow, palette = _measure(surface, members, starts)
-    measures = area, depth, center, low, high, hollow, palette if colored else palette / 2
-    border = _border(labels, members, surface.width)
-    outline, touch, hidden, gap = _contacts(surface, labels, border, len(area))
+    members, starts = _sort_cells(foreground.cells, labels)
+    area, depth, center, low, high, hollow, palette = _measure(foreground, members, starts)
+    measures = area, depth, center, low, high, hollow, palette if foreground.colored else palette / 2
+    border = _border(labels, members, foreground.width)
+    outline, touch, hidden, gap = _contacts(foreground, labels, border, len(area))
     contacts = outline, touch, hidden, gap, _rests_on(center, low, high, touch, gap)
     return Parts(labels, members, starts, border, *measures, *contacts)
 
 
-def join_parts(parts: Parts, pairs: Iterable[tuple[int, int]]) -> Parts:
+def join_parts(parts: Parts, pairs: list[tuple[int, int]]) -> Parts:
     """Return `parts` with each of the `pairs` made one."""
     groups = connected_groups(len(parts.area), pairs)
     if len(groups) == 0 or groups.max() + 1 == len(groups):
@@ -91,24 +91,6 @@ def join_parts(parts: Parts, pairs: Iterable[tuple[int, int]]) -> Parts:
 def keep_parts(parts: Parts, kept: np.ndarray) -> Parts:
     """Return only the parts for which the (k,) `kept` is true."""
     return parts if kept.all() else Parts(*_join(parts, np.where(kept, np.cumsum(kept) - 1, -1)))
-
-
-def connected_groups(count: int, pairs: Iterable[tuple[int, int]]) -> np.ndarray:
-    """Return (count,) group numbers from 0, the same for any two that a chain of `pairs` connects."""
-    return _groups(count, np.array(list(pairs), np.int64).reshape(-1, 2))
-
-
-@kernel
-def _groups(count: int, pairs: np.ndarray) -> np.ndarray:
-    first = np.arange(count)
-    for k in range(len(pairs)):
-        a, b = first[pairs[k, 0]], first[pairs[k, 1]]
-        for i in range(count if a != b else 0):
-            first[i] = min(a, b) if first[i] == max(a, b) else first[i]
-    found = 0
-    for i in range(count):
-        first[i], found = (found, found + 1) if first[i] == i else (first[first[i]], found)
-    return first
 
 
 @kernel
@@ -142,8 +124,8 @@ def _blank_contacts(count: int) -> tuple[np.ndarray, ...]:
 
 
 @kernel
-def _measure(surface: Surface, members: np.ndarray, starts: np.ndarray) -> tuple[np.ndarray, ...]:
-    points, placed, bends, colors = surface.points, surface.placed, surface.bends, surface.colors
+def _measure(foreground: Foreground, members: np.ndarray, starts: np.ndarray) -> tuple[np.ndarray, ...]:
+    points, placed, bends, colors = foreground.points, foreground.placed, foreground.bends, foreground.colors
     count = len(starts) - 1
     area, depth, center, low, high, hollow, palette = _blank_measures(count)
     for part in range(count):
@@ -156,7 +138,7 @@ def _measure(surface: Surface, members: np.ndarray, starts: np.ndarray) -> tuple
                 turns + bends[0, i] + bends[1, i],
             )
         area[part], depth[part], hollow[part] = (
-            squares * surface.cell_angle**2,
+            squares * foreground.cell_angle**2,
             depths / len(cells),
             turns / (2 * len(cells)),
         )
@@ -206,8 +188,10 @@ def _border(labels: np.ndarray, members: np.ndarray, width: int) -> np.ndarray:
 
 
 @kernel
-def _contacts(surface: Surface, labels: np.ndarray, border: np.ndarray, count: int) -> tuple[np.ndarray, ...]:
-    points, width = surface.points, surface.width
+def _contacts(
+    foreground: Foreground, labels: np.ndarray, border: np.ndarray, count: int
+) -> tuple[np.ndarray, ...]:
+    points, width = foreground.points, foreground.width
     outline, touch, hidden, gaps = _blank_contacts(count)
     for i in border:
         for stride in (-1, 1, -width, width):
@@ -227,7 +211,7 @@ def _contacts(surface: Surface, labels: np.ndarray, border: np.ndarray, count: i
                 + (points[i, 2] - points[j, 2]) ** 2
             )
             gaps[labels[i], labels[j]] = min(gaps[labels[i], labels[j]], gap)
-            if gap < TOUCH + z * (surface.cell_angle + 2 * surface.noise * z):
+            if gap < TOUCH + z * (foreground.cell_angle + 2 * foreground.noise * z):
                 touch[labels[i], labels[j]] += 1
             elif points[j, 2] == z:
                 hidden[labels[i], labels[j]] += 1

@@ -1,0 +1,1 @@
+"""Walls, floors and the surfaces that carry things, by shape and by colour."""

@@ -1,0 +1,209 @@
+"""The room behind the objects: which way is up, which planes are furniture, and which carry things."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from object_views.kernel import kernel
+from object_views.segmentation.step1_grid.grid import BLOCK, Grid
+from object_views.segmentation.step2_background.planes import Plane, find_planes
+from object_views.settings import ViewSettings
+
+OUTSIDE, HOLE, FOREGROUND, DISTANT = -3, -2, -1, 127
+"""Values of `Background.cells` beside the numbers of planes."""
+LEVEL = np.cos(np.radians(12))
+"""A surface that carries things is at most this far from level."""
+UPRIGHT_CAMERA = 3.0
+"""How strongly, without TF, a plane that faces the top of the image is preferred to a larger one."""
+SEAT_HEIGHT, SEAT_SIDE = 0.25, 0.27
+"""A level plane this high above the floor and this wide, in metres, is furniture whatever its length."""
+MIN_CLEARANCE = 0.004
+"""Real tables and lenses are not flat to better than this, in metres."""
+MIN_SUPPORT = 0.2
+"""A shorter plane, in metres, carries nothing unless it is the largest in sight."""
+SHOWN_LENGTH, FACING = 0.35, np.cos(np.radians(30))
+"""A shorter plane, in metres, that faces the camera is something shown to it."""
+MARGIN = 5
+DEFAULT_NOISE = 0.002
+"""That of a structured-light camera, for frames with no plane to measure it on."""
+_OUTLINE_NORMALS = np.array([(np.cos(angle), np.sin(angle)) for angle in np.radians(np.arange(0, 360, 10))])
+
+
+@dataclass(frozen=True, eq=False)
+class Support:
+    """A level surface.
+
+    Attributes:
+        plane: In optical axes.
+        region: uint8 image of the blocks in and just round its convex hull.
+        level: How far below the camera it is, in metres.
+        slope: (3,) its rise per metre along the room's axes.
+        outline: Its convex hull, as its least coordinate along each of a fan of level directions.
+        roughness: Deviation of its heights, per metre of depth.
+    """
+
+    plane: Plane
+    region: np.ndarray
+    level: float
+    slope: np.ndarray
+    outline: np.ndarray
+    roughness: float
+
+    def clearance(self, depth: np.ndarray) -> np.ndarray:
+        """Return the height, at `depth`, below which a point counts as the surface itself."""
+        return np.maximum(MIN_CLEARANCE, 3 * self.roughness * depth)
+
+    def height_under(self, positions: np.ndarray) -> np.ndarray:
+        """Return the surface's own height at (k, 3) `positions`. Both are in the room's axes."""
+        return positions @ self.slope - self.level
+
+    def inset(self, positions: np.ndarray) -> np.ndarray:
+        """Return how far inside the outline (k, 3) `positions` are, seen from above; negative outside."""
+        return (positions[:, :2] @ _OUTLINE_NORMALS.T - self.outline).min(axis=1)
+
+
+@dataclass(frozen=True, eq=False)
+class Background:
+    """What is not an object.
+
+    Attributes:
+        axes: (3, 3) rows: right, away from the camera and up, in optical axes.
+        supports: The surfaces on which things may stand, highest first. They are the first of the planes.
+        planes: (m, 4) normal and distance of each plane of the background, in optical axes.
+        cells: (h, w) int8: the plane that each cell lies on, or `OUTSIDE`, `HOLE`, `FOREGROUND` or `DISTANT`.
+        noise: Deviation of the depth at one metre. It grows with the square of the depth.
+    """
+
+    axes: np.ndarray
+    supports: list[Support]
+    planes: np.ndarray
+    cells: np.ndarray
+    noise: float
+
+    def height_above_supports(self, points: np.ndarray) -> np.ndarray:
+        """Return how far (N, 3) `points`, in optical axes, are from the nearest surface beneath; inf for none."""
+        placed, heights = points @ self.axes.T, np.full(len(points), np.inf)
+        for support in self.supports:
+            above = np.abs(placed[:, 2] - support.height_under(placed))
+            heights = np.where(support.inset(placed) > -MIN_SUPPORT / 2, np.minimum(heights, above), heights)
+        return heights
+
+
+def find_background(grid: Grid, up: np.ndarray | None, settings: ViewSettings) -> Background:
+    """Return the background of `grid`. `up` is in optical axes; without it, geometry decides."""
+    planes = find_planes(grid, MIN_SUPPORT, settings.max_size)
+    large = [
+        plane for plane in planes if plane.length > settings.max_size and plane.width > settings.max_size / 6
+    ]
+    planes = [plane for plane in planes if plane in large or not _is_shown(plane, grid)]
+    up = _find_up(planes, up)
+    level = _supporting(
+        [plane for plane in planes if plane.normal @ up > LEVEL], large, up, settings.max_size
+    )
+    fixtures = level + [plane for plane in large if plane not in level]
+    axes, roughness = _level_axes(up), [_roughness(plane) for plane in fixtures]
+    equations = np.array(
+        [(*p.normal, p.distance, 3 * r) for p, r in zip(fixtures, roughness, strict=True)]
+    ).reshape(-1, 5)
+    regions = [_region(plane, grid) for plane in fixtures]
+    supports = [_support(*each, axes) for each in zip(level, regions, roughness, strict=False)]
+    reach = np.zeros([side // BLOCK for side in grid.points.shape[:2]], np.int32)
+    for number, region in enumerate(regions):
+        reach |= (region > 0).astype(np.int32) << number
+    max_depth = float(settings.max_range + settings.max_size)
+    cells = _classify(grid.points, reach, equations, BLOCK, max_depth)
+    top, bottom, left, right = grid.inside
+    for beyond in (cells[:top], cells[bottom:], cells[:, :left], cells[:, right:]):
+        beyond[beyond == HOLE] = OUTSIDE
+    largest = max(range(len(fixtures)), key=lambda number: len(fixtures[number].blocks), default=None)
+    noise = DEFAULT_NOISE if largest is None else float(roughness[largest] / fixtures[largest].distance)
+    return Background(axes, supports, equations[:, :4].copy(), cells, noise)
+
+
+def _is_shown(plane: Plane, grid: Grid) -> bool:
+    """Whether a plane is something shown to the camera: short, facing it, and not filling its view."""
+    row_length = grid.points.shape[1] // BLOCK + 2
+    fills_the_view = np.ptp(plane.blocks % row_length) > 0.75 * row_length
+    return bool(plane.length < SHOWN_LENGTH and -plane.normal[2] > FACING and not fills_the_view)
+
+
+def _find_up(planes: list[Plane], hint: np.ndarray | None) -> np.ndarray:
+    """Return the normal of the plane that is likeliest to be level."""
+    if hint is not None:
+        return next((plane.normal for plane in planes if plane.normal @ hint > LEVEL), hint)
+    if not planes:
+        return np.array([0.0, -1.0, 0.0])
+
+    def evidence(plane: Plane) -> float:
+        return np.log(np.sqrt(len(plane.blocks)) * min(plane.length, 1)) - UPRIGHT_CAMERA * plane.normal[1]
+
+    return _find_up(planes, max(planes, key=evidence).normal)
+
+
+def _supporting(level: list[Plane], large: list[Plane], up: np.ndarray, max_size: float) -> list[Plane]:
+    """Return, highest first, the `level` planes that are not the top of a thing on a lower one.
+
+    However little of a table or a shelf is seen, it is far above the next surface, or none is seen below it.
+    """
+    heights = {plane: float(plane.points.mean(axis=0) @ up) for plane in level}
+    supports: list[Plane] = []
+    for plane in sorted(level, key=heights.__getitem__):
+        tallest = SEAT_HEIGHT if plane.width > SEAT_SIDE else max_size
+        if plane in large or not any(heights[plane] - heights[below] < tallest for below in supports):
+            supports.append(plane)
+    return supports[::-1]
+
+
+def _support(plane: Plane, region: np.ndarray, roughness: float, axes: np.ndarray) -> Support:
+    normal = axes @ plane.normal
+    outline = (_OUTLINE_NORMALS @ axes[:2] @ plane.points[plane.rim].T).min(axis=1)
+    return Support(
+        plane, region, plane.distance / normal[2], -normal / normal[2] * (1, 1, 0), outline, roughness
+    )
+
+
+def _level_axes(up: np.ndarray) -> np.ndarray:
+    right = np.eye(3)[0 if abs(up[0]) < 0.9 else 1]
+    right = right - up * (up @ right)
+    right /= np.linalg.norm(right)
+    return np.array([right, np.cross(up, right), up])
+
+
+def _roughness(plane: Plane) -> float:
+    """Return the deviation from `plane` per metre of depth, by the median, to ignore flat objects."""
+    deviations = np.abs(plane.points @ plane.normal + plane.distance) / plane.points[:, 2]
+    return 1.48 * float(np.partition(deviations, len(deviations) // 2)[len(deviations) // 2])
+
+
+def _region(plane: Plane, grid: Grid) -> np.ndarray:
+    """Return an image of the blocks that the plane's convex hull covers, or nearly."""
+    covered = np.zeros([side // BLOCK for side in grid.points.shape[:2]], np.uint8)
+    rows, columns = np.divmod(plane.blocks[plane.rim], covered.shape[1] + 2)
+    cv2.fillConvexPoly(covered, cv2.convexHull(np.column_stack([columns, rows]).astype(np.int32) - 1), (1,))
+    return covered + cv2.dilate(covered, np.ones((2 * MARGIN + 1,) * 2, np.uint8))
+
+
+@kernel
+def _classify(
+    points: np.ndarray, reach: np.ndarray, planes: np.ndarray, block: int, max_depth: float
+) -> np.ndarray:
+    """Return `Background.cells`. A row of `planes` is a normal, a distance and a tolerance per metre of depth."""
+    cells = np.empty(points.shape[:2], np.int8)
+    for v in range(points.shape[0]):
+        reach_of_row = reach[v // block]
+        for u in range(points.shape[1]):
+            x, y, z = points[v, u, 0], points[v, u, 1], points[v, u, 2]
+            kind = HOLE if z == 0 else DISTANT if z > max_depth else FOREGROUND
+            bits = reach_of_row[np.uint32(u) // np.uint32(block)] if z > 0 else 0
+            for k in range(len(planes)):
+                if bits >> k & 1:
+                    height = planes[k, 0] * x + planes[k, 1] * y + planes[k, 2] * z + planes[k, 3]
+                    tolerance = max(MIN_CLEARANCE, planes[k, 4] * z)
+                    if -3 * tolerance < height < tolerance:  # Nothing can lie just inside a table or a wall.
+                        kind = k
+                        break
+            cells[v, u] = kind
+    return cells

@@ -1,0 +1,1 @@
+"""Convex parts joined into whole things."""

@@ -1,0 +1,1 @@
+"""Which things stand on a surface or are held, and which are furniture or people."""

@@ -1,0 +1,99 @@
+"""The things that depth shows, as labels on the grid."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from object_views.segmentation.step2_background.support_planes import Background
+from object_views.segmentation.step3_parts.contact import find_contact
+from object_views.segmentation.step3_parts.foreground import Foreground
+from object_views.segmentation.step3_parts.parts import Parts
+from object_views.segmentation.step3_parts.patches import Patches
+from object_views.segmentation.step3_parts.relief import LOW, MIN_CELLS, has_steep_sides
+from object_views.segmentation.step4_joining.containers import Rim, fill_bottom
+from object_views.segmentation.step6_selection.holding import Grip, find_grips
+from object_views.segmentation.step6_selection.standing import find_standing
+from object_views.settings import ViewSettings
+
+
+class Thing(NamedTuple):
+    """An object on the grid.
+
+    Attributes:
+        base: The height of the surface that it is seen to stand on, or NaN.
+        flat: Whether its holes are taken to lie on the surface behind them.
+    """
+
+    base: float = np.nan
+    supported: bool = True
+    flat: bool = False
+
+
+@dataclass
+class Things:
+    """What has been found so far.
+
+    Attributes:
+        labels: (h, w) int32 numbers below `count`, on all that rises from the background; elsewhere -1.
+        chosen: The labels that are objects.
+        low: (h, w) whether a cell is on a low object. Those have no label yet, as colour outlines them better.
+    """
+
+    labels: np.ndarray
+    count: int
+    chosen: dict[int, Thing]
+    low: np.ndarray
+
+
+def select_things(
+    foreground: Foreground,
+    patches: Patches,
+    parts: Parts,
+    labels: np.ndarray,
+    rims: list[Rim],
+    background: Background,
+    settings: ViewSettings,
+) -> Things:
+    """Return the `parts` that stand on a surface, and what is held. The (n,) `labels` have their holes filled."""
+    contact, count = find_contact(parts, background), len(parts.area)
+    distinct = np.bincount(labels[labels >= 0], minlength=count) >= MIN_CELLS
+    distinct &= has_steep_sides(foreground, parts, contact, background)
+    standing = distinct & find_standing(foreground, parts, contact, background, settings.max_size)
+    raised = (contact.middle > LOW) & (distinct | ~contact.grounded)
+    for rim in rims:
+        if standing[parts.labels[rim.cell]]:
+            fill_bottom(foreground, labels, background.axes, rim)
+    labels = labels.reshape(background.cells.shape)
+    bases = np.where(contact.grounded, parts.low[:, 2] - contact.bottom, np.nan).tolist()
+    things = Things(
+        labels=np.r_[np.where(raised, np.arange(count), -1), -1].astype(np.int32).take(labels),
+        count=count,
+        chosen={part: Thing(bases[part]) for part in np.flatnonzero(standing & raised).tolist()},
+        low=np.r_[standing & ~raised, False].take(labels),
+    )
+    owners = parts.labels[patches.cell]
+    stands = np.r_[standing, False][owners]
+    if grips := find_grips(patches, stands, background, settings.hold_range, foreground.colored):
+        _add_held_things(things, grips, patches, owners)
+    return things
+
+
+def _add_held_things(things: Things, grips: list[Grip], patches: Patches, owners: np.ndarray) -> None:
+    """Give the limbs one new label and each held thing another. `owners` has the part of each patch."""
+    new = np.full(len(owners) + 1, -1, np.int32)
+    for grip in grips:
+        new[:-1][grip.limb] = things.count
+    for label, grip in enumerate(grips, things.count + 1):
+        new[:-1][grip.thing] = label
+        things.chosen[label] = Thing(supported=not grip.lifted)
+    things.count += 1 + len(grips)
+    taken = new[:-1] >= 0
+    for part in set(owners[taken].tolist()):
+        if np.average(taken, weights=patches.area * (owners == part)) > 0.5:
+            things.chosen.pop(part, None)
+    new = new.take(patches.labels).reshape(things.labels.shape)
+    np.copyto(things.labels, new, where=new >= 0)
+    things.low &= new < 0

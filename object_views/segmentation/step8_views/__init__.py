@@ -1,0 +1,1 @@
+"""From cells back to the points of the frame."""
