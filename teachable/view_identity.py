@@ -52,7 +52,10 @@ class Glance:
     def at(cls, view: View) -> Glance:
         sample = _sample(view)
         points, colors = (np.zeros((1, 3)) if r is None else r[sample] for r in (view.points, view.colors))
-        return cls(points.mean(axis=0), points.std(axis=0), colors.mean(axis=0))
+        shares = np.full(len(points), 1 / len(points))  # Products are several times as fast as `mean`.
+        center = shares @ points
+        color = np.full(len(colors), 1 / len(colors)) @ colors
+        return cls(center, np.sqrt(shares @ (points - center) ** 2), color)
 
     def differs_from(self, other: Glance) -> bool:
         """Moved by 3 cm, changed its outline by a fifth, or changed its colour by more than noise."""
