@@ -96,10 +96,10 @@ class Change:
             AND NOT EXISTS (SELECT 1 FROM lessons WHERE category = id)"""
         for (category,) in self._sql.execute(emptied).fetchall():
             self._set_category(category, None, self._successors.get(category))
-        changed = """SELECT 1 FROM categories_before WHERE change = ?1 UNION ALL
+        changed = """SELECT 1 FROM categories_before WHERE change = ? UNION ALL
             SELECT 1 FROM lessons_before AS old JOIN lessons AS new USING (view_id)
-            WHERE change = ?1 AND old.category IS NOT new.category LIMIT 1"""
-        return bool(self._sql.execute(changed, (self._number,)).fetchall())
+            WHERE change = ? AND old.category IS NOT new.category LIMIT 1"""
+        return bool(self._sql.execute(changed, (self._number,) * 2).fetchall())
 
     def take_back(self, kind: Kind) -> None:
         """Restore what was there before.
@@ -117,9 +117,9 @@ class Change:
         sql.execute(
             f"""UPDATE lessons SET (category, position, clock, rename_clock) = (
                 SELECT category, position, {clocks} FROM lessons_before
-                WHERE change = ?1 AND view_id = lessons.view_id)
-            WHERE view_id IN (SELECT view_id FROM lessons_before WHERE change = ?1)""",
-            change,
+                WHERE change = ? AND view_id = lessons.view_id)
+            WHERE view_id IN (SELECT view_id FROM lessons_before WHERE change = ?)""",
+            change * 2,
         )
         if kind == "rename":
             sql.execute(

@@ -77,8 +77,8 @@ def _sums(planes: np.ndarray) -> np.ndarray:
 
 def _jpeg(image: np.ndarray) -> np.ndarray:
     scale = min(MAX_PICTURE_SIDE / max(image.shape[:2]), 1.0)
-    size = [max(round(side * scale), 1) for side in image.shape[1::-1]]
-    small = cv2.cvtColor(cv2.resize(image, size, interpolation=cv2.INTER_AREA), cv2.COLOR_RGB2BGR)
+    size = tuple(max(round(side * scale), 1) for side in image.shape[1::-1])
+    small = cv2.resize(image[..., ::-1].copy(), size, interpolation=cv2.INTER_AREA)  # OpenCV takes BGR.
     return cv2.imencode(".jpg", small, [cv2.IMWRITE_JPEG_QUALITY, _JPEG_QUALITY])[1].ravel()
 
 
