@@ -86,4 +86,4 @@ def _image(jpeg: np.ndarray, width: int, height: int) -> np.ndarray:
     small = cv2.imdecode(jpeg, cv2.IMREAD_COLOR)
     if small is None:
         raise ValueError("the crop is no JPEG")
-    return cv2.resize(cv2.cvtColor(small, cv2.COLOR_BGR2RGB), (width, height), interpolation=cv2.INTER_CUBIC)
+    return cv2.resize(small[..., ::-1].copy(), (width, height), interpolation=cv2.INTER_CUBIC)
