@@ -11,7 +11,7 @@ from object_views.segmentation.step2_background.support_planes import find_backg
 from object_views.segmentation.step2_background.surface_color import measure_contrast
 from object_views.segmentation.step3_parts.foreground import measure_foreground
 from object_views.segmentation.step3_parts.parts import measure_parts
-from object_views.segmentation.step3_parts.patches import find_patches, join_convex
+from object_views.segmentation.step3_parts.patches import find_patches, label_convex_parts
 from object_views.segmentation.step3_parts.relief import without_ripples
 from object_views.segmentation.step4_joining.joining import join_into_things
 from object_views.segmentation.step5_holes import fill_holes
@@ -39,12 +39,12 @@ def find_views(frame: Frame, settings: ViewSettings | None = None) -> list[View]
 
     foreground = measure_foreground(grid, background)
     patches = find_patches(foreground, contrast.colors)
-    parts = without_ripples(measure_parts(foreground, join_convex(foreground, patches)), background)
+    parts = without_ripples(measure_parts(foreground, label_convex_parts(foreground, patches)), background)
 
     parts, rims = join_into_things(foreground, parts, background, settings.max_size)
     parts, labels = fill_holes(foreground, parts, background, contrast)
     things = select_things(foreground, patches, parts, labels, rims, background, settings)
-    add_flat_things(things, grid, contrast)
+    add_flat_things(things, grid, background, contrast)
 
     views = make_views(frame, raster, grid, background, contrast, things)
     return [view for view in views if _is_within_limits(view, settings)]

@@ -9,6 +9,7 @@ import numpy as np
 
 from object_views.kernel import kernel
 from object_views.segmentation.step1_grid.grid import Grid
+from object_views.segmentation.step2_background.support_planes import Background
 from object_views.segmentation.step2_background.surface_color import Contrast
 from object_views.segmentation.step6_selection.selection import Thing, Things
 
@@ -16,8 +17,8 @@ TOUCH = 0.03
 """What is seen next to a part touches it if it is less than this many metres behind."""
 STRONG = 3.0
 """A line one cell wide counts only from this difference up, as the blade of a knife does and a seam does not."""
-BROAD = 13
-"""A piece this many cells wide is parted from the cables and pens that touch it."""
+BROAD = 0.045
+"""A piece this wide, in metres, is parted from the cables and pens that touch it."""
 MIN_CELLS, MIN_WIDTH = 60, 3.0
 """Smaller and narrower pieces, in cells, are specks and cables."""
 SHARP = 1.5
@@ -43,6 +44,7 @@ class _Pieces(NamedTuple):
         occluded: (m,) that which goes behind something.
         open: (m,) that along which the surface ends. The edge of the image counts half.
         step: (m,) mean rise of the difference in colour across the rest.
+        support: (m,) the highest surface behind it.
     """
 
     area: np.ndarray
@@ -52,12 +54,16 @@ class _Pieces(NamedTuple):
     occluded: np.ndarray
     open: np.ndarray
     step: np.ndarray
+    support: np.ndarray
 
 
-def add_flat_things(things: Things, grid: Grid, contrast: Contrast) -> None:
+def add_flat_things(things: Things, grid: Grid, background: Background, contrast: Contrast) -> None:
     """Add the flat things to `things`, and give those that it has their flat pieces."""
+    if not background.supports:
+        return
+    broad = int(BROAD / (grid.cell_angle * background.supports[0].depth)) // 2 * 2 + 1
     image, narrow, count = _find_pieces(
-        _unexplained(things.labels, things.low, grid.points, contrast), contrast
+        _unexplained(things.labels, things.low, grid.points, contrast), contrast, broad
     )
     pieces = _measure(image, things.labels, things.low, grid, contrast, narrow, count, things.count)
     outline = np.maximum(pieces.outline, 1)
@@ -65,18 +71,23 @@ def add_flat_things(things: Things, grid: Grid, contrast: Contrast) -> None:
     low, sharp = pieces.low > pieces.area / 3, pieces.step > SHARP
     attached = (contact > ATTACHED) & (sharp | low | (contact > 2 * ATTACHED))
     distinct = sharp & (pieces.area > MIN_CELLS) & (width > MIN_WIDTH) & (pieces.open < MAX_OPEN * outline)
-    apart = (pieces.contact.sum(axis=1) + pieces.occluded < APART * outline) | (width > BROAD / 2)
+    apart = (pieces.contact.sum(axis=1) + pieces.occluded < APART * outline) | (
+        width > max(broad / 2, 2 * MIN_WIDTH)
+    )
     new = ~attached & (low | (distinct & apart))
 
     owners = np.r_[np.arange(things.count), np.where(new, things.count + np.arange(count), -1)]
     for piece in np.flatnonzero(attached)[::-1]:  # Broad ones first, as narrow ones may belong to them.
         owners[things.count + piece] = owners[pieces.contact[piece].argmax()]
-    _relabel(things.labels, image, owners[things.count :])
-    things.chosen |= dict.fromkeys((things.count + np.flatnonzero(new)).tolist(), Thing(flat=True))
+    _relabel(things.labels, image, owners[things.count :], pieces.support, contrast.support, grid.points)
+    for piece in np.flatnonzero(new).tolist():
+        things.chosen[things.count + piece] = Thing(
+            lies_on=min(pieces.support[piece], len(background.supports) - 1)
+        )
     things.count += count
 
 
-def _find_pieces(differs: np.ndarray, contrast: Contrast) -> tuple[np.ndarray, int, int]:
+def _find_pieces(differs: np.ndarray, contrast: Contrast, side: int) -> tuple[np.ndarray, int, int]:
     """Number from 1 the pieces of a mask, and all that they enclose: first the narrow, then the broad.
 
     Returns:
@@ -84,9 +95,9 @@ def _find_pieces(differs: np.ndarray, contrast: Contrast) -> tuple[np.ndarray, i
     """
     mask = cv2.dilate(cv2.erode(differs, _SQUARE, anchor=(0, 0)), _SQUARE, anchor=(1, 1))
     mask |= differs & (contrast.difference > STRONG)
-    cores = cv2.erode(mask, np.ones((BROAD, BROAD), np.uint8))
+    cores = cv2.erode(mask, np.ones((side, side), np.uint8))
     cores = cv2.dilate(
-        cores, np.ones((BROAD + 8, BROAD + 8), np.uint8)
+        cores, np.ones((side // 3 * 2 + side,) * 2, np.uint8)
     )  # With the corners of what lies askew.
     narrow, broad = (
         [
@@ -154,6 +165,7 @@ def _measure(
     width, piece_of, label, is_low = labels.shape[1], image.ravel(), labels.ravel(), low.ravel()
     support, difference = contrast.support.ravel(), contrast.difference.ravel()
     points, at_edge = grid.points.reshape(-1, 3), grid.at_edge.ravel()
+    highest = np.full(count, 127, np.int8)
     area, lows, outline, occluded, ends, step, free = np.zeros((7, count))
     contact, length = np.zeros((count, label_count + count), np.float32), np.pi / 4  # Of a step, on average.
     for i in range(3 * width, labels.size - 3 * width):
@@ -161,6 +173,8 @@ def _measure(
         if piece == 0 or label[i] >= 0:
             continue
         area[piece] += 1
+        if support[i] >= 0:
+            highest[piece] = min(highest[piece], support[i])
         lows[piece] += is_low[i]
         for stride in (-1, 1, -width, width):
             j = i + stride
@@ -186,12 +200,21 @@ def _measure(
                 )
                 step[piece] += inside - difference[j]
                 free[piece] += 1
-    return _Pieces(area, lows, outline, contact, occluded, ends, step / np.maximum(free, 1))
+    return _Pieces(area, lows, outline, contact, occluded, ends, step / np.maximum(free, 1), highest)
 
 
 @kernel
-def _relabel(labels: np.ndarray, pieces: np.ndarray, owners: np.ndarray) -> None:
-    label, piece_of = labels.ravel(), pieces.ravel()
-    for i in range(len(label)):
-        if piece_of[i] and label[i] < 0:
-            label[i] = owners[piece_of[i]]
+def _relabel(
+    labels: np.ndarray,
+    pieces: np.ndarray,
+    owners: np.ndarray,
+    highest: np.ndarray,
+    support: np.ndarray,
+    points: np.ndarray,
+) -> None:
+    """Give the pieces to their `owners`, but for what is measured on a lower surface, beyond an edge."""
+    for v in range(labels.shape[0]):
+        for u in range(labels.shape[1]):
+            piece = pieces[v, u]
+            if piece and labels[v, u] < 0 and (support[v, u] <= highest[piece] or points[v, u, 2] == 0):
+                labels[v, u] = owners[piece]

@@ -1,11 +1,12 @@
-"""Everyday things, six for each kind of room, at their real sizes in metres."""
+"""Everyday things at their real sizes in metres: six for each kind of room, and six that depth misses."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache
 
-from teachable.simulation.meshes import Mesh, arc, ball, cuboid, cylinder, lathe, tube
+from teachable.simulation.meshes import GLASS_ECHO, Mesh, arc, ball, cuboid, cylinder, lathe, tube
 from teachable.simulation.textures import bands, checks, dots, label, mottled, plain, stripes, wood
 from teachable.simulation.things import Thing
 
@@ -151,6 +152,34 @@ def _safety_cone() -> list[Mesh]:
     return [cuboid((0.11, 0.11, 0.012), plain((250, 84, 20))), cone.at(z=0.012)]
 
 
+def _pen() -> list[Mesh]:
+    return [
+        tube([(-0.07, 0, 0), (0.055, 0, 0), (0.07, 0, 0)], (0.005, 0.005, 0.001), plain(BLUE)).at(z=0.005)
+    ]
+
+
+def _knife() -> list[Mesh]:
+    blade = replace(cuboid((0.11, 0.02, 0.001), plain(STEEL)).at(0.055), echo=0.2)
+    return [blade, cuboid((0.1, 0.016, 0.004), plain(BLACK)).at(-0.05)]
+
+
+def _magazine() -> list[Mesh]:
+    return [cuboid((0.2, 0.15, 0.002), label(TEAL, WHITE, BLACK, "NEWS"))]
+
+
+def _black_mouse() -> list[Mesh]:
+    return [replace(ball(0.03, plain(BLACK)).scaled(1.8, 1, 0.6), echo=0.15)]
+
+
+def _soda_can() -> list[Mesh]:
+    return [replace(cylinder(0.033, 0.115, label(RED, RED, WHITE, "COLA", 2)), echo=0.22)]
+
+
+def _glass() -> list[Mesh]:
+    profile = [(0, 0), (0.03, 0), (0.038, 0.11), (0.035, 0.11), (0.027, 0.01), (0, 0.01)]
+    return [replace(lathe(profile, plain((150, 165, 170))), echo=GLASS_ECHO, clear=True)]
+
+
 def _by_name(*builders: Callable[[], list[Mesh]]) -> dict[str, Callable[[], list[Mesh]]]:
     return {builder.__name__[1:].replace("_", " "): builder for builder in builders}
 
@@ -166,10 +195,14 @@ _BUILDERS = {name: builder for builders in _BUILDERS_OF_ROOM.values() for name, 
 THINGS_OF_ROOM = {kind: tuple(builders) for kind, builders in _BUILDERS_OF_ROOM.items()}
 CATALOGUE = tuple(_BUILDERS)
 
+_DIFFICULT = _by_name(_pen, _knife, _magazine, _black_mouse, _soda_can, _glass)
+DIFFICULT_THINGS = tuple(_DIFFICULT)
+_BUILDERS |= _DIFFICULT
+
 
 @cache
 def thing(name: str) -> Thing:
     """The thing of this name in the catalogue."""
     if name not in _BUILDERS:
-        raise ValueError(f"no simulated thing is called {name!r}; choose from {', '.join(CATALOGUE)}")
+        raise ValueError(f"no simulated thing is called {name!r}; choose from {', '.join(_BUILDERS)}")
     return Thing.of(name, _BUILDERS[name]())

@@ -1,10 +1,10 @@
-"""Everything in a room that is not an object: floor, walls, tables, a chair, and a person's arm."""
+"""Everything in a room that is not an object: floor, walls, tables and a chair."""
 
 from __future__ import annotations
 
 import numpy as np
 
-from teachable.simulation.meshes import Mesh, ball, cuboid, tube
+from teachable.simulation.meshes import Mesh, cuboid
 from teachable.simulation.textures import mottled, plain, tiles, wood
 
 TABLE_HEIGHT = 0.72
@@ -34,37 +34,21 @@ FINISHES = {
         wood((160, 120, 84), (136, 98, 64)),
     ),
 }
-SKIN = (222, 168, 138)
 
 
-def furnish(kind: str, random: np.random.Generator) -> list[Mesh]:
+def furnish(
+    kind: str, random: np.random.Generator, table_size: tuple[float, float], cloth: np.ndarray | None
+) -> list[Mesh]:
     floor, wall_color, timber = FINISHES[kind]
     if kind == "corridor":
         return _shell(2.0, 12.0, floor, plain(wall_color))
     side = random.choice([-1, 1])
     return [
         *_shell(5.0, 4.4, floor, plain(wall_color)),
-        *_table(*TABLE_SIZE, TABLE_HEIGHT, timber),
+        *_table(*table_size, TABLE_HEIGHT, timber if cloth is None else cloth),
         *_moved(_table(0.9, 0.6, 0.6, timber), side * random.uniform(1.0, 1.2), 1.3, random.uniform(-10, 10)),
         *_moved(_chair(timber), -side * random.uniform(0.6, 0.9), 1.0, random.uniform(-40, 40)),
     ]
-
-
-def arm(grip: np.ndarray, rotation: np.ndarray) -> list[Mesh]:
-    """A right hand that holds something at `grip` (3,), reaching in from the side of a camera's picture."""
-    skin = mottled(SKIN, (208, 150, 124), 5)
-    wrist, cuff, shoulder = np.array([(0.07, 0.035, 0.01), (0.2, 0.11, 0.01), (0.55, 0.32, 0.01)])
-    fingers = [
-        [(0.03, y, 0.02), (0.0, y - 0.005, 0.035), (-0.03, y - 0.008, 0.04)] for y in (-0.016, 0.002, 0.02)
-    ]
-    meshes = [
-        ball(0.036, skin).at(z=-0.036).scaled(1.25, 1, 0.75).at(0.036, 0.012, 0.008),
-        tube([(0.04, 0.012, -0.008), (0.012, 0.0, -0.03), (-0.014, -0.006, -0.04)], 0.01, skin),
-        *(tube(finger, 0.009, skin) for finger in fingers),
-        tube([wrist - (0.02, 0.012, 0), cuff], (0.024, 0.036), skin),
-        tube([cuff, shoulder], (0.042, 0.055), mottled((60, 76, 110), (76, 92, 128), 30)),
-    ]
-    return [mesh.transformed(rotation, grip) for mesh in meshes]
 
 
 def _shell(width: float, length: float, floor: np.ndarray, paint: np.ndarray) -> list[Mesh]:

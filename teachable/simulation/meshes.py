@@ -12,6 +12,8 @@ from scipy.spatial.transform import Rotation
 SEGMENTS = 28
 """Flat sides of a round shape; on a mug they stray 0.3 mm from the circle, well below sensor noise."""
 
+GLASS_ECHO = 0.01
+
 
 @dataclass(frozen=True, eq=False)
 class Mesh:
@@ -22,12 +24,16 @@ class Mesh:
         normals: (T, 3, 3) outward unit vectors at the corners.
         texture_points: (T, 3, 2) where the corners are in the texture, as fractions across and down.
         texture: A square RGB image.
+        echo: How much of a depth camera's light it sends back: 1 if it is matt, less if black or shiny.
+        clear: Whether what is behind it shows through.
     """
 
     corners: np.ndarray
     normals: np.ndarray
     texture_points: np.ndarray
     texture: np.ndarray
+    echo: float = 1.0
+    clear: bool = False
 
     def transformed(self, rotation: np.ndarray, translation: ArrayLike = (0, 0, 0)) -> Mesh:
         return replace(

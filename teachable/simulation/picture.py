@@ -18,7 +18,7 @@ class Picture(NamedTuple):
         depth: (H, W) float32 metres along the optical axis; 0 where a ray hits nothing.
         color: (H, W, 3) uint8 RGB.
         labels: (H, W) int16 index of the room's thing, or -1.
-        facing: (H, W) float32 cosine of the angle between the ray and the surface's normal.
+        facing: (H, W) float32 cosine of the angle between the ray and the surface's normal, times its echo.
     """
 
     depth: np.ndarray
@@ -37,6 +37,7 @@ def shade(
     texture_of: np.ndarray,
     textures: np.ndarray,
     label_of: np.ndarray,
+    echo_of: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """Return the fields of a `Picture`, by meeting each pixel's ray with its triangle.
 
@@ -72,7 +73,9 @@ def shade(
                 texel = textures[texture_of[triangle], int(v) & wrap, int(u) & wrap, channel]
                 color[row, column, channel] = min(int(texel * light), 255)
             depth[row, column] = _dot(a, bc) * scale
-            facing[row, column] = abs(along) / np.sqrt(_dot(ray, ray) * _dot(normal, normal))
+            facing[row, column] = (
+                echo_of[triangle] * abs(along) / np.sqrt(_dot(ray, ray) * _dot(normal, normal))
+            )
             labels[row, column] = label_of[triangle]
     return depth, color, labels, facing
 

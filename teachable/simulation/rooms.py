@@ -8,7 +8,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from teachable.simulation import catalogue
-from teachable.simulation.furniture import TABLE_HEIGHT, arm, furnish
+from teachable.simulation.furniture import TABLE_HEIGHT, TABLE_SIZE, furnish
+from teachable.simulation.holders import Gripper, Person
 from teachable.simulation.meshes import Mesh
 from teachable.simulation.poses import Pose
 from teachable.simulation.things import Thing
@@ -25,11 +26,12 @@ MAX_YAW = 30.0
 
 @dataclass(frozen=True, eq=False)
 class Room:
-    """Furniture and things, in the room's axes."""
+    """Furniture and things, in the room's axes. A `lamp` at a position casts shadows and glares on the table."""
 
     kind: str
     furniture: tuple[Mesh, ...]
     things: tuple[Thing, ...] = ()
+    lamp: tuple[float, float, float] | None = None
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -51,15 +53,26 @@ class Room:
         new = _resolve(thing).standing_at(old.base, old.yaw)
         return replace(self, things=tuple(new if each is old else each for each in self.things))
 
-    def holding(self, thing: Thing | str, pose: Pose, distance: float = 0.55, yaw: float = 0.0) -> Room:
+    def lit_from(self, x: float, y: float, z: float) -> Room:
+        return replace(self, lamp=(x, y, z))
+
+    def holding(
+        self,
+        thing: Thing | str,
+        pose: Pose,
+        distance: float = 0.55,
+        yaw: float = 0.0,
+        by: Person | Gripper | None = None,
+    ) -> Room:
         """This room with an arm that holds `thing` upright, `distance` in front of the camera at `pose`."""
         thing = _resolve(thing)
         right, _, forward = pose.rotation.T
         center = pose.position + distance * forward
         facing = np.degrees(np.arctan2(right[1], right[0]))
         held = thing.standing_at(center - (0, 0, thing.box.size[2] / 2), facing + yaw)
-        grip = _grip(held, right)
-        return Room(self.kind, (*self.furniture, *arm(grip, pose.rotation)), (*self.things, held))
+        grips = ((_grip(held, side) - center) @ pose.rotation for side in (right, -right))
+        holder = (mesh.transformed(pose.rotation, center) for mesh in (by or Person()).meshes(*grips))
+        return replace(self, furniture=(*self.furniture, *holder), things=(*self.things, held))
 
     def _find(self, name: str) -> Thing:
         if name not in self.names:
@@ -67,8 +80,18 @@ class Room:
         return self.things[self.names.index(name)]
 
 
-def make_room(kind: str = "kitchen", seed: int = 0, things: Sequence[Thing | str] | None = None) -> Room:
-    """A furnished room with `things` on its main table, by default its own six. Each seed rearranges it."""
+def make_room(
+    kind: str = "kitchen",
+    seed: int = 0,
+    things: Sequence[Thing | str] | None = None,
+    *,
+    table_size: tuple[float, float] = TABLE_SIZE,
+    cloth: np.ndarray | None = None,
+) -> Room:
+    """A furnished room with `things` on its main table, by default its own six. Each seed rearranges it.
+
+    `cloth` is a (128, 128, 3) uint8 picture that covers that table, once every 0.4 m.
+    """
     if kind not in ROOM_KINDS:
         raise ValueError(f"no simulated room is called {kind!r}; choose from {', '.join(ROOM_KINDS)}")
     chosen = [_resolve(thing) for thing in (catalogue.THINGS_OF_ROOM[kind] if things is None else things)]
@@ -78,7 +101,7 @@ def make_room(kind: str = "kitchen", seed: int = 0, things: Sequence[Thing | str
             f"the {kind} has table space for {capacity} things, not {len(chosen)}; use `placing`"
         )
     random = np.random.default_rng([seed, ROOM_KINDS.index(kind)])
-    return Room(kind, tuple(furnish(kind, random)), _arrange(chosen, random))
+    return Room(kind, tuple(furnish(kind, random, table_size, cloth)), _arrange(chosen, random))
 
 
 def _resolve(thing: Thing | str) -> Thing:

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
+import cv2
 import numpy as np
 
 from object_views import Box
 from object_views.kernel import kernel
 from object_views.layouts import Intrinsics
 from teachable.readers.libraries import require
-from teachable.simulation.meshes import unit
+from teachable.simulation.furniture import TABLE_HEIGHT
+from teachable.simulation.meshes import GLASS_ECHO, unit
 from teachable.simulation.picture import Picture, shade
 from teachable.simulation.poses import Pose
 from teachable.simulation.rooms import Room
@@ -34,6 +38,7 @@ class Tracer:
             for name in ("corners", "normals", "texture_points")
         )
         self._labels = np.repeat(labels, counts).astype(np.int16)
+        self._echoes = np.repeat([mesh.echo for mesh in meshes], counts)
         self._textures = np.stack([mesh.texture for mesh in meshes])
         self._texture_of = np.repeat(np.arange(len(meshes)), counts)
         self._paint = np.dstack([texture_points * self._textures.shape[1], _brightness(normals)])
@@ -44,12 +49,38 @@ class Tracer:
         triangles = np.arange(len(vertices), dtype=np.uint32).reshape(-1, 3)
         self._scene.add_triangles(*map(self._open3d.core.Tensor, (vertices, triangles)))
 
+        self._clear = [label for label, thing in enumerate(room.things) if thing.meshes[0].clear]
+        opaque = tuple(thing for thing in room.things if not thing.meshes[0].clear)
+        self._behind_glass = Tracer(replace(room, things=opaque)) if self._clear else None
+
     def trace(self, pose: Pose, camera: Intrinsics) -> Picture:
         triangles = self._visible_triangles(pose, camera)
         corners = ((self._corners - pose.position).reshape(-1, 3) @ pose.rotation).reshape(-1, 3, 3)
         across, down = _slopes(camera, np.arange(camera.width), np.arange(camera.height))
-        surfaces = self._paint, self._texture_of, self._textures, self._labels
-        return Picture(*shade(triangles, across, down, corners, *surfaces))
+        surfaces = self._paint, self._texture_of, self._textures, self._labels, self._echoes
+        picture = Picture(*shade(triangles, across, down, corners, *surfaces))
+        if self.room.lamp:
+            rays = np.dstack(np.broadcast_arrays(across, down[:, None], 1)) @ pose.rotation.T
+            picture = picture._replace(
+                color=self._lit(picture, pose.position, rays, np.array(self.room.lamp))
+            )
+        if self._behind_glass:
+            glass = np.isin(picture.labels, self._clear)
+            opacity = 0.15 + 0.8 * (1 - picture.facing[glass, None] / GLASS_ECHO) ** 2
+            behind = self._behind_glass.trace(pose, camera).color[glass]
+            picture.color[glass] = behind + opacity * (picture.color[glass] - behind.astype(float))
+        return picture
+
+    def _lit(self, picture: Picture, eye: np.ndarray, rays: np.ndarray, lamp: np.ndarray) -> np.ndarray:
+        """Return the colours with the lamp's shadows, and its reflection in the table."""
+        points = eye + rays * picture.depth[..., None]
+        to_lamp = unit(lamp - points)
+        towards = self._open3d.core.Tensor(np.dstack([points, to_lamp]).astype(np.float32))
+        shadow = self._scene.test_occlusions(towards, tnear=0.005, tfar=0.6, nthreads=1).numpy()
+        light = cv2.GaussianBlur(1 - shadow.astype(np.float32), (0, 0), len(rays) / 240)
+        mirrored = unit(to_lamp - unit(rays))[..., 2] ** 150 * (abs(points[..., 2] - TABLE_HEIGHT) < 5e-4)
+        color = picture.color * (0.6 + 0.4 * light)[..., None] + (110 * mirrored * light)[..., None]
+        return color.clip(0, 255).astype(np.uint8)
 
     def _visible_triangles(self, pose: Pose, camera: Intrinsics) -> np.ndarray:
         """(H, W) index of the triangle in each pixel.

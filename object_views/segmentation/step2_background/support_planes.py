@@ -39,6 +39,7 @@ class Support:
     Attributes:
         plane: In optical axes.
         region: uint8 image of the blocks in and just round its convex hull.
+        depth: That of its middle in the image, in metres.
         level: How far below the camera it is, in metres.
         slope: (3,) its rise per metre along the room's axes.
         outline: Its convex hull, as its least coordinate along each of a fan of level directions.
@@ -47,6 +48,7 @@ class Support:
 
     plane: Plane
     region: np.ndarray
+    depth: float
     level: float
     slope: np.ndarray
     outline: np.ndarray
@@ -100,16 +102,18 @@ def find_background(grid: Grid, up: np.ndarray | None, settings: ViewSettings) -
     ]
     planes = [plane for plane in planes if plane in large or not _is_shown(plane, grid)]
     up = _find_up(planes, up)
-    level = _supporting(
-        [plane for plane in planes if plane.normal @ up > LEVEL], large, up, settings.max_size
-    )
-    fixtures = level + [plane for plane in large if plane not in level]
-    axes, roughness = _level_axes(up), [_roughness(plane) for plane in fixtures]
+    axes, supports = _level_axes(up), list[Support]()
+    level = [plane for plane in planes if plane.normal @ up > LEVEL]
+    for plane in sorted(level, key=lambda plane: plane.points.mean(axis=0) @ up):
+        if plane in large or not _is_top_of_a_thing(plane, supports, axes, settings.max_size):
+            supports.insert(0, _support(plane, _region(plane, grid), _roughness(plane), axes))
+    walls = [plane for plane in large if plane not in level]
+    fixtures = [support.plane for support in supports] + walls
+    regions = [support.region for support in supports] + [_region(plane, grid) for plane in walls]
+    roughness = [support.roughness for support in supports] + [_roughness(plane) for plane in walls]
     equations = np.array(
         [(*p.normal, p.distance, 3 * r) for p, r in zip(fixtures, roughness, strict=True)]
     ).reshape(-1, 5)
-    regions = [_region(plane, grid) for plane in fixtures]
-    supports = [_support(*each, axes) for each in zip(level, regions, roughness, strict=False)]
     reach = np.zeros([side // BLOCK for side in grid.points.shape[:2]], np.int32)
     for number, region in enumerate(regions):
         reach |= (region > 0).astype(np.int32) << number
@@ -143,25 +147,27 @@ def _find_up(planes: list[Plane], hint: np.ndarray | None) -> np.ndarray:
     return _find_up(planes, max(planes, key=evidence).normal)
 
 
-def _supporting(level: list[Plane], large: list[Plane], up: np.ndarray, max_size: float) -> list[Plane]:
-    """Return, highest first, the `level` planes that are not the top of a thing on a lower one.
-
-    However little of a table or a shelf is seen, it is far above the next surface, or none is seen below it.
-    """
-    heights = {plane: float(plane.points.mean(axis=0) @ up) for plane in level}
-    supports: list[Plane] = []
-    for plane in sorted(level, key=heights.__getitem__):
-        tallest = SEAT_HEIGHT if plane.width > SEAT_SIDE else max_size
-        if plane in large or not any(heights[plane] - heights[below] < tallest for below in supports):
-            supports.append(plane)
-    return supports[::-1]
+def _is_top_of_a_thing(plane: Plane, lower: list[Support], axes: np.ndarray, max_size: float) -> bool:
+    """However little of a table or a shelf is seen, it is far above the next surface, or none is below it."""
+    center = plane.points.mean(axis=0, keepdims=True) @ axes.T
+    tallest = SEAT_HEIGHT if plane.width > SEAT_SIDE else max_size
+    return any(
+        center[0, 2] - support.height_under(center) < tallest and support.inset(center) > -MIN_SUPPORT
+        for support in lower
+    )
 
 
 def _support(plane: Plane, region: np.ndarray, roughness: float, axes: np.ndarray) -> Support:
     normal = axes @ plane.normal
     outline = (_OUTLINE_NORMALS @ axes[:2] @ plane.points[plane.rim].T).min(axis=1)
     return Support(
-        plane, region, plane.distance / normal[2], -normal / normal[2] * (1, 1, 0), outline, roughness
+        plane,
+        region,
+        float(plane.points[len(plane.points) // 2, 2]),
+        plane.distance / normal[2],
+        -normal / normal[2] * (1, 1, 0),
+        outline,
+        roughness,
     )
 
 

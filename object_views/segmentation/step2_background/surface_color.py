@@ -63,15 +63,14 @@ def measure_contrast(grid: Grid, background: Background, max_size: float) -> Con
         window = np.s_[top : top + height, left : left + width]
         region = support.region[top // BLOCK :, left // BLOCK :][: height // BLOCK, : width // BLOCK].copy()
         on_plane = background.cells[window] == number
-        block_side = BLOCK * grid.cell_angle * float(np.median(support.plane.points[::8, 2]))
+        block_side = BLOCK * grid.cell_angle * support.depth
         surface = _surface_color(colors[window], on_plane, max_size / block_side)
         if surface is None:
             continue
         residuals = colors[window] - cv2.resize(surface, (width, height))
-        usual = _usual_difference(residuals, on_plane, max(round(PATTERN / block_side), 2) * BLOCK)
-        limits = np.maximum(VISIBLE, DEVIATIONS * usual)
+        whitening = _whitening(residuals, on_plane, max(round(PATTERN / block_side), 2) * BLOCK)
         kinds = np.array([number, FOREGROUND, HOLE if grid.colored_holes else number])
-        _compare(residuals, limits, region, background.cells, kinds, top, left, BLOCK, contrast)
+        _compare(residuals, whitening, region, background.cells, kinds, top, left, BLOCK, contrast)
     if grid.colored_holes:
         _weigh_holes(contrast.difference, (background.cells == HOLE) & (contrast.support >= 0))
     return contrast
@@ -180,26 +179,40 @@ def _block_colors(colors: np.ndarray, on_plane: np.ndarray, side: int) -> tuple[
     return blocks, seen
 
 
-def _usual_difference(residuals: np.ndarray, on_plane: np.ndarray, side: int) -> np.ndarray:
-    """Return (3,) root mean square residuals that three in four squares of `side` cells exceed.
+def _whitening(residuals: np.ndarray, on_plane: np.ndarray, side: int) -> np.ndarray:
+    """Return the (3, 3) matrix that makes the surface's own pattern, and what is not visible, less than 1.
 
-    A pattern is everywhere, while things leave some of the surface bare.
+    A pattern is everywhere, while things leave some of the surface bare. So it is measured on the plainest
+    third of the squares of `side` cells.
     """
-    squares = tuple(max(round(length / side), 1) for length in on_plane.shape[::-1])
-    weights = on_plane[::2, ::2].astype(np.float32)
-    sums = cv2.resize(
-        np.square(residuals[::2, ::2]) * weights[..., None], squares, interpolation=cv2.INTER_AREA
-    )
-    shares = cv2.resize(weights, squares, interpolation=cv2.INTER_AREA)
-    full = shares >= shares.max() / 2
-    means = np.sort(sums[full] / np.maximum(shares[full, None], 1e-6), axis=0)
-    return np.sqrt(means[len(means) // 4])
+    sums, counts = _sum_products(residuals, on_plane, side)
+    full = counts >= max(counts.max() / 2, 1)
+    covariances = sums[full] / counts[full, None, None] / np.outer(VISIBLE, VISIBLE)
+    plainer = covariances[covariances.trace(axis1=1, axis2=2).argsort()[: len(covariances) // 3 + 1]]
+    variances, axes = np.linalg.eigh(plainer.sum(axis=0) / max(len(plainer), 1))
+    return (axes.T / VISIBLE / np.sqrt(np.maximum(DEVIATIONS**2 * variances, 1))[:, None]).astype(np.float32)
+
+
+@kernel
+def _sum_products(residuals: np.ndarray, on_plane: np.ndarray, side: int) -> tuple[np.ndarray, np.ndarray]:
+    across = on_plane.shape[1] // side + 1
+    counts = np.zeros((len(on_plane) // side + 1) * across)
+    sums = np.zeros((len(counts), 3, 3))
+    for v in range(0, on_plane.shape[0], 3):
+        for u in range(0, on_plane.shape[1], 3):
+            if on_plane[v, u]:
+                square = v // side * across + u // side
+                counts[square] += 1
+                for j in range(3):
+                    for k in range(3):
+                        sums[square, j, k] += residuals[v, u, j] * residuals[v, u, k]
+    return sums, counts
 
 
 @kernel
 def _compare(
     residuals: np.ndarray,
-    limits: np.ndarray,
+    whitening: np.ndarray,
     region: np.ndarray,
     cells: np.ndarray,
     kinds: np.ndarray,
@@ -218,9 +231,9 @@ def _compare(
             if kind != kinds[0] and not (before and support[top + v, left + u] < 0):
                 continue
             light, red, blue = residuals[v, u, 0], residuals[v, u, 1], residuals[v, u, 2]
-            hue = (red / limits[1]) ** 2 + (blue / limits[2]) ** 2
-            support[top + v, left + u] = kinds[0]
-            difference[top + v, left + u] = np.sqrt((light / limits[0]) ** 2 + hue)
-            shaded[top + v, left + u] = (
-                -DARKEST_SHADOW < light < 0 and hue < (0.7 - SHADOW_TINT * light / limits[1]) ** 2
-            )
+            square = np.float32(0)
+            for k in range(3):
+                square += (whitening[k, 0] * light + whitening[k, 1] * red + whitening[k, 2] * blue) ** 2
+            support[top + v, left + u], difference[top + v, left + u] = kinds[0], np.sqrt(square)
+            if square > 1 and -DARKEST_SHADOW < light < 0:
+                shaded[top + v, left + u] = red * red + blue * blue < (SHADOW_TINT * (light - 0.25)) ** 2

@@ -20,11 +20,10 @@ class PatchGraph(NamedTuple):
     borders: np.ndarray
 
     @classmethod
-    def of(cls, patches: Patches, nodes: np.ndarray, gap: float = 0.0) -> PatchGraph:
-        """Return the graph of the `nodes` that touch, or meet in the image within `gap` metres."""
+    def of(cls, patches: Patches, nodes: np.ndarray) -> PatchGraph:
         a, b = patches.pairs.T
         lengths = np.linalg.norm(patches.center[a] - patches.center[b], axis=1)
-        kept = ((patches.borders[:, 3] > 1) | (lengths < gap)) & nodes[a] & nodes[b]
+        kept = (patches.borders[:, 3] > 1) & nodes[a] & nodes[b]
         borders = patches.borders[:, 3] * np.sqrt(patches.area / patches.sizes)[a]
         return cls(nodes, patches.pairs[kept].astype(np.intp), lengths[kept], borders[kept])
 

@@ -45,6 +45,7 @@ class Patches(NamedTuple):
         area: (m,) as the camera sees it, in square metres.
         color: (m, 3) mean, as in `Contrast.colors`.
         cut: (m,) whether a patch is at the edge of the image.
+        convex: (m,) the same number for the patches of one convex part.
         cell: (m,) one of its cells.
         pairs: (b, 2) neighbouring patches.
         borders: (b, 4) sums over their border: its length, the evidence of two objects from shape, that from
@@ -57,6 +58,7 @@ class Patches(NamedTuple):
     area: np.ndarray
     color: np.ndarray
     cut: np.ndarray
+    convex: np.ndarray
     cell: np.ndarray
     pairs: np.ndarray
     borders: np.ndarray
@@ -68,13 +70,14 @@ def find_patches(foreground: Foreground, colors: np.ndarray) -> Patches:
     sums, cut, cell = _sum_up(foreground, labels, colors.reshape(-1, 3), len(sizes))
     center, color = np.hsplit(sums / sizes[:, None], 2)
     area = sizes * (center[:, 2] * foreground.cell_angle) ** 2
-    return Patches(labels, sizes, center, area, color, cut, cell, *_borders(foreground, labels, len(sizes)))
+    pairs, borders = _borders(foreground, labels, len(sizes))
+    convex = _agglomerate(pairs, borders.copy(), sizes.copy()).astype(np.intp)
+    return Patches(labels, sizes, center, area, color, cut, convex, cell, pairs, borders)
 
 
-def join_convex(foreground: Foreground, patches: Patches) -> np.ndarray:
+def label_convex_parts(foreground: Foreground, patches: Patches) -> np.ndarray:
     """Return (n,) int32: the part of each cell, counted from 0, or -1."""
-    regions = _agglomerate(patches.pairs, patches.borders.copy(), patches.sizes.copy())
-    return _number_parts(foreground.cells, patches.labels.copy(), regions, patches.sizes)
+    return _number_parts(foreground.cells, patches.labels.copy(), patches.convex, patches.sizes)
 
 
 @kernel

@@ -15,7 +15,7 @@ from object_views.segmentation.step3_parts.patches import Patches
 from object_views.segmentation.step3_parts.relief import LOW, MIN_CELLS, has_steep_sides
 from object_views.segmentation.step4_joining.containers import Rim, fill_bottom
 from object_views.segmentation.step6_selection.holding import Grip, find_grips
-from object_views.segmentation.step6_selection.standing import find_standing
+from object_views.segmentation.step6_selection.standing import UNSEEN_BASE, find_standing
 from object_views.settings import ViewSettings
 
 
@@ -24,12 +24,12 @@ class Thing(NamedTuple):
 
     Attributes:
         base: The height of the surface that it is seen to stand on, or NaN.
-        flat: Whether its holes are taken to lie on the surface behind them.
+        lies_on: For a flat thing, the index of its surface; else -1.
     """
 
     base: float = np.nan
     supported: bool = True
-    flat: bool = False
+    lies_on: int = -1
 
 
 @dataclass
@@ -62,7 +62,7 @@ def select_things(
     distinct = np.bincount(labels[labels >= 0], minlength=count) >= MIN_CELLS
     distinct &= has_steep_sides(foreground, parts, contact, background)
     standing = distinct & find_standing(foreground, parts, contact, background, settings.max_size)
-    raised = (contact.middle > LOW) & (distinct | ~contact.grounded)
+    raised = (contact.middle > LOW) & (distinct | (contact.top > UNSEEN_BASE) | ~contact.grounded)
     for rim in rims:
         if standing[parts.labels[rim.cell]]:
             fill_bottom(foreground, labels, background.axes, rim)
@@ -75,7 +75,7 @@ def select_things(
         low=np.r_[standing & ~raised, False].take(labels),
     )
     owners = parts.labels[patches.cell]
-    stands = np.r_[standing, False][owners]
+    stands = np.r_[standing & (contact.bottom < UNSEEN_BASE), False][owners]
     if grips := find_grips(patches, stands, background, settings.hold_range, foreground.colored):
         _add_held_things(things, grips, patches, owners)
     return things

@@ -6,15 +6,17 @@ import numpy as np
 
 from object_views.kernel import kernel
 from object_views.segmentation.step2_background.support_planes import Background
-from object_views.segmentation.step3_parts.contact import CONTACT, Contact
+from object_views.segmentation.step3_parts.contact import Contact
 from object_views.segmentation.step3_parts.foreground import Foreground
 from object_views.segmentation.step3_parts.parts import NEAR, Parts
-from object_views.segmentation.step6_selection.surroundings import find_surroundings
+from object_views.segmentation.step6_selection.surroundings import Surroundings, find_surroundings
 
 UNSEEN_BASE = 0.08
 """So much of a thing's base, in metres, may have no depth, as glass and black plastic have none."""
-LEG_WIDTH, LEG_HEIGHT = 0.09, 0.38
-"""What is narrower than the first and taller than the second, in metres, is a leg whatever is on it."""
+SLIM, LEG_HEIGHT, ARM_LENGTH = 0.09, 0.38, 0.25
+"""Arms and legs are narrower than the first, in metres. Legs are taller than the second, and arms longer."""
+HIGHEST_PILE = 1.3
+"""Piles of things reach this many times `max_size`. What ends higher up is a shelf, or on one."""
 
 
 def find_standing(
@@ -22,36 +24,50 @@ def find_standing(
 ) -> np.ndarray:
     """Return (k,) whether each part is a thing on a surface, or on another such thing."""
     around = find_surroundings(foreground, parts, contact)
-    size = parts.high - parts.low
-    furniture = (contact.support < 0) | (size.max(axis=1) > max_size) | (contact.top > 1.3 * max_size)
-    furniture |= around.behind_support > around.on_support + 2
-    lengths = np.array([support.plane.length for support in background.supports] + [np.inf])[contact.support]
-    furniture |= (
-        (np.hypot(size[:, 0], size[:, 1]) > 0.7 * lengths) & (contact.inset < 0.08) & (contact.top > 0.2)
-    )
-    over = contact.inset > CONTACT
-    firm = (contact.bottom < contact.clearance + CONTACT) & (over | (around.on_support > parts.outline / 8))
+    furniture = _is_out_of_place(parts, contact, around, background, max_size)
+    over = contact.inset > 0
+    firm = contact.grounded & (over | (around.on_support > parts.outline / 8))
     firm |= (over | around.cut) & _hides_its_base(foreground, parts, contact, background.axes[2])
     firm &= ~furniture
-    meets = parts.gap < NEAR
-    meets |= meets.T
-    on_a_thing = (parts.rests_on & (parts.center[:, None, 2] > parts.center[:, 2]))[:, firm].any(
-        axis=1
-    ) & over
-    furniture = _spread(furniture, meets, ~firm & ~on_a_thing)
-    narrow = size[:, :2].max(axis=1) < LEG_WIDTH + 3 * foreground.noise * parts.depth**2
-    slender = size[:, 2] > 2 * size[:, :2].max(axis=1)
-    carries = (meets & (parts.high[:, None, 2] < parts.center[:, 2] + NEAR))[:, furniture].any(axis=1)
-    leg = (
-        narrow.astype(int)
-        + (carries | around.under_fixture | (around.cut & slender & (contact.support > 0)))
-        + (contact.top > LEG_HEIGHT)
-        >= 2
+    above = parts.center[:, None, 2] > parts.center[:, 2]
+    loose = ~firm & ~(over & (parts.rests_on & above)[:, firm].any(axis=1))
+    meets = (parts.gap < NEAR) | (parts.gap.T < NEAR)
+    furniture = _spread(furniture, meets, loose)
+    under_furniture = (
+        (meets | ((parts.hidden > 0) & (contact.support[:, None] > 0)))
+        & (parts.high[:, None, 2] < parts.center[:, 2] + NEAR)
+    )[:, furniture]
+    furniture = _spread(
+        furniture | _is_leg(foreground, parts, contact, around, under_furniture.any(axis=1)), meets, loose
     )
-    furniture = _spread(furniture | leg, meets, ~firm & ~on_a_thing)
     standing = ~furniture & (firm | (over & (contact.bottom < contact.clearance + UNSEEN_BASE)))
     leans = (parts.rests_on | (parts.hidden > 0)) & (contact.support[:, None] == contact.support)
     return _spread(standing, leans, ~furniture)
+
+
+def _is_out_of_place(
+    parts: Parts, contact: Contact, around: Surroundings, background: Background, max_size: float
+) -> np.ndarray:
+    """Return (k,) whether each part is too large, is behind its surface, or is a backrest or an arm."""
+    size = parts.high - parts.low
+    length = np.hypot(size[:, 0], size[:, 1])
+    large = (size.max(axis=1) > max_size) | (contact.top > HIGHEST_PILE * max_size)
+    behind = around.behind_support > around.on_support + 2
+    seats = np.array([*(support.plane.length for support in background.supports), np.inf])[contact.support]
+    backrest = (length > 0.7 * seats) & (contact.inset < UNSEEN_BASE) & (contact.top > ARM_LENGTH)
+    arm = around.cut & (length > ARM_LENGTH) & (parts.area < length * SLIM) & (contact.middle > UNSEEN_BASE)
+    return (contact.support < 0) | large | behind | backrest | arm
+
+
+def _is_leg(
+    foreground: Foreground, parts: Parts, contact: Contact, around: Surroundings, under_furniture: np.ndarray
+) -> np.ndarray:
+    """Return (k,) whether each part is two of these: slim, tall, and going up into something."""
+    width = (parts.high - parts.low)[:, :2].max(axis=1)
+    slim = width < SLIM + 3 * foreground.noise * parts.depth**2
+    leaves_the_image = around.cut & (contact.top > 2 * width) & (contact.support > 0)
+    goes_up = under_furniture | around.under_surface | leaves_the_image
+    return np.sum([slim, contact.top > LEG_HEIGHT, goes_up], axis=0) >= 2
 
 
 def _spread(chosen: np.ndarray, links: np.ndarray, allowed: np.ndarray) -> np.ndarray:

@@ -26,20 +26,20 @@ class Surroundings(NamedTuple):
         cut: Whether the image's edge cuts it.
         on_support: The length, in cells, of the border along which it meets its surface.
         behind_support: That along which its surface hides it, which cannot happen to what stands on it.
-        under_fixture: Whether another plane of the background hides or meets its top.
+        under_surface: Whether a higher surface hides or meets its top.
     """
 
     cut: np.ndarray
     on_support: np.ndarray
     behind_support: np.ndarray
-    under_fixture: np.ndarray
+    under_surface: np.ndarray
 
 
 @kernel
 def find_surroundings(foreground: Foreground, parts: Parts, contact: Contact) -> Surroundings:
     """Walk round each part."""
     points, kinds, width, count = foreground.points, foreground.kinds, foreground.width, len(parts.area)
-    cut, under_fixture = np.zeros(count, np.bool_), np.zeros(count, np.bool_)
+    cut, under_surface = np.zeros(count, np.bool_), np.zeros(count, np.bool_)
     on_support, behind_support = np.zeros(count, np.int64), np.zeros(count, np.int64)
     for i in parts.border:
         part = parts.labels[i]
@@ -59,6 +59,10 @@ def find_surroundings(foreground: Foreground, parts: Parts, contact: Contact) ->
                 )  # Unlike a slat at its level.
                 on_support[part] += abs(behind) < TOUCH and kinds[further] == kinds[j]
                 behind_support[part] += behind > 2 * TOUCH
-            elif behind > -TOUCH and foreground.placed[i, 2] > parts.high[part, 2] - TOUCH:
-                under_fixture[part] |= foreground.placed[i, 2] > parts.center[part, 2] + TOUCH
-    return Surroundings(cut, on_support, behind_support, under_fixture)
+            elif (
+                kinds[j] < contact.support[part]
+                and behind > -TOUCH
+                and foreground.placed[i, 2] > parts.high[part, 2] - TOUCH
+            ):
+                under_surface[part] |= foreground.placed[i, 2] > parts.center[part, 2] + TOUCH
+    return Surroundings(cut, on_support, behind_support, under_surface)

@@ -30,12 +30,12 @@ def find_windows(labels: np.ndarray, count: int) -> np.ndarray:
 
 @kernel
 def fill_depths(
-    grid: Grid, labels: np.ndarray, flat: np.ndarray, support: np.ndarray, planes: np.ndarray
+    grid: Grid, labels: np.ndarray, lies_on: np.ndarray, support: np.ndarray, planes: np.ndarray
 ) -> np.ndarray:
     """Return the (h, w) depth of each labelled cell, also where none was measured.
 
     A hole has the depth of the nearest measured cell with its label, but is not under the surface behind it.
-    In the labels that are `flat`, it lies on that surface.
+    In a flat thing it is on the surface that the thing `lies_on`.
     """
     (across, down), width = grid.rays, labels.shape[1]
     depths, label = np.zeros(labels.size, np.float32), labels.ravel()
@@ -53,9 +53,10 @@ def fill_depths(
             if label[j] == label[i] and depths[j] == 0 and width <= j < labels.size - width:
                 depths[j], queue[count], count = depths[i], j, count + 1
     for i in range(labels.size):
-        if label[i] >= 0 and points[i, 2] == 0 and behind[i] >= 0:
-            plane = planes[behind[i]]
+        if label[i] >= 0 and points[i, 2] == 0 and max(behind[i], lies_on[label[i]]) >= 0:
+            flat = lies_on[label[i]] >= 0
+            plane = planes[lies_on[label[i]] if flat else behind[i]]
             depth = -plane[3] / (plane[0] * across[i % width] + plane[1] * down[i // width] + plane[2])
-            if depth > 0 and (flat[label[i]] or not 0 < depths[i] < depth):
+            if depth > 0 and (flat or depth < depths[i]):
                 depths[i] = depth
     return depths.reshape(labels.shape)

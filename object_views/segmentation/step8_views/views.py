@@ -21,9 +21,9 @@ def make_views(
     frame: Frame, raster: Raster, grid: Grid, background: Background, contrast: Contrast, things: Things
 ) -> list[View]:
     """Return a view of each chosen thing, from left to right."""
-    axes, flat = background.axes @ raster.to_optical, np.zeros(things.count, bool)
-    flat[list(things.chosen)] = [thing.flat for thing in things.chosen.values()]
-    depths = fill_depths(grid, things.labels, flat, contrast.support, background.planes)
+    axes, lies_on = background.axes @ raster.to_optical, np.full(things.count, -1)
+    lies_on[list(things.chosen)] = [thing.lies_on for thing in things.chosen.values()]
+    depths = fill_depths(grid, things.labels, lies_on, contrast.support, background.planes)
     windows = find_windows(things.labels, things.count).tolist()
     views = []
     for label, thing in sorted(things.chosen.items(), key=lambda item: sum(windows[item[0]][2:])):
