@@ -25,9 +25,9 @@ from codebook_learner.online_codebook import CodebookLearner
 from context_learner import ContextLearner
 from object_views import View
 from teachable.evaluation.contexts.dataset import TRAINING_SHARE
-from teachable.progress import progress
 from teachable.readers import find_labelled_views, read_view
-from teachable.scene_files import read_scenes
+from teachable.readers.scenes import read_scenes
+from teachable.terminal.progress import progress
 
 Objects = dict[str, list[View]]
 """The views of each object of one category."""

@@ -15,13 +15,13 @@ import psutil
 from teachable_perception.msg import RecognizedObjectArray
 
 from teachable import Perception
-from teachable.progress import progress
 from teachable.simulation import Room, SimulatedCamera, facing_table, make_room, orbit, random_thing
-from teachable_ros import qos
-from teachable_ros.camera_output import Messages, as_cloud, as_images
+from teachable.terminal.progress import progress
+from teachable_ros.camera.output import Messages, as_cloud, as_images
+from teachable_ros.camera.presets import NODES
 from teachable_ros.conversion.sensors import seconds
-from teachable_ros.local_graph import LocalGraph, local_ros
-from teachable_ros.presets import NODES
+from teachable_ros.runtime import qos
+from teachable_ros.runtime.local_graph import LocalGraph, local_ros
 
 RATE = 30
 SIZES = {"640x480": (640, 480), "1280x720": (1280, 720)}

@@ -19,11 +19,11 @@ from teachable_perception import msg, srv
 from object_views import View
 from teachable.memory import LESSONS_FILE
 from teachable.memory.lessons import LessonBook
-from teachable.progress import progress
-from teachable.view_identity import view_id_of
-from teachable_ros import qos
+from teachable.recognition.view_identity import view_id_of
+from teachable.terminal.progress import progress
 from teachable_ros.conversion.sensors import cloud_message
-from teachable_ros.local_graph import LocalGraph, local_ros
+from teachable_ros.runtime import qos
+from teachable_ros.runtime.local_graph import LocalGraph, local_ros
 
 KILLS_PER_MEMORY = 10  # A young codebook changes often, so many kills fall into an update.
 

@@ -22,12 +22,12 @@ from object_views import View
 from teachable import Perception
 from teachable.memory import LESSONS_FILE
 from teachable.memory.lessons import LessonBook
-from teachable.progress import progress
-from teachable.view_identity import view_id_of
-from teachable_ros import qos
+from teachable.recognition.view_identity import view_id_of
+from teachable.terminal.progress import progress
 from teachable_ros.conversion.models import codebook_message
 from teachable_ros.conversion.sensors import cloud_message
-from teachable_ros.local_graph import LocalGraph, local_ros
+from teachable_ros.runtime import qos
+from teachable_ros.runtime.local_graph import LocalGraph, local_ros
 
 VIEWS_PER_CATEGORY = 10
 REQUESTS = 40

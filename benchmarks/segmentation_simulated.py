@@ -13,8 +13,8 @@ import numpy as np
 
 from object_views import Tracker, View, find_views
 from teachable.evaluation.segmentation.scores import overlap_scores
-from teachable.progress import progress
 from teachable.simulation import CATALOGUE, Shot, SimulatedCamera, facing_table, look_at, make_room
+from teachable.terminal.progress import progress
 
 KINDS = ("kitchen", "office", "workshop")
 NAMES = list(CATALOGUE)

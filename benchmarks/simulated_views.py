@@ -11,8 +11,8 @@ import numpy as np
 import open3d
 
 from object_views import View, find_views
-from teachable.progress import progress
 from teachable.simulation import Shot, SimulatedCamera, facing_table, make_room, random_thing
+from teachable.terminal.progress import progress
 
 THINGS_PER_TABLE = 10
 

@@ -13,8 +13,8 @@ import numpy as np
 
 from benchmarks.graph import Meter, print_row
 from teachable.simulation import SimulatedCamera, make_room, orbit, random_thing
-from teachable_ros.camera_output import as_images
-from teachable_ros.local_graph import LocalGraph, local_ros
+from teachable_ros.camera.output import as_images
+from teachable_ros.runtime.local_graph import LocalGraph, local_ros
 
 KINDS_OF_TABLE = 12
 SCENE_SECONDS = 5

@@ -25,10 +25,10 @@ import rclpy
 from teachable_perception.msg import Context, RecognizedObjectArray
 
 from teachable.simulation import CATALOGUE, SimulatedCamera, facing_table, make_room
-from teachable_ros import qos
 from teachable_ros.conversion.sensors import seconds
-from teachable_ros.local_graph import LocalGraph
-from teachable_ros.transport import use_large_message_profile
+from teachable_ros.runtime import qos
+from teachable_ros.runtime.local_graph import LocalGraph
+from teachable_ros.runtime.transport import use_large_message_profile
 
 LINK = "link0"
 LEARNERS = ("codebook_node", "recognizer_node", "context_node")

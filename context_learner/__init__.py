@@ -6,10 +6,10 @@
 'kettle'
 """
 
-from context_learner.context import Context, Inference
-from context_learner.follower import SceneFollower, Situation, State
 from context_learner.learner import ContextLearner
 from context_learner.model import ContextModel
+from context_learner.results import Context, Inference
+from context_learner.scenes.follower import SceneFollower, Situation, State
 from context_learner.settings import ContextSettings
 
 __all__ = [

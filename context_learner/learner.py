@@ -8,14 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from context_learner.context import Context, ContextProbability, Inference, LabelProbability
-from context_learner.growing import GrowingMachine
-from context_learner.machine import Machine, Unit
+from context_learner.boltzmann.machines import PublishedMachine
+from context_learner.mixture.growing import GrowingMachine
 from context_learner.model import ContextModel
-from context_learner.naming import default_name, most_telling
-from context_learner.published import PublishedMachine
+from context_learner.results import Context, ContextProbability, Inference, LabelProbability
 from context_learner.settings import ContextSettings
-from context_learner.vocabulary import Vocabulary, distinct_labels
+from context_learner.units.estimator import Machine, Unit
+from context_learner.units.label_index import Vocabulary, distinct_labels
+from context_learner.units.naming import default_name, most_telling
 
 LISTED_OBJECTS = 10
 """The length of `Context.objects` and `Inference.expected`."""

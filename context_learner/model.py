@@ -6,10 +6,10 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from context_learner.machine import Network
-from context_learner.published import LayeredNetwork
-from context_learner.softmax import SoftmaxNetwork
-from context_learner.vocabulary import Vocabulary, distinct_labels
+from context_learner.boltzmann.machines import LayeredNetwork
+from context_learner.mixture.softmax import SoftmaxNetwork
+from context_learner.units.estimator import Network
+from context_learner.units.label_index import Vocabulary, distinct_labels
 
 ONE_MORE = 0.1
 """How likely a second object of a kind is, against the first. Scenes hold no counts to learn this from."""

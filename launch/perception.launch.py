@@ -11,8 +11,8 @@ from launch.actions import DeclareLaunchArgument, LogInfo, OpaqueFunction, Shutd
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
-from teachable_ros.presets import NODES, LaunchArguments
-from teachable_ros.transport import has_own_profile
+from teachable_ros.camera.presets import NODES, LaunchArguments
+from teachable_ros.runtime.transport import has_own_profile
 
 PACKAGE = "teachable_perception"
 CONFIG = Path(get_package_share_directory(PACKAGE), "config")

@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING, Any
 from teachable.errors import ErrorCode, RequestError
 
 if TYPE_CHECKING:
+    from teachable.config.settings import Settings
     from teachable.perception import Perception
     from teachable.readers import read_frames, read_view
-    from teachable.settings import Settings
 
 __all__ = ["ErrorCode", "Perception", "RequestError", "Settings", "read_frames", "read_view"]
 
 _HOMES = {
     "Perception": "perception",
-    "Settings": "settings",
+    "Settings": "config.settings",
     "read_frames": "readers",
     "read_view": "readers",
 }

@@ -8,17 +8,17 @@ from functools import partial
 from pathlib import Path
 
 from object_views import Crop, Frame, View
-from teachable.codebook_keeper import CodebookKeeper
-from teachable.context_keeper import ContextKeeper
+from teachable.config.settings import Settings
 from teachable.errors import StorageError
 from teachable.memory import memory_folder
 from teachable.memory.exchange import Imported, export_lessons
 from teachable.memory.records import Place
-from teachable.progress import progress
-from teachable.recognizer import Recognizer
+from teachable.recognition.objects_in_sight import Eye
+from teachable.recognition.recognizer import Recognizer
+from teachable.recognition.stored_codebook import CodebookKeeper
+from teachable.recognition.stored_contexts import ContextKeeper
 from teachable.results import Context, ContextInfo, Recognition, RecognizedObject, Scene, Taught
-from teachable.settings import Settings
-from teachable.sight import Eye
+from teachable.terminal.progress import progress
 
 _STEPS_PER_CALL = 16  # Of the work on a new codebook. A count, not a time, keeps the results repeatable.
 

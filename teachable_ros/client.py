@@ -14,9 +14,9 @@ from std_srvs.srv import Trigger
 from teachable_perception import msg, srv
 
 from teachable.memory import DEFAULT_NAMESPACE
-from teachable_ros import qos
-from teachable_ros.camera_output import CameraOutput, Messages
+from teachable_ros.camera.output import CameraOutput, Messages
 from teachable_ros.conversion.sensors import seconds
+from teachable_ros.runtime import qos
 
 Found = TypeVar("Found")
 

@@ -10,10 +10,10 @@ from contextlib import ExitStack
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from teachable_ros.process import ros_process
+from teachable_ros.runtime.process import ros_process
 
 if TYPE_CHECKING:
-    from teachable_ros.nodes.managed import ManagedNode
+    from teachable_ros.runtime.managed_node import ManagedNode
 
 
 def views_node() -> int:

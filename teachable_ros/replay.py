@@ -16,9 +16,9 @@ from teachable.memory import DEFAULT_NAMESPACE
 from teachable.readers.bags import is_bag
 from teachable.readers.frames import find_recordings, read_frames
 from teachable.simulation import tour
-from teachable_ros import qos
-from teachable_ros.camera_output import CameraOutput, Messages, as_cloud, as_images
-from teachable_ros.process import ros_process
+from teachable_ros.camera.output import CameraOutput, Messages, as_cloud, as_images
+from teachable_ros.runtime import qos
+from teachable_ros.runtime.process import ros_process
 
 _LONGEST_PAUSE = 1.0  # Seconds. Longer ones in a bag are cut short.
 

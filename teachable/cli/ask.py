@@ -9,8 +9,8 @@ from teachable.cli.output import print_json, shown
 from teachable.cli.records import record
 from teachable.cli.subjects import add_subject_arguments, read_subject, subject_paths
 from teachable.perception import Perception
-from teachable.progress import progress
 from teachable.results import Recognition
+from teachable.terminal.progress import progress
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

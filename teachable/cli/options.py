@@ -7,8 +7,8 @@ import math
 from contextlib import suppress
 from pathlib import Path
 
+from teachable.config.settings import Settings
 from teachable.memory import DEFAULT_NAMESPACE, LESSONS_FILE, memory_folder
-from teachable.settings import Settings
 
 
 def add_memory_options(parser: argparse.ArgumentParser) -> None:

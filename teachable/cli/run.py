@@ -17,9 +17,9 @@ from teachable.cli.output import counted, note, print_json, shown
 from teachable.cli.records import record
 from teachable.drawing import annotate
 from teachable.perception import Perception
-from teachable.progress import progress
 from teachable.readers.frames import FRAME_FORMATS, count_frames, find_recordings, read_named_frames
 from teachable.results import RecognizedObject, Scene
+from teachable.terminal.progress import progress
 
 HEADING = f"{'id':>6}  {'position (m)':<20}  {'size (cm)':<14}  {'confidence':<10}  label"
 

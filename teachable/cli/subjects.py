@@ -16,7 +16,7 @@ from teachable.readers.clouds import is_cloud
 from teachable.readers.crops import is_crop
 from teachable.readers.frames import find_recordings, read_named_frames
 from teachable.readers.views import view_files
-from teachable.sight import Eye, Sight
+from teachable.recognition.objects_in_sight import Eye, Sight
 
 SEE_THE_IDS = "`teachable run PATH --pictures FOLDER` shows the ids"
 

@@ -8,9 +8,9 @@ from teachable.cli.options import add_memory_options, memory_and_settings
 from teachable.cli.output import print_json, shown
 from teachable.cli.records import record
 from teachable.cli.subjects import add_subject_arguments, read_subject, subject_paths
-from teachable.labels import clean_label
+from teachable.memory.labels import clean_label
 from teachable.perception import Perception
-from teachable.progress import progress
+from teachable.terminal.progress import progress
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -8,8 +8,8 @@ from pathlib import Path
 from teachable.cli.options import add_memory_options, memory_and_settings
 from teachable.cli.output import counted
 from teachable.perception import Perception
-from teachable.progress import progress
 from teachable.readers import find_labelled_views, read_view
+from teachable.terminal.progress import progress
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

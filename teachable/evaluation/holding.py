@@ -16,7 +16,7 @@ from teachable.cli.options import add_rate_option
 from teachable.evaluation.labelled_frames import LabelledFrames
 from teachable.evaluation.robot import add_robot_arguments, new_robot, print_table, share
 from teachable.evaluation.tables import Table
-from teachable.progress import progress
+from teachable.terminal.progress import progress
 
 RIGHT_F = 0.7
 

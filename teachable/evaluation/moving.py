@@ -21,11 +21,11 @@ from object_views.layouts import Intrinsics
 from teachable.cli.options import add_rate_option
 from teachable.evaluation.robot import add_robot_arguments, new_robot, print_table, share
 from teachable.evaluation.tables import Table
-from teachable.progress import progress
 from teachable.readers.depth_images import CAMERA_FILE, read_camera
 from teachable.readers.errors import ReadError
 from teachable.readers.frames import find_recordings, read_named_frames
 from teachable.results import RecognizedObject
+from teachable.terminal.progress import progress
 
 NEAREST, FARTHEST, BORDER_PIXELS = 0.4, 2.0, 40
 """A place is shown if it is between the first two in metres, this far inside the picture, and not hidden."""

@@ -20,9 +20,9 @@ from teachable.evaluation.robot import add_robot_arguments, new_robot, print_tab
 from teachable.evaluation.segmentation.scores import ROUGH_F, overlaps
 from teachable.evaluation.tables import Table
 from teachable.perception import Perception
-from teachable.progress import progress
 from teachable.readers.errors import ReadError
 from teachable.results import RecognizedObject
+from teachable.terminal.progress import progress
 
 SCENE_INTERVAL_S = 60.0
 

@@ -9,9 +9,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from teachable.cli.output import print_json
+from teachable.config.settings import Settings
 from teachable.evaluation.tables import Table
 from teachable.perception import Perception
-from teachable.settings import Settings
 
 
 def add_robot_arguments(parser: argparse.ArgumentParser, folder: str) -> None:

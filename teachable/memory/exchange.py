@@ -9,13 +9,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from teachable.errors import DamagedError, ErrorCode, RequestError, StorageError
-from teachable.labels import clean_label
 from teachable.memory import LESSONS_FILE
 from teachable.memory.change import Change
 from teachable.memory.database import sync_folder
+from teachable.memory.labels import clean_label
 from teachable.memory.lessons import LessonBook
 from teachable.memory.records import Labelling
-from teachable.progress import progress
+from teachable.terminal.progress import progress
 
 _LAST_CLOCK = 2**62  # Leaves room to count on in SQLite's integers.
 

@@ -11,17 +11,17 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from object_views import View
-from teachable.category_table import CategoryTable
+from teachable.config.limits import MAX_CATEGORIES, MAX_STORED_VIEWS
 from teachable.errors import DamagedError, ErrorCode, RequestError, StorageError
-from teachable.limits import MAX_CATEGORIES, MAX_STORED_VIEWS
 from teachable.memory import LESSONS_FILE
+from teachable.memory.category_table import CategoryTable
 from teachable.memory.change import Change, Kind
 from teachable.memory.database import Database
 from teachable.memory.packing import unpack
 from teachable.memory.records import Labelling, Lesson, Origin, Place, ViewRow
 from teachable.memory.schema import IGNORED, LESSONS
 from teachable.memory.stored_views import view_from
-from teachable.view_identity import view_id_of
+from teachable.recognition.view_identity import view_id_of
 
 UNDO_DEPTH = 20
 

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from context_learner import ContextSettings
-from teachable.category_table import CategoryTable
-from teachable.context_keeper import ContextKeeper
+from teachable.memory.category_table import CategoryTable
+from teachable.recognition.stored_contexts import ContextKeeper
 from teachable.results import ContextInfo
 
 

@@ -14,8 +14,8 @@ from object_views import View
 from teachable.drawing import portrait
 from teachable.errors import DamagedError, ErrorCode, RequestError
 from teachable.memory.lessons import LessonBook
-from teachable.progress import progress
 from teachable.readers.folders import natural_order
+from teachable.terminal.progress import progress
 
 MAX_PICTURES_EACH = 6
 PICTURE_SIDE = 96

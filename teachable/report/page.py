@@ -8,13 +8,13 @@ from pathlib import Path
 
 import jinja2
 
-from teachable.codebook_keeper import CodebookKeeper
+from teachable.config.settings import Settings
 from teachable.memory import LESSONS_FILE, memory_folder
 from teachable.memory.lessons import LessonBook
+from teachable.recognition.stored_codebook import CodebookKeeper
 from teachable.report.context_tree import context_tree, read_contexts
 from teachable.report.gallery import cards, spread_views
 from teachable.report.word_maps import word_maps
-from teachable.settings import Settings
 
 MAX_WORD_EXAMPLES = 200
 

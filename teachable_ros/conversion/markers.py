@@ -10,7 +10,7 @@ from std_msgs.msg import ColorRGBA, Header
 from teachable_perception.msg import RecognizedObject, RecognizedObjectArray
 from visualization_msgs.msg import Marker, MarkerArray
 
-from teachable.sight import SIGHT_TIMEOUT
+from teachable.recognition.objects_in_sight import SIGHT_TIMEOUT
 
 _KNOWN = ColorRGBA(r=0.1, g=0.8, b=0.3, a=0.35)
 _UNKNOWN = ColorRGBA(r=0.6, g=0.6, b=0.6, a=0.35)

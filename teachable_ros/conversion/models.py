@@ -8,7 +8,7 @@ from teachable_perception import msg
 from codebook_learner.codebook import Codebook
 from codebook_learner.mixture import Mixture
 from context_learner.model import ContextModel
-from teachable.category_table import CategoryTable
+from teachable.memory.category_table import CategoryTable
 from teachable_ros.conversion.arrays import as_field
 
 

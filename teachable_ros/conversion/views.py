@@ -12,8 +12,8 @@ from teachable_perception.msg import ObjectView, ObjectViewArray
 
 from object_views import Box, View
 from object_views.layouts import decode_cloud
-from teachable.limits import check_request_points
-from teachable.sight import Sight
+from teachable.config.limits import check_request_points
+from teachable.recognition.objects_in_sight import Sight
 from teachable_ros.conversion.arrays import as_field
 from teachable_ros.conversion.sensors import cloud_message, seconds
 

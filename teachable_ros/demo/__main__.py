@@ -14,7 +14,7 @@ from teachable.report import write_report
 from teachable_ros.demo.recording import play_recording
 from teachable_ros.demo.simulated_tour import SimulatedTour
 from teachable_ros.demo.teacher import Teacher
-from teachable_ros.local_graph import LocalGraph, local_ros
+from teachable_ros.runtime.local_graph import LocalGraph, local_ros
 
 
 def main() -> int:

@@ -17,7 +17,7 @@ from teachable.simulation import (
     orbit,
     random_thing,
 )
-from teachable_ros.camera_output import as_cloud
+from teachable_ros.camera.output import as_cloud
 from teachable_ros.demo.teacher import Teacher
 
 _ROOMS = ("kitchen", "office", "workshop")

@@ -9,8 +9,8 @@ import PIL.Image
 from sensor_msgs.msg import Image
 from teachable_perception.msg import Context
 
-from teachable_ros import qos
-from teachable_ros.local_graph import LocalGraph
+from teachable_ros.runtime import qos
+from teachable_ros.runtime.local_graph import LocalGraph
 
 
 class Teacher:

@@ -11,12 +11,12 @@ from rclpy.task import Future
 from teachable_perception import msg
 from teachable_perception.srv import GetLesson
 
-from teachable.category_table import CategoryTable
-from teachable.codebook_keeper import CodebookKeeper
-from teachable_ros import qos
+from teachable.memory.category_table import CategoryTable
+from teachable.recognition.stored_codebook import CodebookKeeper
 from teachable_ros.conversion.models import codebook_message, table_from
 from teachable_ros.conversion.views import sight_from, view_from
-from teachable_ros.nodes.managed import ManagedNode
+from teachable_ros.runtime import qos
+from teachable_ros.runtime.managed_node import ManagedNode
 
 _LOOK_PERIOD = 0.5  # Seconds. Words need variety, not every frame, so the others are never unpacked.
 _SAVE_PERIOD = 30.0

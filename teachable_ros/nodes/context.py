@@ -10,14 +10,14 @@ from std_msgs.msg import Header
 from std_srvs.srv import Trigger
 from teachable_perception import msg, srv
 
-from teachable.context_keeper import ContextKeeper
+from teachable.recognition.objects_in_sight import SIGHT_TIMEOUT
+from teachable.recognition.stored_contexts import ContextKeeper
 from teachable.results import Context, ContextState
-from teachable.sight import SIGHT_TIMEOUT
-from teachable_ros import qos
 from teachable_ros.conversion.models import context_model_message, table_from
 from teachable_ros.conversion.results import context_info_message, context_message
 from teachable_ros.conversion.sensors import seconds
-from teachable_ros.nodes.managed import ManagedNode, Reply
+from teachable_ros.runtime import qos
+from teachable_ros.runtime.managed_node import ManagedNode, Reply
 
 
 class ContextNode(ManagedNode):

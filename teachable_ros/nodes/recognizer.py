@@ -15,18 +15,18 @@ from codebook_learner.learner import warm_up
 from object_views import Crop
 from teachable.errors import ErrorCode, RequestError
 from teachable.memory.records import Place
-from teachable.recognizer import Recognizer
+from teachable.recognition.objects_in_sight import SIGHT_TIMEOUT
+from teachable.recognition.recognizer import Recognizer
 from teachable.results import Taught
-from teachable.sight import SIGHT_TIMEOUT
-from teachable_ros import qos
+from teachable_ros.conversion.detections import detection_type, to_detections
 from teachable_ros.conversion.markers import markers_message
 from teachable_ros.conversion.models import codebook_from, context_model_from, table_message
+from teachable_ros.conversion.recent_crops import RecentCrops
 from teachable_ros.conversion.results import label_messages, object_message
 from teachable_ros.conversion.sensors import seconds
 from teachable_ros.conversion.views import requested_view, sight_from, view_message
-from teachable_ros.detections import detection_type, to_detections
-from teachable_ros.nodes.managed import ManagedNode, Reply
-from teachable_ros.recent_crops import RecentCrops
+from teachable_ros.runtime import qos
+from teachable_ros.runtime.managed_node import ManagedNode, Reply
 
 _MATCHING_SHARE = 0.2  # Of the time between two frames.
 _LONGEST_BUDGET = 0.1  # Seconds.

@@ -15,14 +15,14 @@ from teachable_perception.msg import ObjectCropArray, ObjectViewArray
 from object_views import warm_up
 from teachable.memory import VIEWS_FILE
 from teachable.memory.object_ids import ObjectIdReserve
-from teachable.sight import Eye
-from teachable_ros import qos
-from teachable_ros.camera_input import CameraInput, Capture
+from teachable.recognition.objects_in_sight import Eye
+from teachable_ros.camera.debug_image import DebugImage
+from teachable_ros.camera.input import CameraInput, Capture
+from teachable_ros.camera.transforms import TransformError, Transforms
 from teachable_ros.conversion.crops import crops_message
 from teachable_ros.conversion.views import view_message
-from teachable_ros.debug_image import DebugImage
-from teachable_ros.nodes.managed import ManagedNode
-from teachable_ros.transforms import TransformError, Transforms
+from teachable_ros.runtime import qos
+from teachable_ros.runtime.managed_node import ManagedNode
 
 _TF_PATIENCE = 0.3  # Seconds that a frame waits for its transform, which often comes a little after it.
 

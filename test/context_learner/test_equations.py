@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 from scipy.special import log_softmax
 
-from context_learner import links
-from context_learner.evidence import PRIOR_SCENES, Prior
-from context_learner.links import Links
-from context_learner.softmax import SoftmaxNetwork, probabilities_summing_to
+from context_learner.mixture import links
+from context_learner.mixture.evidence import PRIOR_SCENES, Prior
+from context_learner.mixture.links import Links
+from context_learner.mixture.softmax import SoftmaxNetwork, probabilities_summing_to
 
 FREQUENCY = np.array([0.2, 0.5, 0.1])
 SCENES = np.array([[1, 0, 0], [1, 1, 0], [0, 1, 1], [0, 1, 1], [0, 0, 1]], float)

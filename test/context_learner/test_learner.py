@@ -7,7 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from context_learner import ContextLearner, ContextModel, ContextSettings, Inference, vocabulary
+from context_learner import ContextLearner, ContextModel, ContextSettings, Inference
+from context_learner.units import label_index
 
 METHODS = st.sampled_from(["default", "dibm", "irbm", "stacked_irbm"])
 
@@ -125,7 +126,7 @@ def test_a_bad_scene_is_refused_and_changes_nothing(scene, home):
 
 
 def test_the_vocabulary_has_a_limit(home, monkeypatch):
-    monkeypatch.setattr(vocabulary, "MAX_LABELS", len(home.labels))
+    monkeypatch.setattr(label_index, "MAX_LABELS", len(home.labels))
     home.learn(["mug"])
     with pytest.raises(ValueError, match="'one more' would pass the limit"):
         home.learn(["mug", "one more"])

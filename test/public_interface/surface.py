@@ -241,7 +241,7 @@ def broken(released, today):
 
 
 def record(root):
-    from teachable_ros.local_graph import LocalGraph, local_ros
+    from teachable_ros.runtime.local_graph import LocalGraph, local_ros
 
     parts = {
         "python": python_names(recording=True),

@@ -4,7 +4,7 @@ from contextlib import closing
 import numpy as np
 import pytest
 
-from teachable_ros.local_graph import LocalGraph, local_ros
+from teachable_ros.runtime.local_graph import LocalGraph, local_ros
 
 
 @pytest.fixture(scope="session")

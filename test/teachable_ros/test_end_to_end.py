@@ -7,7 +7,7 @@ import pytest
 from teachable_perception.msg import Context
 
 from teachable import Perception
-from teachable_ros.camera_output import as_cloud
+from teachable_ros.camera.output import as_cloud
 
 CONTAINERS = {"milk": (-0.06, -0.14, 0.80), "detergent": (-0.22, -0.02, 0.67), "bleach": (0.17, -0.08, 0.71)}
 

@@ -6,8 +6,8 @@ import psutil
 import pytest
 from rcl_interfaces.srv import GetParameters
 
-from teachable_ros.camera_output import as_images
-from teachable_ros.presets import CAMERAS, NODES
+from teachable_ros.camera.output import as_images
+from teachable_ros.camera.presets import CAMERAS, NODES
 
 pytest.importorskip("ros2launch", reason="`ros2 launch` is not installed")
 

@@ -41,7 +41,7 @@ def run(args: argparse.Namespace) -> None:
     from teachable.evaluation.contexts import paper, quality
     from teachable.evaluation.contexts.dataset import Scenes, choose_rooms
     from teachable.evaluation.tables import Table
-    from teachable.scene_files import read_scenes
+    from teachable.readers.scenes import read_scenes
 
     for option, value in (("--seeds", args.seeds), ("--per-category", args.per_category)):
         if value < 1:

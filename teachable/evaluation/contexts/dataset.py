@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from teachable.scene_files import LabelledScene
+from teachable.readers.scenes import LabelledScene
 
 USUAL_ROOMS = (
     ("bedroom", "office", "bathroom", "kitchen", "classroom", "living_room", "library", "dining_area"),

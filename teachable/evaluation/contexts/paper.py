@@ -18,7 +18,7 @@ from teachable.evaluation.contexts.measures import (
 )
 from teachable.evaluation.contexts.subject import Subject
 from teachable.evaluation.tables import Table
-from teachable.progress import progress
+from teachable.terminal.progress import progress
 
 CHECKPOINTS = 8
 ENTROPY_SCENES = 300

@@ -15,7 +15,7 @@ from teachable.evaluation.contexts.dataset import Scenes
 from teachable.evaluation.contexts.measures import hidden_object_recall
 from teachable.evaluation.contexts.subject import Subject
 from teachable.evaluation.tables import Table
-from teachable.progress import progress
+from teachable.terminal.progress import progress
 
 FEW_SCENES = 20
 MORE_PASSES = 9

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from teachable.evaluation.objects.dataset import Dataset, Learner
-from teachable.progress import progress
+from teachable.terminal.progress import progress
 
 TAUGHT_VIEWS = 10
 """For each label of the `unknown` protocol."""

@@ -9,7 +9,7 @@ from pathlib import Path
 from random import Random
 
 from teachable.evaluation.objects.dataset import Dataset, Learner
-from teachable.progress import progress
+from teachable.terminal.progress import progress
 
 FIRST_VIEWS = 3
 PASS_MARK = 0.67

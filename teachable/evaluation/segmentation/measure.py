@@ -10,7 +10,7 @@ import numpy as np
 from teachable.evaluation.labelled_frames import LabelledFrame, LabelledFrames
 from teachable.evaluation.segmentation.methods import Method
 from teachable.evaluation.segmentation.scores import cut_out_counts, objects_alone, overlap_scores
-from teachable.progress import progress
+from teachable.terminal.progress import progress
 
 
 def measure(frames: LabelledFrames, methods: Mapping[str, Method]) -> dict[str, dict[str, Any]]:

@@ -17,7 +17,7 @@ from teachable.evaluation.contexts.measures import (
     reconstruction_scores,
 )
 from teachable.evaluation.contexts.subject import Subject
-from teachable.scene_files import read_scenes
+from teachable.readers.scenes import read_scenes
 
 
 def evaluate(*arguments):

@@ -1,0 +1,1 @@
+"""The Boltzmann machines of Doğan, Çelikkanat and Kalkan, as published."""

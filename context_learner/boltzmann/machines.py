@@ -1,0 +1,158 @@
+"""The three machines of Doğan, Çelikkanat and Kalkan: iRBM, diBM (Algorithm 2) and stacked iRBM."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from scipy.special import expit
+
+from context_learner.boltzmann.irbm import IncrementalRBM, closest_distance
+from context_learner.settings import ContextSettings
+from context_learner.units.estimator import Unit
+
+LAYER_PATIENCE = 0.1
+"""The paper's t^diBM."""
+
+MAX_LAYERS = 8
+"""The paper sets no limit, but memory must be bounded."""
+
+
+class LayeredNetwork:
+    """Logistic layers without biases; `weights[i]` is (units below, units of layer i)."""
+
+    def __init__(self, weights: Sequence[np.ndarray]) -> None:
+        self.weights = weights
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, np.ndarray], labels: int) -> LayeredNetwork:
+        weights = [arrays[f"weights_{layer}"] for layer in range(MAX_LAYERS) if f"weights_{layer}" in arrays]
+        inputs = labels
+        for matrix in weights:
+            if matrix.ndim != 2 or len(matrix) != inputs:
+                raise ValueError(f"weights of shape {matrix.shape} do not fit {inputs} inputs")
+            inputs = matrix.shape[1]
+        return cls(weights)
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        return {f"weights_{layer}": matrix.copy() for layer, matrix in enumerate(self.weights)}
+
+    def activate(self, scene: np.ndarray) -> np.ndarray:
+        return np.asarray(expit(self.weights[0][scene].sum(axis=0)))
+
+    def predict(self, scene: np.ndarray) -> np.ndarray:
+        """Go up through every layer and down again."""
+        activity = self.activate(scene)
+        for matrix in self.weights[1:]:
+            activity = expit(activity @ matrix)
+        return self.downward(activity, len(self.weights) - 1)
+
+    def downward(self, activity: np.ndarray, layer: int) -> np.ndarray:
+        """Turn the (..., H) activity of a layer into (..., V) probabilities of the visible units."""
+        for matrix in self.weights[layer::-1]:
+            activity = expit(activity @ matrix.T)
+        return activity
+
+
+class PublishedMachine:
+    """A pile of incremental RBMs. The three methods differ in which layers learn, and when one is added."""
+
+    def __init__(self, settings: ContextSettings, seed: int) -> None:
+        self.settings = settings
+        self.seed = seed
+        self.layers: list[IncrementalRBM] = []
+        self.top_baseline = 0.0  # r_f of Eq. 6
+        self.scenes = 0
+        # By unit, in the order of their birth, which gives their ids:
+        self.unit_layers = np.zeros(0, np.int64)
+        self.unit_scenes = np.zeros(0, np.int64)
+
+    def learn(self, scene: np.ndarray, labels: int, names: Mapping[int, str]) -> dict[int, int]:
+        random = np.random.default_rng([self.seed, self.scenes])
+        self.scenes += 1
+        if not self.layers:
+            self._add_layer(labels, random)
+        top_size = self.layers[-1].size
+        activity = np.zeros(labels)
+        activity[scene] = 1
+        for depth, layer in enumerate(self.layers):
+            layer.widen(len(activity), random)
+            size = layer.size
+            if self.settings.method != "stacked_irbm" or layer is self.layers[-1]:
+                layer.learn(activity, random)
+            if layer.size > size:
+                self._register_unit(depth)
+            activity = layer.activate(activity)
+            self.unit_scenes[np.flatnonzero(self.unit_layers == depth)[activity.argmax()]] += 1
+        top = self.layers[-1]
+        if top_size < top.size == 2:
+            self.top_baseline = closest_distance(top.weights)
+        elif top.size >= 2 and len(self.layers) < MAX_LAYERS and self._needs_layer():
+            self._add_layer(top.size, random)
+        return {}
+
+    def _needs_layer(self) -> bool:
+        """Eq. 9 for diBM; section III-C for stacked iRBM, whose first layer has none to compare with."""
+        top = self.layers[-1]
+        if self.settings.method == "dibm":
+            return closest_distance(top.weights) < LAYER_PATIENCE * self.top_baseline
+        if self.settings.method == "irbm" or self.scenes % self.settings.scenes_per_layer:
+            return False
+        return len(self.layers) == 1 or closest_distance(top.weights) < closest_distance(
+            self.layers[-2].weights
+        )
+
+    def _add_layer(self, inputs: int, random: np.random.Generator) -> None:
+        self._register_unit(len(self.layers))
+        self.layers.append(IncrementalRBM.with_one_unit(inputs, random))
+        self.top_baseline = 0.0
+
+    def _register_unit(self, layer: int) -> None:
+        self.unit_layers = np.append(self.unit_layers, layer)
+        self.unit_scenes = np.append(self.unit_scenes, 0)
+
+    def drop_label(self, label: int, heir: int | None, names: Mapping[int, str]) -> dict[int, int]:
+        weights = self.layers[0].weights.copy()
+        if heir is not None:
+            weights[heir] = np.maximum(weights[heir], weights[label])
+        self.layers[0].weights = np.delete(weights, label, axis=0)
+        return {}
+
+    def network(self) -> LayeredNetwork:
+        return LayeredNetwork([layer.weights for layer in self.layers])
+
+    def units(self) -> list[Unit]:
+        """A unit's parent is the one above to which it has the largest weight."""
+        if not self.layers or not len(self.layers[0].weights):
+            return []
+        units = []
+        ids = [(np.flatnonzero(self.unit_layers == depth) + 1).tolist() for depth in range(len(self.layers))]
+        for depth, layer in enumerate(self.layers):
+            parents: list[int | None] = [None] * layer.size
+            if layer is not self.layers[-1]:
+                parents = [ids[depth + 1][above] for above in self.layers[depth + 1].weights.argmax(axis=1)]
+            presence = self.network().downward(np.eye(layer.size), depth)
+            for unit, parent, row in zip(ids[depth], parents, presence, strict=True):
+                units.append(Unit(unit, depth, parent, row, int(self.unit_scenes[unit - 1])))
+        return units
+
+    def state(self) -> dict[str, np.ndarray]:
+        return {
+            **self.network().arrays(),
+            "baselines": np.array([layer.baseline for layer in self.layers]),
+            "top_baseline": np.array(self.top_baseline),
+            "scenes": np.array(self.scenes),
+            "unit_layers": self.unit_layers.copy(),
+            "unit_scenes": self.unit_scenes.copy(),
+        }
+
+    def restore(self, state: Mapping[str, np.ndarray], labels: int) -> None:
+        weights = LayeredNetwork.from_arrays(state, labels).weights
+        self.layers = [
+            IncrementalRBM(*pair) for pair in zip(weights, state["baselines"].tolist(), strict=True)
+        ]
+        self.top_baseline = state["top_baseline"].item()
+        self.scenes = state["scenes"].item()
+        self.unit_layers, self.unit_scenes = state["unit_layers"], state["unit_scenes"]
+        if np.bincount(self.unit_layers).tolist() != [layer.size for layer in self.layers]:
+            raise ValueError("its units do not fit its weights")

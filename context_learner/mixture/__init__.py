@@ -1,0 +1,1 @@
+"""The default method: a growing Bernoulli mixture, with a tree built over its components."""

@@ -1,0 +1,209 @@
+"""The default machine, which adds and merges hidden units and layers on evidence."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+from scipy.special import logit
+
+from context_learner.mixture.evidence import Prior
+from context_learner.mixture.hierarchy import Groups, arrange, candidate_groups, regroup
+from context_learner.mixture.links import Links
+from context_learner.mixture.replay_memory import Places
+from context_learner.mixture.review import find_merges, find_split, replay
+from context_learner.mixture.softmax import SoftmaxNetwork
+from context_learner.settings import ContextSettings
+from context_learner.units.estimator import Unit
+from context_learner.units.label_index import renumbering
+
+MAX_CONTEXTS = 128
+"""Finest contexts; past this, scenes join the nearest one."""
+
+SPLIT_TRIALS = 3
+EAGER_PLACES = 40
+RAREST_TRIAL = 1 / 32
+"""After a scene, its context of n places is tried for a split with probability SPLIT_TRIALS / n, or more:
+always until there are `EAGER_PLACES` in all, and never less than `RAREST_TRIAL`."""
+
+TIDY_WORK = 2400
+TIDY_OVERHEAD = 16
+"""Replaying, merging and regrouping cost about (contexts + overhead) × (labels + places). They are done so
+often that they average `TIDY_WORK` a scene."""
+
+ANSWER_PRIOR = 0.5
+"""The prior's weight in answers, in scenes. It is lighter than in decisions, so that a few visits show."""
+
+
+class GrowingMachine:
+    """Learns each scene at once, and now and then reviews a context against the replay memory."""
+
+    def __init__(self, settings: ContextSettings, seed: int) -> None:
+        self.capacity = settings.remembered_scenes
+        self.seed = seed
+        self.places = Places()
+        self.links = Links()
+        self.ids: list[int] = []
+        self.groups: Groups = {}
+        self.labels = 0
+        self.scenes = 0
+        self.last_id = 0
+        self._network: SoftmaxNetwork | None = None
+
+    def learn(self, scene: np.ndarray, labels: int, names: Mapping[int, str]) -> dict[int, int]:
+        self.scenes += 1
+        if labels > self.labels:
+            self.labels, self._network = labels, None
+            self.links.widen(labels)
+        if not self.ids:
+            self.ids.append(next(self._new_ids()))
+            self.places.add(scene, 0, self.scenes)
+            return {}
+        place, surprising = self._remember(scene)
+        self._network = None
+        random = np.random.default_rng([self.seed, self.scenes])
+        size = np.count_nonzero(self.places.context == self.places.context[place])
+        rate = max(SPLIT_TRIALS / size, EAGER_PLACES / len(self.places), RAREST_TRIAL)
+        due = surprising or random.random() < rate
+        work = (len(self.ids) + TIDY_OVERHEAD) * (self.labels + len(self.places))
+        if not (due and self._split(place, random)):
+            if random.random() >= TIDY_WORK / work:
+                return {}
+            self._split(
+                int(random.integers(len(self.places))), random
+            )  # Also where the robot no longer goes.
+        return self._replay(names) | self._merge(names) | self._regroup(names)
+
+    def _remember(self, scene: np.ndarray) -> tuple[int, bool]:
+        """Store a scene. Returns its place, and whether a blank context would explain it better than any."""
+        network = self.network()
+        if len(scene) > 1:
+            self.links.learn(scene, np.log(network.frequency))
+        joint = network.log_joint(scene)
+        known = np.logaddexp.reduce(joint)
+        prior = Prior.from_tally(network.frequency * network.sizes.sum(), network.sizes.sum())
+        place = self.places.recognise(scene, known, prior.frequency)
+        if place is not None:
+            self.places.revisit(place, scene, self.scenes)
+            return place, False
+        self.places.make_room(self.capacity)
+        place = self.places.add(scene, int(joint.argmax()), self.scenes)
+        blank = np.log(1 - prior.frequency).sum() + logit(prior.frequency[scene]).sum()
+        return place, blank - np.log(len(self.places)) > known
+
+    def _split(self, place: int, random: np.random.Generator) -> bool:
+        """Split the context of a place, if there is the evidence."""
+        if len(self.ids) >= MAX_CONTEXTS:
+            return False
+        leaving = find_split(self.places, place, self._prior(), random)
+        if len(leaving):
+            former, new = self.ids[self.places.context[place]], next(self._new_ids())
+            self.places.context[leaving] = len(self.ids)
+            self.ids.append(new)
+            self.groups |= {unit: group | {new} for unit, group in self.groups.items() if former in group}
+        return bool(len(leaving))
+
+    def _replay(self, names: Mapping[int, str]) -> dict[int, int]:
+        named = [context for context, unit in enumerate(self.ids) if unit in names]
+        former, chosen = self.places.context, replay(self.places, self._prior(), named)
+        heirs = {
+            self.ids[context]: self.ids[np.bincount(chosen[former == context]).argmax()]
+            for context in np.setdiff1d(former, chosen)
+        }
+        self.places.context = chosen
+        self._drop_empty(heirs)
+        return heirs
+
+    def _merge(self, names: Mapping[int, str]) -> dict[int, int]:
+        """Of two contexts that merge, the named one keeps its id, or else the older."""
+        heirs = {}
+        for kept, gone in find_merges(self.places, self._prior(), [names.get(unit, "") for unit in self.ids]):
+            if self.ids[gone] in names and self.ids[kept] not in names:
+                kept, gone = gone, kept
+            heirs[self.ids[gone]] = self.ids[kept]
+            self.places.context[self.places.context == gone] = kept
+        self._drop_empty(heirs)
+        return heirs
+
+    def _drop_empty(self, heirs: Mapping[int, int]) -> None:
+        used, self.places.context = np.unique(self.places.context, return_inverse=True)
+        self.ids = [self.ids[context] for context in used]
+        self.groups = {
+            unit: frozenset(heirs.get(member, member) for member in group).intersection(self.ids)
+            for unit, group in self.groups.items()
+        }
+
+    def _regroup(self, names: Mapping[int, str]) -> dict[int, int]:
+        """Rebuild the upper layers. A named group that cannot stay leaves its name to its oldest member."""
+        former, self.groups = self.groups, {}
+        if self.ids:
+            sightings, scenes = self.places.tally(self.places.evidence_weights(), self.labels)
+            self.groups = regroup(
+                former, candidate_groups(self.ids, sightings, scenes), names, self._new_ids()
+            )
+        return {
+            unit: min(former[unit])
+            for unit in former
+            if unit in names and unit not in self.groups and former[unit]
+        }
+
+    def _new_ids(self) -> Iterator[int]:
+        while True:
+            self.last_id += 1
+            yield self.last_id
+
+    def _prior(self) -> Prior:
+        weights = self.places.evidence_weights()
+        shares = self.places.entry_shares * weights[self.places.entry_places]
+        return Prior.from_tally(np.bincount(self.places.entry_labels, shares, self.labels), weights.sum())
+
+    def drop_label(self, label: int, heir: int | None, names: Mapping[int, str]) -> dict[int, int]:
+        numbers = renumbering(self.labels, label, heir)
+        self.labels, self._network = self.labels - 1, None
+        self.places.renumber(numbers)
+        self.links.renumber(numbers)
+        self._drop_empty({})
+        return self._regroup(names)
+
+    def network(self) -> SoftmaxNetwork:
+        if self._network is None:
+            sightings, scenes = self.places.tally(self.places.visits, self.labels)
+            prior = Prior.from_tally(sightings.sum(axis=0), scenes.sum())
+            presence = prior.presence(sightings, scenes, ANSWER_PRIOR)
+            sizes = np.bincount(self.places.context, self.places.evidence_weights())
+            self._network = SoftmaxNetwork(presence, sizes.astype(np.float32), self.links)
+        return self._network
+
+    def units(self) -> list[Unit]:
+        if not self.ids:
+            return []
+        presence = dict(zip(self.ids, self.network().presence, strict=True))
+        scenes = dict(zip(self.ids, np.bincount(self.places.context, self.places.visits), strict=True))
+        for unit, group in self.groups.items():
+            presence[unit] = sum(presence[member] for member in sorted(group)) / len(group)
+            scenes[unit] = sum(scenes[member] for member in group)
+        layers, parents = arrange(self.ids, self.groups)
+        order = sorted(layers, key=lambda unit: (layers[unit], unit))
+        return [
+            Unit(unit, layers[unit], parents.get(unit), presence[unit], int(scenes[unit])) for unit in order
+        ]
+
+    def state(self) -> dict[str, np.ndarray]:
+        memberships = [(unit, member) for unit, group in self.groups.items() for member in sorted(group)]
+        return {
+            **self.places.state(),
+            **self.links.state(),
+            "ids": np.array(self.ids, np.int64),
+            "memberships": np.array(memberships, np.int64).reshape(-1, 2),
+            "scenes": np.array(self.scenes),
+            "last_id": np.array(self.last_id),
+        }
+
+    def restore(self, state: Mapping[str, np.ndarray], labels: int) -> None:
+        self.labels = labels
+        self.places.restore(state)
+        self.links = Links.from_arrays(state, labels)
+        self.ids = state["ids"].tolist()
+        for unit, member in state["memberships"].tolist():
+            self.groups[unit] = self.groups.get(unit, frozenset()) | {member}
+        self.scenes, self.last_id = state["scenes"].item(), state["last_id"].item()

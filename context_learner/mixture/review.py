@@ -1,0 +1,154 @@
+"""The three moves that shape the finest layer: split a context, replay the memory, merge contexts.
+
+Each only looks at the places, and returns what should change.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import sparse
+from scipy.special import expit
+
+from context_learner.mixture.evidence import Prior, distinctness
+from context_learner.mixture.replay_memory import Places
+from context_learner.mixture.softmax import normalised
+
+SPLIT_GAIN = 1.0
+SPLIT_GAIN_PER_OBJECT = 0.018
+FREE_SCENES = 60
+"""The log evidence that a split must gain: in all, and for each object seen after the first `FREE_SCENES`
+scenes, because enough scenes make any trifle certain."""
+
+STAY = 0.7
+"""Two contexts stay apart while they have this share of the distinctness that a split needs."""
+
+SPLIT_STARTS = 6
+SPLIT_STEPS = 6
+REPLAY_STEPS = 4
+"""Starts and steps of EM. They are few, because a context is reviewed again and again."""
+
+MERGE_CANDIDATES = 2
+"""Each context is weighed against this many of the nearest."""
+
+CONFIRMING_VISITS = 3
+"""Up to this many visits to each place count against a merge, so that contexts in daily use last."""
+
+
+FORGOTTEN_AFTER = 2000
+"""An unnamed context with fewer visits than that is an accident, once this many scenes pass without one."""
+
+
+def log_joint(table: sparse.csr_matrix, presence: np.ndarray, scenes: np.ndarray) -> np.ndarray:
+    """Return the (P, K) log probability, up to a constant, of each row of a table with each context."""
+    absent = np.log(1 - presence)
+    biases = absent.sum(axis=1) + np.log(scenes + 1e-9).astype(np.float32)
+    return np.asarray(table @ (np.log(presence) - absent).T + biases)
+
+
+def find_split(places: Places, suspect: int, prior: Prior, random: np.random.Generator) -> np.ndarray:
+    """Return the places that should leave the context of the place `suspect`; none, without the evidence."""
+    members = np.flatnonzero(places.context == places.context[suspect])
+    if len(members) < 2:
+        return members[:0]
+    table, used = places.table(members)
+    weights = places.evidence_weights()[members]
+    proposals = _propose(table, weights, Prior(prior.frequency[used]), members == suspect, random)
+    sides = np.stack([proposals, ~proposals]) * weights
+    scenes = sides.sum(axis=2)
+    sightings = np.zeros((*scenes.shape, len(prior.frequency)))
+    sightings[..., used] = [(table.T @ side.T).T for side in sides]
+    gains = prior.split_gain(sightings, scenes)
+    gains[distinctness(sightings, scenes, len(members)) < 1] = -np.inf
+    objects = sightings[:, 0].sum() * max(1 - FREE_SCENES / weights.sum(), 0)
+    if gains.max() < SPLIT_GAIN + SPLIT_GAIN_PER_OBJECT * objects:
+        return members[:0]
+    leaving = proposals[gains.argmax()]
+    # The id, and a name with it, stays with what the context was at first.
+    if np.average(leaving, weights=1 / np.arange(1, len(members) + 1)) > 0.5:
+        leaving = ~leaving
+    return np.asarray(members[leaving])
+
+
+def _propose(
+    table: sparse.csr_matrix,
+    weights: np.ndarray,
+    prior: Prior,
+    suspect: np.ndarray,
+    random: np.random.Generator,
+) -> np.ndarray:
+    """Return (S, P) bool ways to part P places in two: the suspect alone, and what EM finds.
+
+    EM starts from the places like the suspect, and from those with a label that divides them well.
+    """
+    transposed = table.T
+    presence = transposed @ weights / weights.sum()
+    dividing = np.argsort(-presence * (1 - presence) * random.random(len(presence)), kind="stable")
+    directions = np.zeros((len(presence), SPLIT_STARTS), np.float32)
+    directions[dividing[: SPLIT_STARTS - 1], np.arange(1, SPLIT_STARTS)[: len(dividing)]] = 1
+    directions[:, 0] = transposed @ suspect.astype(np.float32)
+    overlap = table @ directions
+    side = (overlap / (overlap.max(axis=0) + 1e-9)) ** 2
+    weights = weights.astype(np.float32)[:, None]
+    for _ in range(SPLIT_STEPS):
+        members = np.concatenate([side, 1 - side], axis=1) * weights
+        scenes = members.sum(axis=0)
+        logits = log_joint(table, prior.presence((transposed @ members).T, scenes), scenes)
+        side = expit((logits[:, :SPLIT_STARTS] - logits[:, SPLIT_STARTS:]).clip(-30, 30))
+    proposals = np.vstack([side.T > 0.5, suspect])
+    return np.asarray(proposals[proposals.any(axis=1) & ~proposals.all(axis=1)])
+
+
+def replay(places: Places, prior: Prior, lasting: Sequence[int]) -> np.ndarray:
+    """Return the (P,) context that each place chooses after some steps of EM. No `lasting` one is emptied."""
+    table, used = places.table(np.arange(len(places)))
+    prior, weights = Prior(prior.frequency[used]), places.evidence_weights().astype(np.float32)
+    members = np.eye(places.context.max() + 1, dtype=np.float32)[places.context]
+    for _ in range(REPLAY_STEPS):
+        members *= weights[:, None]
+        scenes = members.sum(axis=0)
+        members = normalised(log_joint(table, prior.presence((table.T @ members).T, scenes), scenes))
+    chosen = members.argmax(axis=1)
+    while len(emptied := np.setdiff1d(lasting, chosen)):
+        chosen = np.where(np.isin(places.context, emptied), places.context, chosen)
+    return np.asarray(chosen)
+
+
+def find_merges(places: Places, prior: Prior, names: Sequence[str]) -> list[tuple[int, int]]:
+    """Return separate pairs of contexts that lack the evidence to stay apart.
+
+    `names` holds each context's given name, or "". Two that a user has named differently are never merged.
+    """
+    contexts, labels = len(names), len(prior.frequency)
+    weights = places.evidence_weights()
+    sightings, scenes = places.tally(weights, labels)
+    likeness = sightings @ sightings.T / np.linalg.norm(sightings, axis=1) - np.diag(
+        np.full(contexts, np.inf)
+    )
+    nearest = np.argsort(-likeness, axis=1, kind="stable")[:, : min(MERGE_CANDIDATES, contexts - 1)]
+    candidates = {(min(a, b), max(a, b)) for a, row in enumerate(nearest.tolist()) for b in row}
+    pairs = np.array(sorted((a, b) for a, b in candidates if len({names[a], names[b]} - {""}) < 2)).T
+    if not pairs.size:
+        return []
+    distinct = distinctness(sightings[pairs], scenes[pairs], np.bincount(places.context)[pairs].sum(axis=0))
+    sightings, scenes = places.tally(
+        np.maximum(weights, np.minimum(places.visits, CONFIRMING_VISITS)), labels
+    )
+    apart = prior.log_evidence(sightings, scenes)[pairs].sum(axis=0)
+    gains = apart - prior.log_evidence(sightings[pairs].sum(axis=0), scenes[pairs].sum(axis=0))
+    accidents = _accidents(places) & np.array([not name for name in names])
+    weak = (gains < 0) | (distinct < STAY) | accidents[pairs].any(axis=0)
+    merges: list[tuple[int, int]] = []
+    for pair in np.argsort(gains, kind="stable"):
+        a, b = pairs[:, pair].tolist()
+        if weak[pair] and not any({a, b} & set(other) for other in merges):
+            merges.append((a, b))
+    return merges
+
+
+def _accidents(places: Places) -> np.ndarray:
+    """Return (K,) bool. Eviction spares small contexts, so these would otherwise pile up for ever."""
+    recent = places.last_visit > places.last_visit.max() - FORGOTTEN_AFTER
+    rare = np.bincount(places.context, places.visits) < CONFIRMING_VISITS
+    return np.asarray(rare & (np.bincount(places.context, recent) == 0))

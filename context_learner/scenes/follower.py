@@ -1,0 +1,184 @@
+"""From a stream of frames to scenes that are learned once, and a context that does not flicker."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import IntEnum
+from itertools import pairwise
+
+from context_learner.learner import ContextLearner
+from context_learner.results import Inference
+from context_learner.scenes.window import Sighting, Window
+from context_learner.settings import ContextSettings
+from context_learner.units.label_index import MAX_SCENE_LABELS, distinct_labels
+
+Sightings = dict[str, Sighting]
+
+SWITCH_S = 0.3
+"""How long another context must be the likeliest before it is reported."""
+
+TRAIL_WINDOWS = 4
+"""A robot that keeps moving learns what it has passed after this many windows at the latest."""
+
+GLIMPSE_S = 0.2
+"""An object that was in sight for less than this is not learned on the move."""
+
+
+class State(IntEnum):
+    """How far the context can be relied on."""
+
+    NO_INPUT = 0
+    """No frames come. Only the caller can know this."""
+    NOTHING_KNOWN = 1
+    SETTLING = 2
+    STABLE = 3
+
+
+@dataclass(frozen=True)
+class Situation:
+    """Where the robot is, after a frame.
+
+    Attributes:
+        state: How far to rely on it.
+        inference: The context; None while nothing is in sight.
+        objects: The pooled scene.
+        learned: Whether this frame made the learner learn a scene.
+    """
+
+    state: State
+    inference: Inference | None = None
+    objects: tuple[str, ...] = ()
+    learned: bool = False
+
+
+class SceneFollower:
+    """Feeds a learner from a camera's frames.
+
+    A scene is learned when it has settled, and again only if something joins it. What a moving robot passes
+    without its ever settling is gathered in a trail, which is learned as one scene when the robot leaves it.
+    """
+
+    def __init__(self, learner: ContextLearner, settings: ContextSettings | None = None) -> None:
+        self.learner = learner
+        self.settings = settings or learner.settings
+        self.reset()
+
+    def reset(self) -> None:
+        """Drop all that was seen and not yet learned, as at a doorway or when a label has been forgotten."""
+        self._window = Window(self.settings.window_s)
+        self._stamp = -math.inf
+        self._last_learned: Sightings = {}
+        self._trail: Sightings = {}
+        self._trail_since = -math.inf
+        self._shown = self._likeliest = Inference()
+        self._likeliest_since = 0.0
+        self._inferred_from: tuple[tuple[str, ...], int] | None = None
+
+    def observe(self, labels: Iterable[str], stamp: float, learning: bool = True) -> Situation:
+        """Take in the labels of one frame, also if there are none.
+
+        Args:
+            labels: The objects recognised in the frame.
+            stamp: Its time in seconds. If that goes back, as when a recording loops, the follower resets.
+            learning: False leaves the learner as it is.
+        """
+        labels = distinct_labels(labels)
+        if not math.isfinite(stamp):
+            raise ValueError(f"the stamp is {stamp}; give the frame's time in seconds")
+        if stamp < self._stamp:
+            self.reset()
+        self._stamp = stamp
+        self._window.add(labels, stamp)
+        settled = self._settled()
+        scene = self._settled_scene() if settled else self._passed_scene()
+        learned = learning and bool(scene)
+        if learned:
+            self._last_learned = scene
+            self.learner.learn(list(scene)[:MAX_SCENE_LABELS])
+        if not learning:
+            self._start_trail()
+        objects = tuple(self._window.objects)
+        if not objects:
+            self._last_learned = {}
+            self._shown, self._likeliest, self._inferred_from = Inference(), Inference(), None
+            return Situation(State.NOTHING_KNOWN, learned=learned)
+        state = self._follow(objects, settled)
+        return Situation(state, self._shown, objects, learned)
+
+    def _settled(self) -> bool:
+        """Whether nothing has joined for a while, and nothing is a mere leftover of the place before."""
+        window, settle_s = self._window, self.settings.settle_s
+        oldest = min((sighting.seen_at for sighting in window.objects.values()), default=-math.inf)
+        return self._stamp >= window.joined_at + settle_s and oldest >= window.joined_at + settle_s / 2
+
+    def _settled_scene(self) -> Sightings:
+        """Return the pooled scene with what was passed on the way to it, unless it has been learned."""
+        pooled, passed, last = self._window.objects, self._start_trail(), self._last_learned
+        if pooled.keys() <= last.keys():
+            return {}
+        return self._continued(pooled | {label: seen for label, seen in passed.items() if label not in last})
+
+    def _passed_scene(self) -> Sightings:
+        """Extend the trail, and return it if it ends here: at a gap, at a new place, or for its age."""
+        pooled = self._window.objects
+        for label, seen in pooled.items():
+            if seen.last > self._trail_since and seen.last - seen.first >= GLIMPSE_S:
+                self._trail.setdefault(label, seen)
+        if not self._trail:
+            return {}
+        arrived = self._arrivals()
+        started = max(self._trail_since, min(seen.first for seen in self._trail.values()))
+        if pooled and not arrived and self._stamp - started < TRAIL_WINDOWS * self.settings.window_s:
+            return {}
+        passed = {label: seen for label, seen in self._start_trail().items() if label not in arrived}
+        if len(passed) < 2 or passed.keys() <= self._last_learned.keys():
+            return {}
+        return self._continued(passed)
+
+    def _continued(self, scene: Sightings) -> Sightings:
+        """Add the recent part of the last scene, if this one grew out of it one object at a time.
+
+        That is a slow look round one place, whose other parts are still there.
+        """
+        last = self._last_learned
+        arrivals = [seen.first for label, seen in scene.items() if label not in last]
+        since = min(arrivals) - TRAIL_WINDOWS / 2 * self.settings.window_s
+        behind = {label: seen for label, seen in last.items() if label not in scene and seen.last > since}
+        overlapping = any(seen.last >= min(arrivals) for seen in last.values())
+        gradual = _one_at_a_time(arrivals) and _one_at_a_time(seen.last for seen in behind.values())
+        return behind | scene if overlapping and gradual else scene
+
+    def _arrivals(self) -> list[str]:
+        """Return the objects of a new place: several in sight now, none ever seen with the trail's others."""
+        in_sight = [label for label, seen in self._trail.items() if seen.last > self._stamp - GLIMPSE_S]
+        left = [seen.last for label, seen in self._trail.items() if label not in in_sight]
+        if len(in_sight) > 1 and left and max(left) < min(self._trail[label].first for label in in_sight):
+            return in_sight
+        return []
+
+    def _start_trail(self) -> Sightings:
+        """Begin a new trail, and return the old one."""
+        passed, self._trail, self._trail_since = self._trail, {}, self._stamp
+        return passed
+
+    def _follow(self, objects: tuple[str, ...], settled: bool) -> State:
+        """Update the context that is shown. It changes only once another has led for a moment."""
+        if self._inferred_from != (objects, self.learner.revision):
+            self._inferred_from = (objects, self.learner.revision)
+            likeliest = self.learner.infer(objects, prefer=self.learner.resolve(self._shown.id))
+            if likeliest.id != self._likeliest.id:
+                self._likeliest_since = self._stamp
+            self._likeliest = likeliest
+        lead_s = self._stamp - self._likeliest_since
+        if self.learner.resolve(self._shown.id) in (0, self._likeliest.id) or lead_s >= SWITCH_S:
+            self._shown = self._likeliest
+        if not self._shown.id:
+            return State.NOTHING_KNOWN if settled else State.SETTLING
+        steady = self._shown is self._likeliest and (settled or lead_s >= self.settings.settle_s)
+        return State.STABLE if steady else State.SETTLING
+
+
+def _one_at_a_time(stamps: Iterable[float]) -> bool:
+    return all(later - earlier >= GLIMPSE_S for earlier, later in pairwise(sorted(stamps)))

@@ -1,0 +1,81 @@
+"""Chooses which views the codebook learns from, and keeps it on disk."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from codebook_learner import ObjectSettings
+from codebook_learner.codebook import Codebook
+from codebook_learner.online_codebook import CodebookLearner
+from object_views import View
+from teachable.errors import DamagedError
+from teachable.memory import CODEBOOK_FILE
+from teachable.memory.category_table import CategoryTable
+from teachable.memory.codebooks import load_words, versioned
+from teachable.memory.database import Database
+from teachable.recognition.view_identity import Glance
+
+_VIEWS_PER_LOOK = 2
+
+
+class CodebookKeeper:
+    """Learns from each lesson once, and from an object in sight only while it is new or looks different."""
+
+    def __init__(self, folder: Path, settings: ObjectSettings, *, seed: int = 0, read_only: bool = False):
+        self.database = Database(folder / CODEBOOK_FILE, read_only=read_only)
+        self._state_name = f"learner/{settings.method}"
+        self._progress_name = f"last_lessons/{settings.method}"
+        with self.database.closed_on_error():
+            stored = load_words(
+                self.database,
+                self._state_name,
+                lambda state: CodebookLearner.from_state(state, settings, seed),
+            )
+            progress = {}
+            with suppress(DamagedError):
+                progress = dict(self.database.load(self._progress_name) or {}) if stored else {}
+        self._learner = stored or CodebookLearner(settings, seed)
+        self._last_lessons = {memory_id: int(number) for memory_id, number in progress.items()}
+        self._glances: dict[int, Glance] = {}
+        self.views_learned = self._views_saved = 0
+
+    def close(self) -> None:
+        self.database.close()
+
+    @property
+    def codebook(self) -> Codebook | None:
+        return self._learner.codebook
+
+    def last_lesson(self, table: CategoryTable) -> int:
+        """Return the number of the last lesson learned from. A restored backup takes that back with it."""
+        if self._last_lessons.get(table.memory_id, 0) > table.last_lesson:
+            self._last_lessons[table.memory_id] = table.last_lesson
+        return self._last_lessons.get(table.memory_id, 0)
+
+    def learn_lesson(self, memory_id: str, number: int, view: View) -> None:
+        self._last_lessons[memory_id] = number
+        self._learn(view, taught=True)
+
+    def look(self, views: Mapping[int, View]) -> None:
+        """Learn from a few of the objects in sight, new ones first."""
+        self._glances = {key: glance for key, glance in self._glances.items() if key in views}
+        glances = {key: Glance.at(view) for key, view in views.items()}
+        new = [key for key in views if key not in self._glances]
+        changed = [key for key, glance in self._glances.items() if glances[key].differs_from(glance)]
+        for key in (new + changed)[:_VIEWS_PER_LOOK]:
+            self._glances.pop(key, None)  # To the back of the queue.
+            self._glances[key] = glances[key]
+            self._learn(views[key], taught=False)
+
+    def save(self) -> None:
+        if self._views_saved != self.views_learned:
+            self.database.save(
+                {self._state_name: versioned(self._learner.state()), self._progress_name: self._last_lessons}
+            )
+            self._views_saved = self.views_learned
+
+    def _learn(self, view: View, *, taught: bool) -> None:
+        self.views_learned += 1
+        self._learner.observe(view, taught=taught)

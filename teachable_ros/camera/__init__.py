@@ -1,0 +1,1 @@
+"""Frames from a camera driver, and frames sent as if from one."""

@@ -1,0 +1,102 @@
+import itertools
+from contextlib import closing
+from dataclasses import replace
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from context_learner import ContextSettings
+from teachable import ErrorCode, RequestError
+from teachable.memory.category_table import CategoryTable
+from teachable.recognition.stored_contexts import ContextKeeper
+from teachable.results import ContextState
+
+TABLE = CategoryTable("a", {1: "mug", 2: "kettle", 3: "bowl", 4: "drill", 5: "saw", 6: "clamp"})
+STAMPS = (tick / 10 for tick in itertools.count())
+
+
+def visit(keeper, ids, held=(), **keywords):
+    objects = [SimpleNamespace(appearance_category_id=i, supported=i not in held) for i in (*ids, *held)]
+    keeper.reset_scene()
+    return [keeper.see(objects, next(STAMPS), **keywords) for _ in range(40)][-1]
+
+
+def opened(folder):
+    return closing(ContextKeeper(folder, ContextSettings()))
+
+
+def vocabulary(keeper):
+    return {item.label for context in keeper.list_contexts() for item in context.objects}
+
+
+@pytest.fixture
+def keeper(tmp_path):
+    with opened(tmp_path) as keeper:
+        keeper.follow(TABLE)
+        yield keeper
+
+
+def test_a_scene_is_learned_once_without_what_is_held_or_unknown(keeper):
+    context = visit(keeper, [1, 2, 0], held=[4])
+    assert (context.state, context.objects) == (ContextState.STABLE, ("kettle", "mug"))
+    assert [info.scenes for info in keeper.list_contexts()] == [1]
+    assert vocabulary(keeper) == {"kettle", "mug"}
+
+
+def test_frozen_it_learns_nothing(keeper):
+    assert visit(keeper, [1, 2], learning=False).id == 0
+    assert keeper.list_contexts() == []
+
+
+def test_it_catches_up_with_edits_made_while_it_was_down(tmp_path):
+    with opened(tmp_path) as keeper:
+        keeper.follow(TABLE)
+        context = visit(keeper, [1, 2, 3])
+        keeper.name_context(" kitchen ")
+    with opened(tmp_path) as keeper:
+        assert keeper.query_context(["mug"]).name == "kitchen"
+        keeper.follow(replace(TABLE, labels={1: "cup", 7: "pot"}, successors={2: 7}))
+        assert vocabulary(keeper) == {"cup", "pot"}
+        assert keeper.query_context(["pot"]).id == context.id
+
+
+def test_the_contexts_of_another_recognizer_memory_are_neither_used_nor_lost(keeper):
+    visit(keeper, [1, 2, 3])
+    keeper.follow(CategoryTable("b", {1: "cat"}))
+    assert keeper.list_contexts() == []
+    keeper.follow(TABLE)
+    assert vocabulary(keeper) == {"mug", "kettle", "bowl"}
+
+
+@pytest.mark.parametrize(
+    ("request_", "code"),
+    [
+        (lambda keeper: keeper.name_context("kitchen"), ErrorCode.UNKNOWN_ID),
+        (lambda keeper: keeper.name_context("kitchen", 99), ErrorCode.UNKNOWN_ID),
+        (lambda keeper: keeper.name_context(""), ErrorCode.INVALID),
+        (lambda keeper: keeper.query_context(["mug", "unicorn"]), ErrorCode.UNKNOWN_LABEL),
+    ],
+)
+def test_refusals(keeper, request_, code):
+    with pytest.raises(RequestError) as caught:
+        request_(keeper)
+    assert caught.value.code == code
+
+
+def test_a_rename_shows_in_the_current_context_without_a_frame(keeper):
+    visit(keeper, [1])
+    keeper.follow(replace(TABLE, labels={**TABLE.labels, 1: "cup"}))
+    assert (keeper.current.name, keeper.current.objects) == ("cup", ("cup",))
+
+
+def test_a_context_never_names_one_that_is_gone(keeper):
+    random = np.random.default_rng(0)
+    keeper.follow(CategoryTable("many", {i: f"thing {i}" for i in range(1, 31)}))
+    for _ in range(150):
+        ids = random.integers(5) * 5 + random.choice(10, 4, replace=False) + 1
+        objects = [SimpleNamespace(appearance_category_id=i, supported=True) for i in ids.tolist()]
+        for _ in range(random.integers(3, 20)):
+            context = keeper.see(objects, next(STAMPS))
+            named = {other.id for other in (*context.ancestors, *context.alternatives)}
+            assert named <= {info.id for info in keeper.list_contexts()}

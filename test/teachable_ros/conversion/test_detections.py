@@ -1,0 +1,26 @@
+import pytest
+from rclpy.serialization import deserialize_message, serialize_message
+from teachable_perception.msg import RecognizedObject, RecognizedObjectArray
+
+from teachable_ros.conversion.detections import detection_type, to_detections
+
+vision = pytest.importorskip("vision_msgs.msg", reason="vision_msgs is not installed")
+
+
+def test_detections_carry_box_id_and_class_and_no_class_for_the_unknown():
+    mug = RecognizedObject(id=7, label="mug", known=True, best_guess="mug", confidence=0.75)
+    mug.pose.position.z, mug.size.x = 0.8, 0.1
+    stranger = RecognizedObject(id=8, best_guess="mug", confidence=0.25)
+    objects = RecognizedObjectArray(objects=[mug, stranger])
+    objects.header.frame_id, objects.header.stamp.sec = "camera", 12
+
+    sent = deserialize_message(serialize_message(to_detections(objects)), detection_type())
+
+    assert sent.header == objects.header == sent.detections[0].header
+    assert [detection.id for detection in sent.detections] == ["7", "8"]
+    assert [detection.results[0].hypothesis for detection in sent.detections] == [
+        vision.ObjectHypothesis(class_id="mug", score=0.75),
+        vision.ObjectHypothesis(class_id="", score=0.0),
+    ]
+    assert sent.detections[0].bbox == vision.BoundingBox3D(center=mug.pose, size=mug.size)
+    assert sent.detections[0].results[0].pose.pose == mug.pose

@@ -1,0 +1,149 @@
+"""Every service and side topic, on one running `all_nodes`."""
+
+from contextlib import closing
+
+import pytest
+from builtin_interfaces.msg import Time
+from lifecycle_msgs.msg import Transition
+from lifecycle_msgs.srv import ChangeState
+from rcl_interfaces.srv import SetParameters
+from rclpy.parameter import Parameter
+from sensor_msgs.msg import Image, PointCloud2
+from std_msgs.msg import Header
+from teachable_perception.msg import Codebook, Context, ErrorCode
+from visualization_msgs.msg import MarkerArray
+
+import teachable
+from teachable_ros.camera.output import as_cloud
+from teachable_ros.conversion.sensors import cloud_message
+from teachable_ros.runtime import qos
+from teachable_ros.runtime.local_graph import LocalGraph
+
+
+@pytest.fixture(scope="module")
+def running(ros, tmp_path_factory):
+    with closing(LocalGraph(tmp_path_factory.mktemp("services"), "services")) as graph:
+        graph.start("all_nodes", **{"views.max_range": 2})
+        yield graph
+    assert "Traceback" not in graph.log_of("all_nodes").read_text()
+
+
+@pytest.fixture
+def robot(running):
+    yield running
+    running.show()
+    for label in running.call("list_categories").labels:
+        running.call("forget", label=label)
+
+
+@pytest.fixture
+def cloud(dome):
+    return lambda *arguments: cloud_message(dome(*arguments).points, dome(*arguments).colors, Header())
+
+
+def first_message(robot, kind, topic, profile=qos.NEWEST):
+    messages = []
+    subscription = robot.node.create_subscription(kind, topic, messages.append, profile)
+    robot.wait_for(lambda: messages, topic)
+    robot.node.destroy_subscription(subscription)
+    return messages[0]
+
+
+def test_the_error_codes_of_ros_and_python_agree():
+    assert all(getattr(ErrorCode, code.name) == code.value for code in teachable.ErrorCode)
+
+
+def test_lessons_by_cloud(robot, cloud):
+    nothing = robot.call("ask", cloud=cloud(1))
+    assert (nothing.success, nothing.known, nothing.error_code) == (True, False, "")
+    assert "Nothing has been taught" in nothing.message
+    assert robot.call("correct", label="Tasse für Tee", view_id=nothing.view_id).view_count == 1
+    assert robot.call("teach", label="can", cloud=cloud(2)).view_count == 1
+    assert robot.call("ask", cloud=cloud(1, 1)).label == "Tasse für Tee"
+    assert robot.call("correct", label="tin", cloud=cloud(2)).previous_label == "can"
+    assert robot.call("rename", label="Tasse für Tee", new_label="tin", merge=True).success
+    assert list(robot.call("list_categories").view_counts) == [2]
+    assert robot.call("undo").undone == "rename 'Tasse für Tee' to 'tin'"
+    assert robot.call("forget", view_id=nothing.view_id).view_count == 1
+    assert robot.call("list_categories").labels == ["tin"]
+    assert first_message(robot, Codebook, "codebook", qos.LATCHED).mixtures
+
+
+def test_bad_requests_get_a_code_and_a_remedy(robot, cloud):
+    short = cloud(1)
+    short.data = short.data[:100]
+    for service, request, code in [
+        ("teach", {"label": "", "cloud": cloud(1)}, ErrorCode.INVALID),
+        ("teach", {"label": "mug", "cloud": short}, ErrorCode.INVALID),
+        ("teach", {"label": "mug", "cloud": PointCloud2(width=10**6, height=9)}, ErrorCode.LIMIT),
+        ("correct", {"label": "mug", "view_id": 2**64 - 1}, ErrorCode.UNKNOWN_ID),
+        ("find_objects", {"label": "mug"}, ErrorCode.UNKNOWN_LABEL),
+        ("get_lesson", {"after": 2**64 - 1}, ErrorCode.UNKNOWN_ID),
+        ("name_context", {"name": "kitchen", "id": 4000}, ErrorCode.UNKNOWN_ID),
+    ]:
+        reply = robot.call(service, **request)
+        assert (reply.success, reply.error_code, bool(reply.message)) == (False, code, True), service
+    assert robot.call("list_categories").labels == []
+
+
+def test_a_live_camera_and_then_a_dead_one(robot, kitchen):
+    item = robot.look_at(as_cloud(kitchen.frame))[0]
+    assert robot.call("teach", label="<b>mug</b>", object_id=item.id).object_id == item.id
+    (found,) = robot.call("find_objects", label="<b>mug</b>", include_cloud=True).objects
+    assert (found.id, found.cloud.width > 100) == (item.id, True)
+    assert robot.call("ask", cloud=found.cloud).label == "<b>mug</b>"
+    assert robot.call("ask", object_id=99999).error_code == ErrorCode.UNKNOWN_ID
+    assert robot.call("find_objects", not_before=Time(sec=2**31 - 1)).error_code == ErrorCode.STALE_INPUT
+    assert any("<b>mug</b>" in marker.text for marker in first_message(robot, MarkerArray, "markers").markers)
+    assert first_message(robot, Image, "debug_image").encoding == "rgb8"
+    robot.wait_for(lambda: robot.context.objects == ["<b>mug</b>"], "the label in the context")
+    assert robot.call("reset_scene").success
+    robot.look_at(as_cloud(kitchen.frame))
+    robot.diagnostics.clear()  # The last report may be older than the frames.
+    robot.wait_for(lambda: robot.facts("recognizer_node").get("categories") == "1", "diagnostics")
+    robot.wait_for(lambda: robot.facts("context_node"), "diagnostics")
+    assert float(robot.facts("recognizer_node")["input rate (Hz)"]) > 0
+    assert robot.facts("context_node")["memory file"] == str(robot.memory_dir / "context.sqlite")
+
+    robot.show()
+    robot.wait_for(lambda: robot.context.state == Context.NO_INPUT, "NO_INPUT")
+    assert robot.call("teach", label="mug").error_code == ErrorCode.STALE_INPUT
+
+
+def test_an_inactive_node_refuses_politely_and_comes_back(robot, cloud):
+    def change(*labels):
+        requests = [
+            {"transition": Transition(id=getattr(Transition, f"TRANSITION_{label}"))} for label in labels
+        ]
+        return [
+            robot.call("recognizer_node/change_state", ChangeState, **request).success for request in requests
+        ]
+
+    robot.call("teach", label="mug", cloud=cloud(1))
+    assert change("ACTIVATE", "DEACTIVATE") == [False, True]
+    assert robot.call("ask", cloud=cloud(1)).error_code == ErrorCode.INACTIVE
+    assert change("CLEANUP", "CONFIGURE", "ACTIVATE") == [True, True, True]
+    assert robot.call("ask", cloud=cloud(1)).label == "mug"
+
+
+def test_learning_can_be_frozen_and_catches_up_afterwards(robot, cloud):
+    def set_parameter(name, value):
+        parameters = [Parameter(name, value=value).to_parameter_msg()]
+        return (
+            robot.call("codebook_node/set_parameters", SetParameters, parameters=parameters)
+            .results[0]
+            .successful
+        )
+
+    def views_learned():
+        robot.diagnostics.clear()
+        return int(robot.wait_for(lambda: robot.facts("codebook_node"), "diagnostics")["views learned from"])
+
+    assert not set_parameter("objects.max_words", 16)
+    assert set_parameter("learning", False)
+    robot.wait_for(lambda: robot.facts("codebook_node")["learning"] == "False", "the freeze")
+    before = views_learned()
+    assert robot.call("teach", label="mug", cloud=cloud(7)).success
+    assert views_learned() == before
+    assert set_parameter("learning", True)
+    robot.wait_for(lambda: views_learned() > before, "the lesson")
