@@ -18,8 +18,8 @@ from teachable_perception import msg, srv
 
 from object_views import View
 from teachable.memory import LESSONS_FILE
-from teachable.memory.lessons import LessonBook
-from teachable.recognition.view_identity import view_id_of
+from teachable.memory.lessons import StoredLessons
+from teachable.memory.stored_views import view_id_of
 from teachable.terminal.progress import progress
 from teachable_ros.conversion.sensors import cloud_message
 from teachable_ros.runtime import qos
@@ -72,8 +72,8 @@ def change_until_killed(
     for client in clients.values():
         graph.node.destroy_client(client)
     tally["kills inside a write"] += any(graph.memory_dir.glob("*-journal"))
-    with closing(LessonBook(graph.memory_dir / LESSONS_FILE, read_only=True)) as book:
-        stored = {lesson.view_id: lesson.label for lesson in book.lessons()}
+    with closing(StoredLessons(graph.memory_dir / LESSONS_FILE, read_only=True)) as store:
+        stored = {lesson.view_id: lesson.label for lesson in store.lessons()}
     tally["kills that lost a change"] += stored not in (labels, attempted)
     return stored
 

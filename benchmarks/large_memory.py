@@ -21,8 +21,8 @@ from codebook_learner.online_codebook import CodebookLearner
 from object_views import View
 from teachable import Perception
 from teachable.memory import LESSONS_FILE
-from teachable.memory.lessons import LessonBook
-from teachable.recognition.view_identity import view_id_of
+from teachable.memory.lessons import StoredLessons
+from teachable.memory.stored_views import view_id_of
 from teachable.terminal.progress import progress
 from teachable_ros.conversion.models import codebook_message
 from teachable_ros.conversion.sensors import cloud_message
@@ -48,8 +48,8 @@ def striped_dome(number: int) -> tuple[str, View]:
 
 
 def fill(folder: Path, numbers: Iterator[int], size: int) -> None:
-    with closing(LessonBook(folder / LESSONS_FILE)) as book, book.change("fill") as change:
-        for _ in progress(range(size - sum(book.table.view_counts.values())), "Storing"):
+    with closing(StoredLessons(folder / LESSONS_FILE)) as store, store.change("fill") as change:
+        for _ in progress(range(size - sum(store.table.view_counts.values())), "Storing"):
             label, view = striped_dome(next(numbers))
             change.store(view_id_of(view), view, change.category(label))
     Perception(folder).close()  # Learns words from the lessons, and encodes them.

@@ -9,12 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from context_learner.boltzmann.machines import PublishedMachine
-from context_learner.mixture.growing import GrowingMachine
+from context_learner.mixture.growing import GrowingMixture
 from context_learner.model import ContextModel
 from context_learner.results import Context, ContextProbability, Inference, LabelProbability
 from context_learner.settings import ContextSettings
-from context_learner.units.estimator import Machine, Unit
-from context_learner.units.label_index import Vocabulary, distinct_labels
+from context_learner.units.estimator import Estimator, Unit
+from context_learner.units.label_index import LabelIndex, distinct_labels
 from context_learner.units.naming import default_name, most_telling
 
 LISTED_OBJECTS = 10
@@ -54,9 +54,9 @@ class ContextLearner:
     def __init__(self, settings: ContextSettings | None = None, seed: int = 0) -> None:
         self.settings = settings or ContextSettings()
         self.revision = 0
-        kind = GrowingMachine if self.settings.method == "default" else PublishedMachine
-        self._machine: Machine = kind(self.settings, seed)
-        self._vocabulary = Vocabulary()
+        kind = GrowingMixture if self.settings.method == "default" else PublishedMachine
+        self._estimator: Estimator = kind(self.settings, seed)
+        self._label_index = LabelIndex()
         self._names: dict[int, str] = {}
         self._heirs: dict[int, int] = {}
         self._cached_layout: _Layout | None = None
@@ -69,14 +69,16 @@ class ContextLearner:
     @property
     def labels(self) -> tuple[str, ...]:
         """The labels that have been learned, oldest first."""
-        return self._vocabulary.labels
+        return self._label_index.labels
 
     def learn(self, labels: Iterable[str]) -> None:
         """Learn one scene. Labels may be new or repeated; an empty scene teaches nothing."""
         labels = distinct_labels(labels)
         if labels:
-            self._vocabulary = self._vocabulary.extended(labels)
-            self._changed(self._machine.learn(self._vocabulary.scene(labels), len(self.labels), self._names))
+            self._label_index = self._label_index.extended(labels)
+            self._changed(
+                self._estimator.learn(self._label_index.scene(labels), len(self.labels), self._names)
+            )
 
     def infer(self, labels: Iterable[str], *, prefer: int = 0) -> Inference:
         """Tell the context of a scene, and learn nothing. Labels that were never learned are left out.
@@ -85,11 +87,11 @@ class ContextLearner:
             labels: The objects in sight.
             prefer: A context that wins a near tie, such as the last answer.
         """
-        scene = self._vocabulary.scene(labels)
+        scene = self._label_index.scene(labels)
         units, finest, _ = self._layout()
         if not len(scene) or not finest:
             return Inference()
-        network = self._machine.network()
+        network = self._estimator.network()
         activity = network.activate(scene)
         order = np.argsort(-activity, kind="stable").tolist()
         best = order[0]
@@ -141,7 +143,7 @@ class ContextLearner:
 
     def _layout(self) -> _Layout:
         if self._cached_layout is None:
-            units = {unit.id: unit for unit in self._machine.units()}
+            units = {unit.id: unit for unit in self._estimator.units()}
             finest = [unit.id for unit in units.values() if unit.layer == 0]
             self._cached_layout = _Layout(units, finest, np.array([units[unit].presence for unit in finest]))
         return self._cached_layout
@@ -170,23 +172,23 @@ class ContextLearner:
 
     def forget(self, label: str) -> None:
         """Forget a label, if it is known. A context that held nothing else goes with it."""
-        if label in self._vocabulary.index:
+        if label in self._label_index.index:
             self._drop(label, None)
 
     def rename(self, label: str, new_label: str) -> None:
         """Rename a label, if it is known. Where the new one exists, the two become one."""
         distinct_labels([new_label])
-        if label not in self._vocabulary.index or label == new_label:
+        if label not in self._label_index.index or label == new_label:
             return
-        if new_label in self._vocabulary.index:
-            self._drop(label, self._vocabulary.index[new_label])
+        if new_label in self._label_index.index:
+            self._drop(label, self._label_index.index[new_label])
         else:
-            self._vocabulary = Vocabulary(new_label if old == label else old for old in self.labels)
+            self._label_index = LabelIndex(new_label if old == label else old for old in self.labels)
             self.revision += 1
 
     def _drop(self, label: str, heir: int | None) -> None:
-        heirs = self._machine.drop_label(self._vocabulary.index[label], heir, self._names)
-        self._vocabulary = Vocabulary(old for old in self.labels if old != label)
+        heirs = self._estimator.drop_label(self._label_index.index[label], heir, self._names)
+        self._label_index = LabelIndex(old for old in self.labels if old != label)
         self._changed(heirs)
 
     def _changed(self, heirs: Mapping[int, int]) -> None:
@@ -201,7 +203,7 @@ class ContextLearner:
 
     def model(self) -> ContextModel:
         """Return a copy of the weights, for a recognizer."""
-        return ContextModel(self.labels, self._machine.network().arrays() if self._layout().finest else {})
+        return ContextModel(self.labels, self._estimator.network().arrays() if self._layout().finest else {})
 
     def state(self) -> dict[str, np.ndarray]:
         """Return all that has been learned, as numeric arrays; `header` is JSON."""
@@ -211,7 +213,7 @@ class ContextLearner:
             "names": list(self._names.items()),
             "heirs": list(self._heirs.items()),
         }
-        return {"header": np.frombuffer(json.dumps(header).encode(), np.uint8), **self._machine.state()}
+        return {"header": np.frombuffer(json.dumps(header).encode(), np.uint8), **self._estimator.state()}
 
     @classmethod
     def from_state(
@@ -240,7 +242,7 @@ class ContextLearner:
     def _restore(self, header: dict, state: dict[str, np.ndarray]) -> None:
         if not all(np.isfinite(array).all() for array in state.values()):
             raise ValueError("a number is not finite")
-        self._vocabulary = Vocabulary(header["labels"])
+        self._label_index = LabelIndex(header["labels"])
         self._names, self._heirs = dict(header["names"]), dict(header["heirs"])
-        self._machine.restore(state, len(self.labels))
+        self._estimator.restore(state, len(self.labels))
         self.model()  # Shows now, rather than at the first scene, whether the arrays fit together.

@@ -9,7 +9,7 @@ import numpy as np
 from context_learner.boltzmann.machines import LayeredNetwork
 from context_learner.mixture.softmax import SoftmaxNetwork
 from context_learner.units.estimator import Network
-from context_learner.units.label_index import Vocabulary, distinct_labels
+from context_learner.units.label_index import LabelIndex, distinct_labels
 
 ONE_MORE = 0.1
 """How likely a second object of a kind is, against the first. Scenes hold no counts to learn this from."""
@@ -24,8 +24,8 @@ class ContextModel:
     """
 
     def __init__(self, labels: Iterable[str], arrays: Mapping[str, np.ndarray]) -> None:
-        self._vocabulary = Vocabulary(labels)
-        self.labels = self._vocabulary.labels
+        self._label_index = LabelIndex(labels)
+        self.labels = self._label_index.labels
         self.arrays = {name: np.asarray(array, np.float32) for name, array in arrays.items()}
         self._network: Network | None = None
         if not all(np.isfinite(array).all() for array in self.arrays.values()):
@@ -44,7 +44,7 @@ class ContextModel:
         """
         if self._network is None:
             return {}
-        probabilities = self._network.predict(self._vocabulary.scene(labels))
+        probabilities = self._network.predict(self._label_index.scene(labels))
         return dict(zip(self.labels, probabilities.tolist(), strict=True))
 
     def prior(self, other_labels: Iterable[str]) -> dict[str, float]:

@@ -13,10 +13,10 @@ from teachable.errors import StorageError
 from teachable.memory import memory_folder
 from teachable.memory.exchange import Imported, export_lessons
 from teachable.memory.records import Place
-from teachable.recognition.objects_in_sight import Eye
 from teachable.recognition.recognizer import Recognizer
-from teachable.recognition.stored_codebook import CodebookKeeper
-from teachable.recognition.stored_contexts import ContextKeeper
+from teachable.recognition.stored_codebook import StoredCodebook
+from teachable.recognition.stored_contexts import StoredContexts
+from teachable.recognition.view_finder import ViewFinder
 from teachable.results import Context, ContextInfo, Recognition, RecognizedObject, Scene, Taught
 from teachable.terminal.progress import progress
 
@@ -46,17 +46,17 @@ class Perception:
         self.memory_dir = folder = memory_folder(memory_dir or settings.nodes.memory_dir)
         self._read_only = read_only
         self._learning = settings.nodes.learning and not read_only
-        self._eye = Eye(settings.views)
+        self._finder = ViewFinder(settings.views)
         self._model_revision = -1
         with ExitStack() as parts:
             self._recognizer = parts.enter_context(
                 closing(Recognizer(folder, settings.objects, seed=seed, read_only=read_only))
             )
             self._words = parts.enter_context(
-                closing(CodebookKeeper(folder, settings.objects, seed=seed, read_only=read_only))
+                closing(StoredCodebook(folder, settings.objects, seed=seed, read_only=read_only))
             )
             self._contexts = parts.enter_context(
-                closing(ContextKeeper(folder, settings.contexts, seed=seed, read_only=read_only))
+                closing(StoredContexts(folder, settings.contexts, seed=seed, read_only=read_only))
             )
             self._pass_on()
             self._parts = parts.pop_all()
@@ -80,7 +80,7 @@ class Perception:
     def observe(self, frame: Frame) -> Scene:
         """Find and name the objects of a frame, and learn words and contexts from it."""
         with self._passing_on():
-            sight = self._eye.look(frame)
+            sight = self._finder.look(frame)
             objects = self._recognizer.see(sight, details=partial(_details, sight.views, frame.frame_id))
             if self._learning:
                 self._words.look(sight.views)
@@ -142,7 +142,7 @@ class Perception:
 
     def export_lessons(self, path: str | Path) -> int:
         """Write all lessons to a new file, and return their number."""
-        return export_lessons(self._recognizer.book, Path(path))
+        return export_lessons(self._recognizer.store, Path(path))
 
     def import_lessons(self, path: str | Path, *, sync: bool = False) -> Imported:
         """Merge in the lessons of an exported file, or of another memory's folder.
@@ -160,7 +160,7 @@ class Perception:
     def _learn_new_lessons(self) -> None:
         table = self._recognizer.table
         learned = self._words.last_lesson(table)
-        lessons = self._recognizer.book.lessons(after=learned)
+        lessons = self._recognizer.store.lessons(after=learned)
         if table.last_lesson - learned > _STEPS_PER_CALL:
             lessons = progress(lessons, "Learning words from the lessons", table.last_lesson - learned)
         for lesson in lessons:

@@ -10,7 +10,7 @@ from scipy.special import logit
 from context_learner.mixture.evidence import Prior
 from context_learner.mixture.hierarchy import Groups, arrange, candidate_groups, regroup
 from context_learner.mixture.links import Links
-from context_learner.mixture.replay_memory import Places
+from context_learner.mixture.replay_memory import ReplayMemory
 from context_learner.mixture.review import find_merges, find_split, replay
 from context_learner.mixture.softmax import SoftmaxNetwork
 from context_learner.settings import ContextSettings
@@ -26,22 +26,22 @@ RAREST_TRIAL = 1 / 32
 """After a scene, its context of n places is tried for a split with probability SPLIT_TRIALS / n, or more:
 always until there are `EAGER_PLACES` in all, and never less than `RAREST_TRIAL`."""
 
-TIDY_WORK = 2400
-TIDY_OVERHEAD = 16
+REVIEW_WORK = 2400
+REVIEW_OVERHEAD = 16
 """Replaying, merging and regrouping cost about (contexts + overhead) × (labels + places). They are done so
-often that they average `TIDY_WORK` a scene."""
+often that they average `REVIEW_WORK` a scene."""
 
 ANSWER_PRIOR = 0.5
 """The prior's weight in answers, in scenes. It is lighter than in decisions, so that a few visits show."""
 
 
-class GrowingMachine:
+class GrowingMixture:
     """Learns each scene at once, and now and then reviews a context against the replay memory."""
 
     def __init__(self, settings: ContextSettings, seed: int) -> None:
         self.capacity = settings.remembered_scenes
         self.seed = seed
-        self.places = Places()
+        self.places = ReplayMemory()
         self.links = Links()
         self.ids: list[int] = []
         self.groups: Groups = {}
@@ -65,9 +65,9 @@ class GrowingMachine:
         size = np.count_nonzero(self.places.context == self.places.context[place])
         rate = max(SPLIT_TRIALS / size, EAGER_PLACES / len(self.places), RAREST_TRIAL)
         due = surprising or random.random() < rate
-        work = (len(self.ids) + TIDY_OVERHEAD) * (self.labels + len(self.places))
+        work = (len(self.ids) + REVIEW_OVERHEAD) * (self.labels + len(self.places))
         if not (due and self._split(place, random)):
-            if random.random() >= TIDY_WORK / work:
+            if random.random() >= REVIEW_WORK / work:
                 return {}
             self._split(
                 int(random.integers(len(self.places))), random

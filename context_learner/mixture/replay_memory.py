@@ -33,7 +33,7 @@ _BY_ENTRY = ("entry_places", "entry_labels", "entry_shares")
 _BY_PLACE = ("visits", "last_visit", "context")
 
 
-class Places:
+class ReplayMemory:
     """A sparse (P, V) table of how often each label is seen at each place, oldest place first.
 
     Attributes:
@@ -136,7 +136,7 @@ class Places:
         self._keep_places(kept)
 
     def renumber(self, numbers: np.ndarray) -> None:
-        """Give each label its new number, or drop it for -1. Places that are left empty go too."""
+        """Give each label its new number, or drop it for -1. ReplayMemory that are left empty go too."""
         self.entry_labels = numbers[self.entry_labels]
         order = np.argsort(-self.entry_shares, kind="stable")
         cells = self.entry_places * (len(numbers) + 1) + self.entry_labels

@@ -12,7 +12,7 @@ from scipy import sparse
 from scipy.special import expit
 
 from context_learner.mixture.evidence import Prior, distinctness
-from context_learner.mixture.replay_memory import Places
+from context_learner.mixture.replay_memory import ReplayMemory
 from context_learner.mixture.softmax import normalised
 
 SPLIT_GAIN = 1.0
@@ -47,7 +47,7 @@ def log_joint(table: sparse.csr_matrix, presence: np.ndarray, scenes: np.ndarray
     return np.asarray(table @ (np.log(presence) - absent).T + biases)
 
 
-def find_split(places: Places, suspect: int, prior: Prior, random: np.random.Generator) -> np.ndarray:
+def find_split(places: ReplayMemory, suspect: int, prior: Prior, random: np.random.Generator) -> np.ndarray:
     """Return the places that should leave the context of the place `suspect`; none, without the evidence."""
     members = np.flatnonzero(places.context == places.context[suspect])
     if len(members) < 2:
@@ -100,7 +100,7 @@ def _propose(
     return np.asarray(proposals[proposals.any(axis=1) & ~proposals.all(axis=1)])
 
 
-def replay(places: Places, prior: Prior, lasting: Sequence[int]) -> np.ndarray:
+def replay(places: ReplayMemory, prior: Prior, lasting: Sequence[int]) -> np.ndarray:
     """Return the (P,) context that each place chooses after some steps of EM. No `lasting` one is emptied."""
     table, used = places.table(np.arange(len(places)))
     prior, weights = Prior(prior.frequency[used]), places.evidence_weights().astype(np.float32)
@@ -115,7 +115,7 @@ def replay(places: Places, prior: Prior, lasting: Sequence[int]) -> np.ndarray:
     return np.asarray(chosen)
 
 
-def find_merges(places: Places, prior: Prior, names: Sequence[str]) -> list[tuple[int, int]]:
+def find_merges(places: ReplayMemory, prior: Prior, names: Sequence[str]) -> list[tuple[int, int]]:
     """Return separate pairs of contexts that lack the evidence to stay apart.
 
     `names` holds each context's given name, or "". Two that a user has named differently are never merged.
@@ -147,7 +147,7 @@ def find_merges(places: Places, prior: Prior, names: Sequence[str]) -> list[tupl
     return merges
 
 
-def _accidents(places: Places) -> np.ndarray:
+def _accidents(places: ReplayMemory) -> np.ndarray:
     """Return (K,) bool. Eviction spares small contexts, so these would otherwise pile up for ever."""
     recent = places.last_visit > places.last_visit.max() - FORGOTTEN_AFTER
     rare = np.bincount(places.context, places.visits) < CONFIRMING_VISITS

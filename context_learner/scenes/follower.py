@@ -10,11 +10,11 @@ from itertools import pairwise
 
 from context_learner.learner import ContextLearner
 from context_learner.results import Inference
-from context_learner.scenes.window import Sighting, Window
+from context_learner.scenes.window import LabelHistory, Window
 from context_learner.settings import ContextSettings
 from context_learner.units.label_index import MAX_SCENE_LABELS, distinct_labels
 
-Sightings = dict[str, Sighting]
+Sightings = dict[str, LabelHistory]
 
 SWITCH_S = 0.3
 """How long another context must be the likeliest before it is reported."""
@@ -110,7 +110,7 @@ class SceneFollower:
     def _settled(self) -> bool:
         """Whether nothing has joined for a while, and nothing is a mere leftover of the place before."""
         window, settle_s = self._window, self.settings.settle_s
-        oldest = min((sighting.seen_at for sighting in window.objects.values()), default=-math.inf)
+        oldest = min((history.seen_at for history in window.objects.values()), default=-math.inf)
         return self._stamp >= window.joined_at + settle_s and oldest >= window.joined_at + settle_s / 2
 
     def _settled_scene(self) -> Sightings:

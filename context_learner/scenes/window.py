@@ -18,7 +18,7 @@ MAX_FRAMES = 1000
 
 
 @dataclass
-class Sighting:
+class LabelHistory:
     """What the window knows about one label.
 
     Attributes:
@@ -49,11 +49,11 @@ class Window:
 
     def __init__(self, length_s: float) -> None:
         self.length_s = length_s
-        self.objects: dict[str, Sighting] = {}
+        self.objects: dict[str, LabelHistory] = {}
         self.joined_at = 0.0
         self._count = 0
         self._frames: deque[tuple[float, list[str]]] = deque()
-        self._sightings: dict[str, Sighting] = {}
+        self._histories: dict[str, LabelHistory] = {}
 
     def add(self, labels: list[str], stamp: float) -> None:
         """Add a frame's distinct labels. Stamps must not go back."""
@@ -61,16 +61,16 @@ class Window:
             self._frames[0][0] <= stamp - self.length_s or len(self._frames) >= MAX_FRAMES
         ):
             for label in self._frames.popleft()[1]:
-                self._sightings[label].frames -= 1
+                self._histories[label].frames -= 1
         self._frames.append((stamp, labels))
         self._count += 1
         for label in labels:
-            self._sightings.setdefault(label, Sighting()).note(stamp, self._count)
-        for label, sighting in list(self._sightings.items()):
-            share = sighting.frames / len(self._frames)
+            self._histories.setdefault(label, LabelHistory()).note(stamp, self._count)
+        for label, history in list(self._histories.items()):
+            share = history.frames / len(self._frames)
             if share < SHARE_TO_STAY:
                 self.objects.pop(label, None)
             elif share >= SHARE_TO_JOIN and label not in self.objects:
-                self.objects[label], self.joined_at = sighting, stamp
-            if not sighting.frames:
-                del self._sightings[label]
+                self.objects[label], self.joined_at = history, stamp
+            if not history.frames:
+                del self._histories[label]

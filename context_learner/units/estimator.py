@@ -34,7 +34,7 @@ class Network(Protocol):
         """Return the weights."""
 
 
-class Machine(Protocol):
+class Estimator(Protocol):
     """A network that learns and grows."""
 
     def learn(self, scene: np.ndarray, labels: int, names: Mapping[int, str]) -> dict[int, int]:

@@ -24,7 +24,7 @@ def distinct_labels(labels: Iterable[str]) -> list[str]:
     return sorted(listed) if isinstance(labels, Set) else list(dict.fromkeys(listed))
 
 
-class Vocabulary:
+class LabelIndex:
     """Numbers labels in the order in which they came, so that no result depends on their spelling."""
 
     def __init__(self, labels: Iterable[str] = ()) -> None:
@@ -35,14 +35,14 @@ class Vocabulary:
         """Return the sorted visible units of those labels that are known."""
         return np.array(sorted(self.index[x] for x in distinct_labels(labels) if x in self.index), np.intp)
 
-    def extended(self, labels: list[str]) -> Vocabulary:
+    def extended(self, labels: list[str]) -> LabelIndex:
         """Return a vocabulary that also holds the labels of a scene."""
         if len(labels) > MAX_SCENE_LABELS:
             raise ValueError(f"the scene has {len(labels)} different labels; the limit is {MAX_SCENE_LABELS}")
         new = tuple(label for label in labels if label not in self.index)
         if len(self.labels) + len(new) > MAX_LABELS:
             raise ValueError(f"{new[-1]!r} would pass the limit of {MAX_LABELS} labels; forget some first")
-        return Vocabulary(self.labels + new) if new else self
+        return LabelIndex(self.labels + new) if new else self
 
 
 def renumbering(size: int, dropped: int, heir: int | None) -> np.ndarray:

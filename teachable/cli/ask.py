@@ -4,32 +4,32 @@ from __future__ import annotations
 
 import argparse
 
+from teachable.cli.chosen_views import add_view_arguments, read_chosen_view, view_paths
 from teachable.cli.options import add_memory_options, memory_and_settings, require_memory
 from teachable.cli.output import print_json, shown
 from teachable.cli.records import record
-from teachable.cli.subjects import add_subject_arguments, read_subject, subject_paths
 from teachable.perception import Perception
 from teachable.results import Recognition
 from teachable.terminal.progress import progress
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_subject_arguments(parser)
+    add_view_arguments(parser)
     add_memory_options(parser)
 
 
 def run(args: argparse.Namespace) -> None:
     folder, settings = memory_and_settings(args)
-    paths = subject_paths(args)
+    paths = view_paths(args)
     require_memory(folder)
     with Perception(folder, settings, read_only=True) as perception:
         for path in progress(paths, "Asking"):
-            subject = read_subject(path, args, settings.views)
-            answer = perception.ask(subject.view)
+            chosen = read_chosen_view(path, args, settings.views)
+            answer = perception.ask(chosen.view)
             if args.json:
-                print_json({"source": subject.source, **record(answer), "object_id": subject.object_id})
+                print_json({"source": chosen.source, **record(answer), "object_id": chosen.object_id})
             else:
-                print(shown(f"{subject.source}: {_in_words(answer)}"))
+                print(shown(f"{chosen.source}: {_in_words(answer)}"))
 
 
 def _in_words(answer: Recognition) -> str:

@@ -15,7 +15,7 @@ from teachable.cli.output import counted, note, print_json, shown
 from teachable.cli.records import record
 from teachable.memory import LESSONS_FILE
 from teachable.memory.exchange import export_lessons
-from teachable.memory.lessons import LessonBook
+from teachable.memory.lessons import StoredLessons
 from teachable.perception import Perception
 from teachable.report.context_tree import ContextNode, context_tree, read_contexts
 
@@ -61,9 +61,9 @@ def run(args: argparse.Namespace) -> None:
 def _list(args: argparse.Namespace) -> None:
     """List the labels, with the number of views of each."""
     folder, _ = memory_and_settings(args)
-    with closing(LessonBook(folder / LESSONS_FILE, read_only=True)) as book:
-        table = book.table
-        view_ids = [] if args.label is None else book.view_ids(table.id_of(args.label))
+    with closing(StoredLessons(folder / LESSONS_FILE, read_only=True)) as store:
+        table = store.table
+        view_ids = [] if args.label is None else store.view_ids(table.id_of(args.label))
     counts = {label: table.view_counts[category] for label, category in sorted(table.ids.items())}
     if args.json:
         print_json(
@@ -80,8 +80,8 @@ def _list(args: argparse.Namespace) -> None:
 def _contexts(args: argparse.Namespace) -> None:
     """Show the tree of contexts."""
     folder, settings = memory_and_settings(args)
-    with closing(LessonBook(folder / LESSONS_FILE, read_only=True)) as book:
-        contexts = read_contexts(folder, book.table, settings.contexts)
+    with closing(StoredLessons(folder / LESSONS_FILE, read_only=True)) as store:
+        contexts = read_contexts(folder, store.table, settings.contexts)
     if args.json:
         print_json({"contexts": record(contexts)})
     else:
@@ -119,8 +119,8 @@ def _export(args: argparse.Namespace) -> None:
     """Write all lessons to a new file."""
     folder, _ = memory_and_settings(args)
     require_memory(folder)
-    with closing(LessonBook(folder / LESSONS_FILE, read_only=True)) as book:
-        print(f"Exported {counted(export_lessons(book, args.path), 'view')} to {args.path}.")
+    with closing(StoredLessons(folder / LESSONS_FILE, read_only=True)) as store:
+        print(f"Exported {counted(export_lessons(store, args.path), 'view')} to {args.path}.")
 
 
 def _import(args: argparse.Namespace) -> None:

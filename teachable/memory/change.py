@@ -14,8 +14,7 @@ from object_views import View
 from teachable.memory.packing import pack
 from teachable.memory.records import Labelling, Place, ViewRow
 from teachable.memory.schema import IGNORED
-from teachable.memory.stored_views import rounded, view_arrays
-from teachable.recognition.view_identity import view_id_of
+from teachable.memory.stored_views import rounded, view_arrays, view_id_of
 
 Kind = Literal["lesson", "rename", "import"]
 

@@ -13,7 +13,7 @@ from teachable.memory import LESSONS_FILE
 from teachable.memory.change import Change
 from teachable.memory.database import sync_folder
 from teachable.memory.labels import clean_label
-from teachable.memory.lessons import LessonBook
+from teachable.memory.lessons import StoredLessons
 from teachable.memory.records import Labelling
 from teachable.terminal.progress import progress
 
@@ -36,15 +36,15 @@ class Imported:
     forgotten: int = 0
 
 
-def export_lessons(book: LessonBook, path: Path) -> int:
+def export_lessons(store: StoredLessons, path: Path) -> int:
     """Write all lessons to a new file, which has the format of a recognizer's. Return their number."""
     if path.exists():
         raise RequestError(ErrorCode.INVALID, f"{path} exists. Choose another name, or remove it first.")
     try:
         with tempfile.TemporaryDirectory(dir=path.parent) as folder:
             draft = Path(folder) / LESSONS_FILE
-            with closing(LessonBook(draft)) as copy:
-                count = _merge(copy, book, "Exporting", sync=True).added
+            with closing(StoredLessons(draft)) as copy:
+                count = _merge(copy, store, "Exporting", sync=True).added
             draft.rename(path)
         sync_folder(path.parent)
     except OSError as error:
@@ -52,7 +52,7 @@ def export_lessons(book: LessonBook, path: Path) -> int:
     return count
 
 
-def import_lessons(book: LessonBook, path: Path, *, sync: bool = False) -> Imported:
+def import_lessons(store: StoredLessons, path: Path, *, sync: bool = False) -> Imported:
     """Merge, by label and as one change, the lessons of an exported file or another memory's folder.
 
     Args:
@@ -62,18 +62,18 @@ def import_lessons(book: LessonBook, path: Path, *, sync: bool = False) -> Impor
     path = path / LESSONS_FILE if path.is_dir() else path
     if not path.is_file() or not path.stat().st_size:
         raise RequestError(ErrorCode.INVALID, f"There are no lessons at {path}. Give an exported file.")
-    if book.database.path.exists() and path.samefile(book.database.path):
+    if store.database.path.exists() and path.samefile(store.database.path):
         raise RequestError(ErrorCode.INVALID, f"{path} is this memory itself. Give another one.")
-    with closing(LessonBook(path, read_only=True)) as source:
-        return _merge(book, source, "Importing", sync)
+    with closing(StoredLessons(path, read_only=True)) as source:
+        return _merge(store, source, "Importing", sync)
 
 
-def _merge(book: LessonBook, source: LessonBook, activity: str, sync: bool) -> Imported:
-    ours, theirs = book.labellings(), {key: _checked(said) for key, said in source.labellings().items()}
+def _merge(store: StoredLessons, source: StoredLessons, activity: str, sync: bool) -> Imported:
+    ours, theirs = store.labellings(), {key: _checked(said) for key, said in source.labellings().items()}
     unheard_of, counts = Labelling(None, 0, -1, 0), Counter[str]()
-    with book.change("import", "import") as change:
+    with store.change("import", "import") as change:
         if sync:
-            _keep_renamed_ids(change, book, ours, theirs)
+            _keep_renamed_ids(change, store, ours, theirs)
         for view_id, there in progress(theirs.items(), activity, len(theirs)):
             here = ours.get(view_id, unheard_of)
             new = here.label is None and there.label is not None
@@ -96,7 +96,7 @@ def _merge(book: LessonBook, source: LessonBook, activity: str, sync: bool) -> I
 
 
 def _keep_renamed_ids(
-    change: Change, book: LessonBook, ours: dict[int, Labelling], theirs: dict[int, Labelling]
+    change: Change, store: StoredLessons, ours: dict[int, Labelling], theirs: dict[int, Labelling]
 ) -> None:
     """A category that a rename takes whole keeps its id, and with it what the contexts know of it."""
     kept, renamed = set(), {}
@@ -106,7 +106,7 @@ def _keep_renamed_ids(
             kept.add(here.label)
         elif here.label and final.label and final.rename_clock > here.rename_clock:
             renamed[here.label] = final.label
-    change.relabel({book.table.ids[old]: new for old, new in renamed.items() if old not in kept})
+    change.relabel({store.table.ids[old]: new for old, new in renamed.items() if old not in kept})
 
 
 def _checked(said: Labelling) -> Labelling:

@@ -20,13 +20,12 @@ from teachable.memory.database import Database
 from teachable.memory.packing import unpack
 from teachable.memory.records import Labelling, Lesson, Origin, Place, ViewRow
 from teachable.memory.schema import IGNORED, LESSONS
-from teachable.memory.stored_views import view_from
-from teachable.recognition.view_identity import view_id_of
+from teachable.memory.stored_views import view_from, view_id_of
 
 UNDO_DEPTH = 20
 
 
-class LessonBook:
+class StoredLessons:
     """The recognizer's file.
 
     Attributes:

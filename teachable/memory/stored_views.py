@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 from dataclasses import replace
 
 import cv2
@@ -17,6 +18,14 @@ MAX_PICTURE_SIDE = 256
 
 _JPEG_QUALITY = 85
 _FARTHEST = 2.0**24 * GRID  # From here on, every float32 is on the grid.
+
+
+def view_id_of(view: View) -> int:
+    """Name a view by its content, in 53 bits so that the number is exact in JSON and YAML."""
+    digest = hashlib.sha256()
+    for rows, dtype in ((view.points, "<f4"), (view.colors, "u1")):
+        digest.update(b"-" if rows is None else np.asarray(rows, dtype).tobytes())
+    return int.from_bytes(digest.digest()[:8], "big") >> 11 or 1
 
 
 def rounded(view: View) -> View:

@@ -16,24 +16,24 @@ from codebook_learner.evidence import Evidence
 from object_views import View
 from teachable.errors import DamagedError, RequestError
 from teachable.memory.encodings import EncodingCache
-from teachable.memory.lessons import LessonBook
+from teachable.memory.lessons import StoredLessons
 from teachable.memory.stored_views import rounded
 
 
 class EncodedLessons:
-    """Follows a lesson book, one view a step.
+    """Follows a store of lessons, one view a step.
 
     Encodings never leave the instance that made them, so those of two codebooks are never compared.
     """
 
-    def __init__(self, book: LessonBook, codebook: Codebook, settings: ObjectSettings) -> None:
+    def __init__(self, store: StoredLessons, codebook: Codebook, settings: ObjectSettings) -> None:
         self.codebook = codebook
-        self._book = book
+        self._store = store
         self._encoder = Encoder(codebook, settings)
         self._categories = Categories(self._encoder, settings)
-        self._cache = EncodingCache(book.database, self._encoder.id)
+        self._cache = EncodingCache(store.database, self._encoder.id)
         self._held: set[int] = set()
-        self._waiting = deque(book.view_ids())
+        self._waiting = deque(store.view_ids())
 
     @property
     def backlog(self) -> int:
@@ -71,15 +71,15 @@ class EncodedLessons:
         if view_id in self._held:
             self._categories.remove(view_id)
             self._held.remove(view_id)
-        category = self._book.category_of(view_id)
+        category = self._store.category_of(view_id)
         if category:  # Neither forgotten nor ignored.
-            with suppress(DamagedError):  # The book reports it.
+            with suppress(DamagedError):  # The store reports it.
                 self._categories.add(view_id, category, self._stored_encoding(view_id))
                 self._held.add(view_id)
 
     def _stored_encoding(self, view_id: int) -> np.ndarray:
         encoding = self._cache.get(view_id)
         if encoding is None:
-            encoding = self._encoder.encode(self._book.view(view_id))
+            encoding = self._encoder.encode(self._store.view(view_id))
             self._cache.put(view_id, encoding)
         return encoding

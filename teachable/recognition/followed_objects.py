@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from codebook_learner.evidence import Evidence, Verdict
 from object_views import View
-from teachable.recognition.view_identity import Glance
+from teachable.recognition.view_identity import ViewFingerprint
 
 Prior = Callable[[frozenset[int]], Mapping[int, float]]
 """From the categories of the other objects in sight to the probability of each category."""
@@ -22,7 +22,7 @@ _NO_VERDICT = Verdict(None, False, 0.0, ())
 @dataclass
 class _Followed:
     view: View
-    glance: Glance | None = None  # As it looked when last matched.
+    fingerprint: ViewFingerprint | None = None  # As it looked when last matched.
     turn: int = 0  # When that was.
     evidence: Evidence | None = None
     outdated: bool = True  # The evidence is from before a lesson.
@@ -66,7 +66,7 @@ class FollowedObjects:
         if followed.evidence and not followed.outdated:
             evidence = followed.evidence.pooled(evidence)
         if followed.told is None:
-            followed.glance = Glance.at(followed.view)
+            followed.fingerprint = ViewFingerprint.of(followed.view)
         followed.turn, followed.evidence, followed.outdated = next(self._turns), evidence, False
         followed.appearance, followed.in_context = evidence.decide(), None
 
@@ -85,7 +85,7 @@ class FollowedObjects:
     def tell(self, key: int, category: int, view: View, view_id: int) -> None:
         """Hold an object to the category that a person gave it in a lesson."""
         if followed := self._objects.get(key):
-            followed.told, followed.lesson, followed.glance = category, view_id, Glance.at(view)
+            followed.told, followed.lesson, followed.fingerprint = category, view_id, ViewFingerprint.of(view)
 
     def last_lesson(self, key: int) -> int:
         return self._objects[key].lesson if key in self._objects else 0
@@ -112,4 +112,6 @@ class FollowedObjects:
 
     def _has_changed(self, key: int) -> bool:
         followed = self._objects[key]
-        return followed.glance is None or Glance.at(followed.view).differs_from(followed.glance)
+        return followed.fingerprint is None or ViewFingerprint.of(followed.view).differs_from(
+            followed.fingerprint
+        )

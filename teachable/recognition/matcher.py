@@ -13,7 +13,7 @@ from codebook_learner.online_codebook import CodebookLearner
 from object_views import View
 from teachable.errors import StorageError
 from teachable.memory.codebooks import codebook_arrays, codebook_from, load_words
-from teachable.memory.lessons import LessonBook
+from teachable.memory.lessons import StoredLessons
 from teachable.recognition.encoded_lessons import EncodedLessons
 from teachable.terminal.progress import progress
 
@@ -26,14 +26,14 @@ class Matcher:
     Until a codebook is offered, it grows a provisional one from the lessons, so teaching never has to wait.
     """
 
-    def __init__(self, book: LessonBook, settings: ObjectSettings, seed: int) -> None:
-        self._book = book
+    def __init__(self, store: StoredLessons, settings: ObjectSettings, seed: int) -> None:
+        self._store = store
         self._settings = settings
         self._state_name = f"codebook/{settings.method}"
         self._provisional: CodebookLearner | None = None
         self._next: EncodedLessons | None = None
         self._offered: Codebook | None = None
-        self._current = EncodedLessons(book, self._first_codebook(seed), settings)
+        self._current = EncodedLessons(store, self._first_codebook(seed), settings)
         for _ in progress(range(self._current.backlog), "Loading the lessons"):
             self._current.step()
         self._current.save()
@@ -63,7 +63,7 @@ class Matcher:
         self._offered = codebook
 
     def follow(self, view_ids: list[int], taught: View | None = None) -> None:
-        """Take in, at once, a change that the book has made to these views."""
+        """Take in, at once, a change that the store has made to these views."""
         if taught and self._provisional and self._provisional.observe(taught, taught=True):
             self._offered = self._provisional.codebook
         for lessons in filter(None, (self._current, self._next)):
@@ -78,7 +78,7 @@ class Matcher:
             offered, self._offered = self._offered, None
             if offered is None or offered.id == self.codebook.id:
                 return False
-            self._next = EncodedLessons(self._book, offered, self._settings)
+            self._next = EncodedLessons(self._store, offered, self._settings)
         lessons, self._next = self._next, None  # If the step fails, this codebook is given up.
         if lessons.step():
             self._next = lessons
@@ -105,15 +105,17 @@ class Matcher:
 
     def _store_codebook(self) -> None:
         with suppress(StorageError):  # The next start then takes an older one, or learns one.
-            self._book.database.save({self._state_name: codebook_arrays(self.codebook)})
+            self._store.database.save({self._state_name: codebook_arrays(self.codebook)})
 
     def _first_codebook(self, seed: int) -> Codebook:
         stored = load_words(
-            self._book.database, self._state_name, lambda arrays: codebook_from(arrays, self._settings.method)
+            self._store.database,
+            self._state_name,
+            lambda arrays: codebook_from(arrays, self._settings.method),
         )
         if stored:
             return stored
         self._provisional = CodebookLearner(self._settings, seed)
-        for lesson in islice(self._book.lessons(), _FOUNDING_LESSONS):
+        for lesson in islice(self._store.lessons(), _FOUNDING_LESSONS):
             self._provisional.observe(lesson.view, taught=True)
         return self._provisional.codebook or Codebook({})

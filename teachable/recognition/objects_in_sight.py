@@ -6,7 +6,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from object_views import Frame, Tracker, View, ViewSettings, find_views
+from object_views import View
 from teachable.errors import ErrorCode, RequestError
 
 SIGHT_TIMEOUT = 3.0
@@ -16,7 +16,7 @@ _NEAR_TIE = math.radians(2)
 
 
 @dataclass(frozen=True)
-class Sight:
+class ObjectsInSight:
     """The objects of one frame, by their ids.
 
     Attributes:
@@ -28,7 +28,7 @@ class Sight:
     views: Mapping[int, View]
     full_views: Mapping[int, View] = field(default_factory=dict)
 
-    def meant(self, object_id: int) -> int:
+    def resolve_target(self, object_id: int) -> int:
         """Return `object_id`, or for 0 the object that is held up, or else the one nearest the centre."""
         if object_id:
             if object_id not in self.views:
@@ -51,20 +51,3 @@ class Sight:
                 f"Objects {nearest} are equally near the centre. Give an object_id, or hold one up.",
             )
         return nearest[0]
-
-
-class Eye:
-    """Cuts the objects out of each frame, and follows them."""
-
-    def __init__(self, settings: ViewSettings, first_id: int = 1) -> None:
-        self._settings = settings
-        self._tracker = Tracker(first_id)
-
-    @property
-    def next_id(self) -> int:
-        return self._tracker.next_id
-
-    def look(self, frame: Frame) -> Sight:
-        views = find_views(frame, self._settings)
-        thinned = self._tracker.update([view.thinned() for view in views], frame.stamp)
-        return Sight(frame.stamp, thinned, dict(zip(thinned, views, strict=True)))

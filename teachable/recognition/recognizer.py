@@ -20,12 +20,12 @@ from teachable.memory import LESSONS_FILE
 from teachable.memory.category_table import CategoryTable
 from teachable.memory.exchange import Imported, import_lessons
 from teachable.memory.labels import clean_label
-from teachable.memory.lessons import LessonBook
+from teachable.memory.lessons import StoredLessons
 from teachable.memory.records import Place
 from teachable.memory.stored_views import rounded
 from teachable.recognition.followed_objects import FollowedObjects
 from teachable.recognition.matcher import Matcher
-from teachable.recognition.objects_in_sight import Sight
+from teachable.recognition.objects_in_sight import ObjectsInSight
 from teachable.recognition.view_identity import same_but_for_noise
 from teachable.results import LabelProbability, Recognition, RecognizedObject, Taught
 
@@ -38,7 +38,7 @@ Details = Callable[[int], tuple[Crop | None, Place | None]]
 """From the id of an object in sight to what only a request needs, and so is not worked out for each frame."""
 
 
-class _Subject(NamedTuple):
+class _Target(NamedTuple):
     """What a request is about. `object_id` is 0 for a view that was not picked from the sight."""
 
     view: View
@@ -60,27 +60,27 @@ class Recognizer:
         sight_timeout: float = math.inf,
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
-        self.book = LessonBook(folder / LESSONS_FILE, read_only=read_only)
-        with self.book.database.closed_on_error():
-            self.matcher = Matcher(self.book, settings, seed)
+        self.store = StoredLessons(folder / LESSONS_FILE, read_only=read_only)
+        with self.store.database.closed_on_error():
+            self.matcher = Matcher(self.store, settings, seed)
         self._followed = FollowedObjects(self.matcher.match)
         self._sight_timeout = sight_timeout
         self._clock = clock
-        self._sight: Sight | None = None
+        self._sight: ObjectsInSight | None = None
         self._details: Details | None = None
         self._seen_at = 0.0
-        self._asked: dict[int, tuple[float, _Subject, str]] = {}
+        self._asked: dict[int, tuple[float, _Target, str]] = {}
 
     def close(self) -> None:
         self.matcher.save()
-        self.book.close()
+        self.store.close()
 
     @property
     def table(self) -> CategoryTable:
-        return self.book.table
+        return self.store.table
 
     def see(
-        self, sight: Sight, budget: float = math.inf, details: Details | None = None
+        self, sight: ObjectsInSight, budget: float = math.inf, details: Details | None = None
     ) -> list[RecognizedObject]:
         """Name the objects of a frame, matching views for about `budget` seconds."""
         self._sight, self._details, self._seen_at = sight, details, self._clock()
@@ -95,34 +95,32 @@ class Recognizer:
 
     def teach(self, label: str, view: View | None = None, object_id: int = 0) -> Taught:
         label = clean_label(label)
-        return self._store("teach", label, self._subject(view, object_id), "")
+        return self._store("teach", label, self._target(view, object_id), "")
 
     def ask(self, view: View | None = None, object_id: int = 0) -> Recognition:
-        subject = self._subject(view, object_id)
-        verdict = self._judge(subject)
+        target = self._target(view, object_id)
+        verdict = self._judge(target)
         label = self._label(verdict)
-        self._asked.pop(subject.view_id, None)
-        kept = subject._replace(view=deepcopy(rounded(subject.view)))  # The caller may refill its arrays.
-        self._asked[subject.view_id] = self._clock(), kept, label
+        self._asked.pop(target.view_id, None)
+        kept = target._replace(view=deepcopy(rounded(target.view)))  # The caller may refill its arrays.
+        self._asked[target.view_id] = self._clock(), kept, label
         self._expire_asked()
         names = self.table.labels
         alternatives = tuple(LabelProbability(names[c], p) for c, p in verdict.alternatives if c in names)
         guess = names.get(verdict.category or 0, "")
         return Recognition(
-            subject.object_id, subject.view_id, label, bool(label), guess, verdict.confidence, alternatives
+            target.object_id, target.view_id, label, bool(label), guess, verdict.confidence, alternatives
         )
 
     def correct(self, label: str, view: View | None = None, object_id: int = 0, view_id: int = 0) -> Taught:
         label = clean_label(label)
         self._expire_asked()
         if view_id in self._asked:
-            _, subject, previous = self._asked[view_id]
+            _, target, previous = self._asked[view_id]
         else:
-            subject = (
-                _Subject(self.book.view(view_id), view_id) if view_id else self._subject(view, object_id)
-            )
-            previous = self._label(self._judge(subject))
-        return self._store("correct", label, subject, previous)
+            target = _Target(self.store.view(view_id), view_id) if view_id else self._target(view, object_id)
+            previous = self._label(self._judge(target))
+        return self._store("correct", label, target, previous)
 
     def find_objects(
         self, label: str = "", min_confidence: float = 0.0, not_before: float = 0.0
@@ -151,14 +149,14 @@ class Recognizer:
     def forget(self, label: str = "", view_id: int = 0) -> int:
         if bool(label) == bool(view_id):
             raise RequestError(ErrorCode.INVALID, "Give either a label or a view_id to forget.")
-        category = self.table.id_of(label) if label else self.book.category_of(view_id)
+        category = self.table.id_of(label) if label else self.store.category_of(view_id)
         if category is None:
             raise RequestError(
                 ErrorCode.UNKNOWN_ID, f"View {view_id} is not stored. Give one that was taught."
             )
-        view_ids = [view_id] if view_id else self.book.view_ids(category)
+        view_ids = [view_id] if view_id else self.store.view_ids(category)
         name = self.table.labels.get(category, "")
-        with self.book.change(f"forget a view of {name!r}" if view_id else f"forget {name!r}") as change:
+        with self.store.change(f"forget a view of {name!r}" if view_id else f"forget {name!r}") as change:
             change.move(view_ids, None)
         self._revise(view_ids)
         return len(view_ids)
@@ -170,13 +168,15 @@ class Recognizer:
             raise RequestError(ErrorCode.INVALID, f"The label is {new_label!r} already. Give another.")
         if successor and not merge:
             raise RequestError(ErrorCode.INVALID, f"{new_label!r} exists. Set merge to make the two one.")
-        moved = self.book.view_ids(category) if successor else []
-        with self.book.change(f"rename {self.table.labels[category]!r} to {new_label!r}", "rename") as change:
+        moved = self.store.view_ids(category) if successor else []
+        with self.store.change(
+            f"rename {self.table.labels[category]!r} to {new_label!r}", "rename"
+        ) as change:
             change.rename(category, new_label)
         self._revise(moved)
 
     def undo(self) -> str:
-        description, view_ids = self.book.undo()
+        description, view_ids = self.store.undo()
         self._revise(view_ids)
         return description
 
@@ -184,43 +184,43 @@ class Recognizer:
         return {label: self.table.view_counts[category] for label, category in sorted(self.table.ids.items())}
 
     def import_lessons(self, path: Path, sync: bool = False) -> Imported:
-        before = self.book.categories()
-        imported = import_lessons(self.book, path, sync=sync)
-        after = self.book.categories()
+        before = self.store.categories()
+        imported = import_lessons(self.store, path, sync=sync)
+        after = self.store.categories()
         self._revise([view_id for view_id in after | before if before.get(view_id) != after.get(view_id)])
         return imported
 
-    def _store(self, verb: str, label: str, subject: _Subject, previous: str) -> Taught:
+    def _store(self, verb: str, label: str, target: _Target, previous: str) -> Taught:
         """Store a lesson, unless it is there already: then it only takes the label."""
-        view, view_id, object_id, place = subject
-        twin = self._twin(subject, None if verb == "correct" else label)
-        view_id = twin or view_id
-        old_label = self.table.labels.get(self.book.category_of(view_id) or 0, "")
+        view, view_id, object_id, place = target
+        duplicate = self._stored_duplicate(target, None if verb == "correct" else label)
+        view_id = duplicate or view_id
+        old_label = self.table.labels.get(self.store.category_of(view_id) or 0, "")
         if old_label != label:
-            if not twin:
+            if not duplicate:
                 self.matcher.prepare(view, view_id)
-            with self.book.change(f"{verb} {label!r}") as change:
-                if twin:
+            with self.store.change(f"{verb} {label!r}") as change:
+                if duplicate:
                     change.move([view_id], change.category(label))
                 else:
                     change.store(view_id, view, change.category(label), place)
-            self.matcher.follow([view_id], taught=None if twin else view)
+            self.matcher.follow([view_id], taught=None if duplicate else view)
             self._followed.note_change([view_id])
         category = self.table.ids[label]
         self._followed.tell(object_id, category, view, view_id)
         return Taught(label, object_id, view_id, self.table.view_counts[category], previous, old_label)
 
-    def _twin(self, subject: _Subject, label: str | None) -> int | None:
+    def _stored_duplicate(self, target: _Target, label: str | None) -> int | None:
         """Find the view itself, or the last lesson on the same followed object if that has not moved.
 
         A lookalike could have been put in its place, so only a correction takes that one from another label.
         """
-        if self.book.category_of(subject.view_id):
-            return subject.view_id
-        last = self._followed.last_lesson(subject.object_id)
-        category = self.book.category_of(last)
+        if self.store.category_of(target.view_id):
+            return target.view_id
+        last = self._followed.last_lesson(target.object_id)
+        category = self.store.category_of(last)
         if category and label in (None, self.table.labels[category]):
-            return last if same_but_for_noise(subject.view, self.book.view(last)) else None
+            return last if same_but_for_noise(target.view, self.store.view(last)) else None
         return None
 
     def _revise(self, view_ids: list[int]) -> None:
@@ -228,18 +228,18 @@ class Recognizer:
             self.matcher.follow(view_ids)
             self._followed.note_change(view_ids)
 
-    def _subject(self, view: View | None, object_id: int) -> _Subject:
+    def _target(self, view: View | None, object_id: int) -> _Target:
         if view is not None:
             check_request_points(len(view))
             view = view.thinned()
-            return _Subject(view, self.book.id_of(view))
+            return _Target(view, self.store.id_of(view))
         sight = self._fresh_sight()
-        object_id = sight.meant(object_id)
+        object_id = sight.resolve_target(object_id)
         view = sight.views[object_id]
         crop, place = self._details(object_id) if self._details else (None, None)
-        return _Subject(replace(view, crop=crop or view.crop), self.book.id_of(view), object_id, place)
+        return _Target(replace(view, crop=crop or view.crop), self.store.id_of(view), object_id, place)
 
-    def _fresh_sight(self) -> Sight:
+    def _fresh_sight(self) -> ObjectsInSight:
         age = self._clock() - self._seen_at
         if self._sight is None or age > self._sight_timeout:
             since = "yet" if self._sight is None else f"for {age:.0f} s"
@@ -248,11 +248,11 @@ class Recognizer:
             )
         return self._sight
 
-    def _judge(self, subject: _Subject) -> Verdict:
-        if not subject.object_id:
-            return self.matcher.match(subject.view, subject.view_id).decide()
-        self._followed.refresh(subject.object_id)
-        return self._followed.in_context(subject.object_id)
+    def _judge(self, target: _Target) -> Verdict:
+        if not target.object_id:
+            return self.matcher.match(target.view, target.view_id).decide()
+        self._followed.refresh(target.object_id)
+        return self._followed.in_context(target.object_id)
 
     def _expire_asked(self) -> None:
         for view_id, (asked_at, _, _) in list(self._asked.items()):
@@ -264,7 +264,7 @@ class Recognizer:
         """A verdict from before a `forget` may name a category that is gone, and is then unknown."""
         return self.table.labels.get(verdict.category or 0, "") if verdict.known else ""
 
-    def _objects(self, sight: Sight) -> list[RecognizedObject]:
+    def _objects(self, sight: ObjectsInSight) -> list[RecognizedObject]:
         return [
             self._object(object_id, view) for object_id, view in (sight.full_views or sight.views).items()
         ]

@@ -15,12 +15,12 @@ from teachable.memory import CODEBOOK_FILE
 from teachable.memory.category_table import CategoryTable
 from teachable.memory.codebooks import load_words, versioned
 from teachable.memory.database import Database
-from teachable.recognition.view_identity import Glance
+from teachable.recognition.view_identity import ViewFingerprint
 
 _VIEWS_PER_LOOK = 2
 
 
-class CodebookKeeper:
+class StoredCodebook:
     """Learns from each lesson once, and from an object in sight only while it is new or looks different."""
 
     def __init__(self, folder: Path, settings: ObjectSettings, *, seed: int = 0, read_only: bool = False):
@@ -38,7 +38,7 @@ class CodebookKeeper:
                 progress = dict(self.database.load(self._progress_name) or {}) if stored else {}
         self._learner = stored or CodebookLearner(settings, seed)
         self._last_lessons = {memory_id: int(number) for memory_id, number in progress.items()}
-        self._glances: dict[int, Glance] = {}
+        self._fingerprints: dict[int, ViewFingerprint] = {}
         self.views_learned = self._views_saved = 0
 
     def close(self) -> None:
@@ -60,13 +60,19 @@ class CodebookKeeper:
 
     def look(self, views: Mapping[int, View]) -> None:
         """Learn from a few of the objects in sight, new ones first."""
-        self._glances = {key: glance for key, glance in self._glances.items() if key in views}
-        glances = {key: Glance.at(view) for key, view in views.items()}
-        new = [key for key in views if key not in self._glances]
-        changed = [key for key, glance in self._glances.items() if glances[key].differs_from(glance)]
+        self._fingerprints = {
+            key: fingerprint for key, fingerprint in self._fingerprints.items() if key in views
+        }
+        fingerprints = {key: ViewFingerprint.of(view) for key, view in views.items()}
+        new = [key for key in views if key not in self._fingerprints]
+        changed = [
+            key
+            for key, fingerprint in self._fingerprints.items()
+            if fingerprints[key].differs_from(fingerprint)
+        ]
         for key in (new + changed)[:_VIEWS_PER_LOOK]:
-            self._glances.pop(key, None)  # To the back of the queue.
-            self._glances[key] = glances[key]
+            self._fingerprints.pop(key, None)  # To the back of the queue.
+            self._fingerprints[key] = fingerprints[key]
             self._learn(views[key], taught=False)
 
     def save(self) -> None:

@@ -24,7 +24,7 @@ from teachable.memory.packing import Arrays
 from teachable.results import Context, ContextInfo, ContextMatch, ContextState, LabelProbability
 
 
-class Sighting(Protocol):
+class NamedObject(Protocol):
     """A `RecognizedObject`, of the pipeline or of ROS."""
 
     @property
@@ -33,7 +33,7 @@ class Sighting(Protocol):
     def supported(self) -> bool: ...
 
 
-class ContextKeeper:
+class StoredContexts:
     """Every context service, over one memory.
 
     The learner's labels are category ids, so a rename costs nothing. Ids mean something only within the
@@ -79,7 +79,7 @@ class ContextKeeper:
                 self._learner.forget(key)
         self._note_change()
 
-    def see(self, objects: Iterable[Sighting], stamp: float, *, learning: bool = True) -> Context:
+    def see(self, objects: Iterable[NamedObject], stamp: float, *, learning: bool = True) -> Context:
         """Take in a frame. A scene holds only what stands somewhere and is known by its appearance."""
         standing = {item.appearance_category_id for item in objects if item.supported}
         keys = [str(category) for category in sorted(standing) if category in self.table.labels]

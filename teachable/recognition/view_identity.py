@@ -1,8 +1,7 @@
-"""When two views count as one: bit for bit, but for sensor noise, or at a glance."""
+"""When two views count as one: but for sensor noise, or by a cheap fingerprint."""
 
 from __future__ import annotations
 
-import hashlib
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,14 +13,6 @@ _SAME_PLACE = 0.004  # Metres by which noise moves a typical point of a still ob
 _SAME_COLOR = 16.0  # Mean difference that noise makes, in levels of 255.
 _SAME_COUNT = 0.1  # Share of its points that a still object's outline gains or loses.
 _SAMPLES = 200
-
-
-def view_id_of(view: View) -> int:
-    """Name a view by its content, in 53 bits so that the number is exact in JSON and YAML."""
-    digest = hashlib.sha256()
-    for rows, dtype in ((view.points, "<f4"), (view.colors, "u1")):
-        digest.update(b"-" if rows is None else np.asarray(rows, dtype).tobytes())
-    return int.from_bytes(digest.digest()[:8], "big") >> 11 or 1
 
 
 def same_but_for_noise(one: View, other: View) -> bool:
@@ -41,7 +32,7 @@ def same_but_for_noise(one: View, other: View) -> bool:
 
 
 @dataclass(frozen=True)
-class Glance:
+class ViewFingerprint:
     """A few numbers that tell cheaply whether a followed object looks different now."""
 
     center: np.ndarray
@@ -49,7 +40,7 @@ class Glance:
     color: np.ndarray
 
     @classmethod
-    def at(cls, view: View) -> Glance:
+    def of(cls, view: View) -> ViewFingerprint:
         sample = _sample(view)
         points, colors = (np.zeros((1, 3)) if r is None else r[sample] for r in (view.points, view.colors))
         shares = np.full(len(points), 1 / len(points))  # Products are several times as fast as `mean`.
@@ -57,7 +48,7 @@ class Glance:
         color = np.full(len(colors), 1 / len(colors)) @ colors
         return cls(center, np.sqrt(shares @ (points - center) ** 2), color)
 
-    def differs_from(self, other: Glance) -> bool:
+    def differs_from(self, other: ViewFingerprint) -> bool:
         """Moved by 3 cm, changed its outline by a fifth, or changed its colour by more than noise."""
         return bool(
             np.abs(self.center - other.center).max() > 0.03

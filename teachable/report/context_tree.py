@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from context_learner import ContextSettings
 from teachable.memory.category_table import CategoryTable
-from teachable.recognition.stored_contexts import ContextKeeper
+from teachable.recognition.stored_contexts import StoredContexts
 from teachable.results import ContextInfo
 
 
@@ -20,7 +20,7 @@ class ContextNode(NamedTuple):
 
 def read_contexts(folder: Path, table: CategoryTable, settings: ContextSettings) -> list[ContextInfo]:
     """The stored contexts under today's labels, also those that changed while `context_node` was down."""
-    with closing(ContextKeeper(folder, settings, read_only=True)) as keeper:
+    with closing(StoredContexts(folder, settings, read_only=True)) as keeper:
         keeper.follow(table)
         return keeper.list_contexts()
 

@@ -13,7 +13,7 @@ from PIL import Image
 from object_views import View
 from teachable.drawing import portrait
 from teachable.errors import DamagedError, ErrorCode, RequestError
-from teachable.memory.lessons import LessonBook
+from teachable.memory.lessons import StoredLessons
 from teachable.readers.folders import natural_order
 from teachable.terminal.progress import progress
 
@@ -31,22 +31,22 @@ class Card(NamedTuple):
     pictures: dict[int, str]
 
 
-def cards(book: LessonBook) -> list[Card]:
-    table = book.table
+def cards(store: StoredLessons) -> list[Card]:
+    table = store.table
     each = min(max(PICTURE_BUDGET // max(len(table.labels), 1), 1), MAX_PICTURES_EACH)
     made = []
     for label in progress(sorted(table.ids, key=natural_order), "Drawing the views"):
         category = table.ids[label]
-        views = spread_views(book, book.view_ids(category), each)
+        views = spread_views(store, store.view_ids(category), each)
         made.append(Card(label, table.view_counts[category], {key: _data_uri(view) for key, view in views}))
     return made
 
 
-def spread_views(book: LessonBook, view_ids: list[int], most: int) -> Iterator[tuple[int, View]]:
+def spread_views(store: StoredLessons, view_ids: list[int], most: int) -> Iterator[tuple[int, View]]:
     """Views from the oldest to the newest, without any that are damaged or were forgotten meanwhile."""
     for index in np.linspace(0, len(view_ids) - 1, min(most, len(view_ids))).round().astype(int):
         try:
-            yield view_ids[index], book.view(view_ids[index])
+            yield view_ids[index], store.view(view_ids[index])
         except RequestError as error:
             if error.code is not ErrorCode.UNKNOWN_ID and not isinstance(error, DamagedError):
                 raise

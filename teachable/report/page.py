@@ -10,8 +10,8 @@ import jinja2
 
 from teachable.config.settings import Settings
 from teachable.memory import LESSONS_FILE, memory_folder
-from teachable.memory.lessons import LessonBook
-from teachable.recognition.stored_codebook import CodebookKeeper
+from teachable.memory.lessons import StoredLessons
+from teachable.recognition.stored_codebook import StoredCodebook
 from teachable.report.context_tree import context_tree, read_contexts
 from teachable.report.gallery import cards, spread_views
 from teachable.report.word_maps import word_maps
@@ -26,14 +26,14 @@ def write_report(memory_dir: str | Path, path: str | Path, settings: Settings | 
         settings: Which method's codebook and contexts to show; by default the default ones.
     """
     folder, settings = memory_folder(memory_dir), settings or Settings()
-    with closing(CodebookKeeper(folder, settings.objects, read_only=True)) as keeper:
+    with closing(StoredCodebook(folder, settings.objects, read_only=True)) as keeper:
         codebook = keeper.codebook
-    with closing(LessonBook(folder / LESSONS_FILE, read_only=True)) as book:
-        categories = cards(book)
-        contexts = read_contexts(folder, book.table, settings.contexts)
+    with closing(StoredLessons(folder / LESSONS_FILE, read_only=True)) as store:
+        categories = cards(store)
+        contexts = read_contexts(folder, store.table, settings.contexts)
         examples = [
-            (book.table.labels.get(book.category_of(view_id) or 0, ""), view)
-            for view_id, view in spread_views(book, book.view_ids(), MAX_WORD_EXAMPLES)
+            (store.table.labels.get(store.category_of(view_id) or 0, ""), view)
+            for view_id, view in spread_views(store, store.view_ids(), MAX_WORD_EXAMPLES)
         ]
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),

@@ -11,7 +11,7 @@ from teachable_perception.msg import RecognizedObjectArray
 
 from object_views import Frame
 from teachable.drawing import annotate
-from teachable.recognition.objects_in_sight import Sight
+from teachable.recognition.objects_in_sight import ObjectsInSight
 from teachable_ros.conversion.markers import caption_of
 from teachable_ros.conversion.sensors import image_message
 from teachable_ros.runtime import qos
@@ -30,7 +30,7 @@ class DebugImage:
         self._captions: dict[int, str] = {}
         self._drawn_at = 0.0
 
-    def show(self, frame: Frame, sight: Sight, header: Header) -> None:
+    def show(self, frame: Frame, sight: ObjectsInSight, header: Header) -> None:
         if not self._publisher.get_subscription_count():
             self.stop()
             return

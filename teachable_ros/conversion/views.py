@@ -13,7 +13,7 @@ from teachable_perception.msg import ObjectView, ObjectViewArray
 from object_views import Box, View
 from object_views.layouts import decode_cloud
 from teachable.config.limits import check_request_points
-from teachable.recognition.objects_in_sight import Sight
+from teachable.recognition.objects_in_sight import ObjectsInSight
 from teachable_ros.conversion.arrays import as_field
 from teachable_ros.conversion.sensors import cloud_message, seconds
 
@@ -48,9 +48,9 @@ def view_from(message: ObjectView) -> View:
     )
 
 
-def sight_from(message: ObjectViewArray) -> Sight:
+def sight_from(message: ObjectViewArray) -> ObjectsInSight:
     views = {view.id: view_from(view).thinned() for view in message.views}
-    return Sight(seconds(message.header.stamp), views)
+    return ObjectsInSight(seconds(message.header.stamp), views)
 
 
 def requested_view(cloud: PointCloud2) -> View | None:

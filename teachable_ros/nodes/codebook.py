@@ -12,7 +12,7 @@ from teachable_perception import msg
 from teachable_perception.srv import GetLesson
 
 from teachable.memory.category_table import CategoryTable
-from teachable.recognition.stored_codebook import CodebookKeeper
+from teachable.recognition.stored_codebook import StoredCodebook
 from teachable_ros.conversion.models import codebook_message, table_from
 from teachable_ros.conversion.views import sight_from, view_from
 from teachable_ros.runtime import qos
@@ -37,7 +37,7 @@ class CodebookNode(ManagedNode):
         self._published_id = ""
 
     def open(self) -> None:
-        keeper = CodebookKeeper(self.folder, self.settings.objects)
+        keeper = StoredCodebook(self.folder, self.settings.objects)
         self._keeper = self.while_configured.enter_context(closing(keeper))
         self.database = keeper.database
 

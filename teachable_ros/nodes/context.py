@@ -11,7 +11,7 @@ from std_srvs.srv import Trigger
 from teachable_perception import msg, srv
 
 from teachable.recognition.objects_in_sight import SIGHT_TIMEOUT
-from teachable.recognition.stored_contexts import ContextKeeper
+from teachable.recognition.stored_contexts import StoredContexts
 from teachable.results import Context, ContextState
 from teachable_ros.conversion.models import context_model_message, table_from
 from teachable_ros.conversion.results import context_info_message, context_message
@@ -36,7 +36,7 @@ class ContextNode(ManagedNode):
         self.serve(Trigger, "reset_scene", self._reset_scene)
 
     def open(self) -> None:
-        keeper = ContextKeeper(self.folder, self.settings.contexts)
+        keeper = StoredContexts(self.folder, self.settings.contexts)
         self._keeper = self.while_configured.enter_context(closing(keeper))
         self.database = keeper.database
         self._model_revision = -1

@@ -61,7 +61,7 @@ class RecognizerNode(ManagedNode):
     def open(self) -> None:
         recognizer = Recognizer(self.folder, self.settings.objects, sight_timeout=SIGHT_TIMEOUT)
         self._recognizer = self.while_configured.enter_context(closing(recognizer))
-        self.database = recognizer.book.database
+        self.database = recognizer.store.database
         warm_up()
 
     def start(self) -> None:
@@ -79,8 +79,8 @@ class RecognizerNode(ManagedNode):
         table, matcher = self._recognizer.table, self._recognizer.matcher
         if self._codebook_refusal:
             self.health.problem("codebook", self._codebook_refusal)
-        for view_id, complaint in self._recognizer.book.unreadable.items():
-            if self._recognizer.book.category_of(view_id):
+        for view_id, complaint in self._recognizer.store.unreadable.items():
+            if self._recognizer.store.category_of(view_id):
                 self.health.problem("damaged view", complaint)
         return {
             "categories": len(table.labels),
@@ -188,7 +188,7 @@ class RecognizerNode(ManagedNode):
 
     def _get_lesson(self, request: srv.GetLesson.Request) -> Reply:
         table = self._recognizer.table
-        lesson = next(self._recognizer.book.lessons(min(request.after, table.last_lesson)), None)
+        lesson = next(self._recognizer.store.lessons(min(request.after, table.last_lesson)), None)
         if lesson is None:
             raise RequestError(
                 ErrorCode.UNKNOWN_ID, f"The last lesson is {table.last_lesson}. Ask for an earlier one."

@@ -15,7 +15,7 @@ from teachable_perception.msg import ObjectCropArray, ObjectViewArray
 from object_views import warm_up
 from teachable.memory import VIEWS_FILE
 from teachable.memory.object_ids import ObjectIdReserve
-from teachable.recognition.objects_in_sight import Eye
+from teachable.recognition.view_finder import ViewFinder
 from teachable_ros.camera.debug_image import DebugImage
 from teachable_ros.camera.input import CameraInput, Capture
 from teachable_ros.camera.transforms import TransformError, Transforms
@@ -44,7 +44,7 @@ class ViewsNode(ManagedNode):
     def open(self) -> None:
         self._ids = self.while_configured.enter_context(closing(ObjectIdReserve(self.folder / VIEWS_FILE)))
         self.database = self._ids.database
-        self._eye = Eye(self.settings.views, self._ids.first_id)
+        self._finder = ViewFinder(self.settings.views, self._ids.first_id)
         warm_up()
 
     def start(self) -> None:
@@ -90,8 +90,8 @@ class ViewsNode(ManagedNode):
             frame = replace(frame, up=self._up(header))
         if frame.colors is None:
             self.health.say_once("The camera sends no colour, so objects are recognised by shape alone.")
-        sight = self._eye.look(frame)
-        self._ids.cover(self._eye.next_id)
+        sight = self._finder.look(frame)
+        self._ids.cover(self._finder.next_id)
         if frame.points.ndim == 3 and self._crops.get_subscription_count():
             height, width, _ = frame.points.shape  # Sent first, so that a request finds its frame's crops.
             self._crops.publish(crops_message(sight.views, header, width, height))

@@ -7,6 +7,7 @@ from typing import Protocol
 
 import numpy as np
 
+from teachable.evaluation.contexts.array_learner import ArrayLearner
 from teachable.evaluation.contexts.baselines import Ease, IncrementalLda, Popularity
 from teachable.evaluation.contexts.boltzmann import DeepBoltzmannMachine, GrowingRBM, stacked_rbm
 from teachable.evaluation.contexts.dataset import Scenes
@@ -16,7 +17,6 @@ from teachable.evaluation.contexts.measures import (
     model_entropy,
     reconstruction_scores,
 )
-from teachable.evaluation.contexts.subject import Subject
 from teachable.evaluation.tables import Table
 from teachable.terminal.progress import progress
 
@@ -39,7 +39,7 @@ class Model(Protocol):
 
 def _incremental_models(labels: int, seed: int) -> dict[str, Model]:
     return {
-        **{title: Subject(title, labels, seed) for title in ("default", "iRBM", "diBM")},
+        **{title: ArrayLearner(title, labels, seed) for title in ("default", "iRBM", "diBM")},
         "growing RBM": GrowingRBM(labels, seed),
         "incremental LDA": IncrementalLda(labels, seed),
     }
@@ -168,13 +168,13 @@ def _reconstructors(
             yield f"{title}, {mode}", machine.sizes(), machine.reconstruct, True
 
 
-def _trained(title: str, vectors: np.ndarray, seed: int) -> Subject:
-    subject = Subject(title, vectors.shape[1], seed, scenes_per_layer=len(vectors))
+def _trained(title: str, vectors: np.ndarray, seed: int) -> ArrayLearner:
+    subject = ArrayLearner(title, vectors.shape[1], seed, scenes_per_layer=len(vectors))
     subject.learn(vectors)
     return subject
 
 
-def _stacked_irbm(vectors: np.ndarray) -> Subject:
+def _stacked_irbm(vectors: np.ndarray) -> ArrayLearner:
     """Give each layer one pass over the scenes, until a pass adds no layer."""
     subject, passes = _trained("stacked iRBM", vectors, 0), 1
     while len(subject.sizes()) > passes:

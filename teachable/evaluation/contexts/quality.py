@@ -10,10 +10,10 @@ import numpy as np
 from sklearn.metrics import normalized_mutual_info_score
 
 from context_learner import Context
+from teachable.evaluation.contexts.array_learner import ArrayLearner
 from teachable.evaluation.contexts.baselines import Ease, Popularity
 from teachable.evaluation.contexts.dataset import Scenes
 from teachable.evaluation.contexts.measures import hidden_object_recall
-from teachable.evaluation.contexts.subject import Subject
 from teachable.evaluation.tables import Table
 from teachable.terminal.progress import progress
 
@@ -45,12 +45,12 @@ def _room_figures(scenes: Scenes, title: str, seed: int) -> Iterator[tuple[str, 
     random, vectors = np.random.default_rng(seed), scenes.vectors
     names, room = np.unique(scenes.categories, return_inverse=True)
 
-    def learned(lessons: np.ndarray) -> Subject:
-        subject = Subject(title, len(scenes.labels), seed)
+    def learned(lessons: np.ndarray) -> ArrayLearner:
+        subject = ArrayLearner(title, len(scenes.labels), seed)
         subject.learn(lessons)
         return subject
 
-    def agreement(subject: Subject, chosen: np.ndarray) -> float | None:
+    def agreement(subject: ArrayLearner, chosen: np.ndarray) -> float | None:
         if len(names) < 2:
             return None
         return float(normalized_mutual_info_score(room[chosen], subject.context_ids(vectors[chosen])))
@@ -75,7 +75,9 @@ def hidden(scenes: Scenes, seeds: int) -> list[Table]:
     recalls: dict[str, list[float | None]] = {}
     for seed in progress(range(seeds), "Hidden objects"):
         lessons, tests = scenes.split(seed)
-        subjects = {title: Subject(title, len(scenes.labels), seed) for title in ("default", "iRBM", "diBM")}
+        subjects = {
+            title: ArrayLearner(title, len(scenes.labels), seed) for title in ("default", "iRBM", "diBM")
+        }
         for subject in subjects.values():
             subject.learn(lessons)
         ranks: dict[str, Callable[[np.ndarray], np.ndarray]] = {
@@ -96,7 +98,7 @@ def _summary(values: list[float | None]) -> dict[str, float | None]:
 
 def tree(scenes: Scenes) -> list[Table]:
     """Show the default's contexts from general to specific, each with the categories of its scenes."""
-    subject = Subject("default", len(scenes.labels), 0)
+    subject = ArrayLearner("default", len(scenes.labels), 0)
     subject.learn(scenes.shuffled(0))
     contexts = subject.learner.contexts()
     parents = {context.id: context.parent for context in contexts}

@@ -7,6 +7,7 @@ import pytest
 from sklearn.linear_model import Ridge
 
 from teachable.evaluation import contexts
+from teachable.evaluation.contexts.array_learner import ArrayLearner
 from teachable.evaluation.contexts.baselines import Ease, IncrementalLda
 from teachable.evaluation.contexts.boltzmann import DeepBoltzmannMachine, stacked_rbm
 from teachable.evaluation.contexts.dataset import Scenes, choose_rooms
@@ -16,7 +17,6 @@ from teachable.evaluation.contexts.measures import (
     model_entropy,
     reconstruction_scores,
 )
-from teachable.evaluation.contexts.subject import Subject
 from teachable.readers.scenes import read_scenes
 
 
@@ -124,6 +124,6 @@ def test_the_default_finds_the_rooms_of_ade(data):
     from sklearn.metrics import normalized_mutual_info_score
 
     rooms = Scenes(choose_rooms(read_scenes(data / "scenes/ade20k.jsonl"), None, 200))
-    subject = Subject("default", len(rooms.labels), seed=0)
+    subject = ArrayLearner("default", len(rooms.labels), seed=0)
     subject.learn(rooms.shuffled(0))
     assert normalized_mutual_info_score(rooms.categories, subject.context_ids(rooms.vectors)) >= 0.74

@@ -14,10 +14,10 @@ from codebook_learner import ObjectSettings, features
 from teachable import ErrorCode, Perception, RequestError, Settings
 from teachable.memory import CODEBOOK_FILE, CONTEXTS_FILE, LESSONS_FILE, memory_folder
 from teachable.memory.database import Database
-from teachable.memory.lessons import UNDO_DEPTH, LessonBook
+from teachable.memory.lessons import UNDO_DEPTH, StoredLessons
 from teachable.memory.object_ids import ObjectIdReserve
-from teachable.recognition.stored_codebook import CodebookKeeper
-from teachable.recognition.view_identity import view_id_of
+from teachable.memory.stored_views import view_id_of
+from teachable.recognition.stored_codebook import StoredCodebook
 
 
 @pytest.fixture(scope="module")
@@ -42,8 +42,8 @@ def test_the_default_folder_follows_ros_home_and_the_namespace(monkeypatch, tmp_
 
 
 def test_a_view_is_stored_as_it_was_sensed(memory, dome):
-    with closing(LessonBook(memory / LESSONS_FILE)) as book:
-        stored = next(book.lessons()).view
+    with closing(StoredLessons(memory / LESSONS_FILE)) as store:
+        stored = next(store.lessons()).view
     np.testing.assert_allclose(stored.points, dome(1).points, rtol=0, atol=0.000_031)
     sensed = dome(1, up=(0, -1, 0))
     np.testing.assert_array_equal(stored.mask, sensed.mask[1:-1, 1:-1])
@@ -126,7 +126,7 @@ def test_words_that_no_longer_fit_are_learned_again(memory, dome, monkeypatch, c
     else:
         for name in (LESSONS_FILE, CODEBOOK_FILE):
             rename_a_cue(memory / name)
-    with closing(CodebookKeeper(memory, ObjectSettings())) as words:
+    with closing(StoredCodebook(memory, ObjectSettings())) as words:
         assert words.codebook is None
     for warnings in (2, 0):
         caplog.clear()
@@ -167,7 +167,7 @@ def test_without_room_a_lesson_fails_and_recognition_goes_on(memory, dome):
 
 ON_A_BAD_DISK = """
 import sys, teachable, teachable.memory.lessons as lessons, pathlib
-view = next(lessons.LessonBook(pathlib.Path(sys.argv[1], "recognizer.sqlite"), read_only=True).lessons()).view
+view = next(lessons.StoredLessons(pathlib.Path(sys.argv[1], "recognizer.sqlite"), read_only=True).lessons()).view
 with teachable.Perception(sys.argv[1]) as perception:
     try:
         perception.forget(perception.ask(view).label)

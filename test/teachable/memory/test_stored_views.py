@@ -14,7 +14,7 @@ from teachable import Perception
 from teachable.memory import LESSONS_FILE
 from teachable.memory.encodings import EncodingCache
 from teachable.memory.exchange import export_lessons
-from teachable.memory.lessons import LessonBook
+from teachable.memory.lessons import StoredLessons
 from teachable.memory.packing import pack, unpack
 from teachable.memory.schema import IGNORED
 from teachable.memory.stored_views import GRID, rounded, view_arrays, view_from
@@ -30,9 +30,9 @@ def through_the_memory(view):
 
 
 @pytest.fixture
-def book(tmp_path):
-    with closing(LessonBook(tmp_path / LESSONS_FILE)) as book:
-        yield book
+def store(tmp_path):
+    with closing(StoredLessons(tmp_path / LESSONS_FILE)) as store:
+        yield store
 
 
 @pytest.mark.parametrize("reach", [0.001, 1, 1000, 1e30])
@@ -79,8 +79,8 @@ def test_a_lesson_keeps_its_picture_time_robot_and_place_on_another_robot(tmp_pa
         first.export_lessons(tmp_path / "export")
         second.import_lessons(tmp_path / "export")
     with (
-        closing(LessonBook(tmp_path / "a" / LESSONS_FILE)) as teacher,
-        closing(LessonBook(tmp_path / "b" / LESSONS_FILE)) as pupil,
+        closing(StoredLessons(tmp_path / "a" / LESSONS_FILE)) as teacher,
+        closing(StoredLessons(tmp_path / "b" / LESSONS_FILE)) as pupil,
     ):
         row, view, origin = pupil.view_row(view_id), pupil.view(view_id), pupil.origin(view_id)
         assert row == teacher.view_row(view_id)
@@ -104,48 +104,48 @@ def test_a_caller_may_refill_its_arrays_between_ask_and_correct(tmp_path, dome):
         view_id = perception.ask(view).view_id
         view.points[:], view.colors[:] = 1, 0
         perception.correct("mug", view_id=view_id)
-    with closing(LessonBook(tmp_path / LESSONS_FILE)) as book:
-        assert packed(book.view(view_id)) == packed(dome(1))
+    with closing(StoredLessons(tmp_path / LESSONS_FILE)) as store:
+        assert packed(store.view(view_id)) == packed(dome(1))
 
 
-def test_several_views_are_one_change_and_keep_their_order(book, dome):
-    with book.change("turn") as change:
+def test_several_views_are_one_change_and_keep_their_order(store, dome):
+    with store.change("turn") as change:
         for view_id in (30, 10, 20):
             change.store(view_id, dome(view_id), change.category("mug"))
-    with book.change("correct") as change:
+    with store.change("correct") as change:
         change.move([30], change.category("can"))
-    with book.change("merge", "rename") as change:
-        change.rename(book.table.ids["mug"], "can")
-    assert book.view_ids() == [10, 20, 30]
-    book.undo(), book.undo()
-    assert book.view_ids() == [30, 10, 20]
-    assert (book.undo(), book.view_ids()) == (("turn", [10, 20, 30]), [])
+    with store.change("merge", "rename") as change:
+        change.rename(store.table.ids["mug"], "can")
+    assert store.view_ids() == [10, 20, 30]
+    store.undo(), store.undo()
+    assert store.view_ids() == [30, 10, 20]
+    assert (store.undo(), store.view_ids()) == (("turn", [10, 20, 30]), [])
 
 
-def test_a_thing_to_ignore_is_kept_and_travels_but_is_no_category(book, tmp_path, dome):
-    with book.change("ignore") as change:
+def test_a_thing_to_ignore_is_kept_and_travels_but_is_no_category(store, tmp_path, dome):
+    with store.change("ignore") as change:
         change.store(5, dome(1), IGNORED)
-    export_lessons(book, tmp_path / "export")
+    export_lessons(store, tmp_path / "export")
     with Perception(tmp_path / "other") as other:
         other.teach("can", dome(2))
         other.import_lessons(tmp_path / "export")
         assert (other.list_categories(), other.ask(dome(1)).label) == ({"can": 1}, "")
-    with closing(LessonBook(tmp_path / "other" / LESSONS_FILE)) as copy:
+    with closing(StoredLessons(tmp_path / "other" / LESSONS_FILE)) as copy:
         assert (copy.view_ids(IGNORED), [lesson.label for lesson in copy.lessons()]) == ([5], ["can"])
 
 
-def test_new_codebooks_displace_no_models_embedding_and_damaged_vectors_are_not_used(book, dome):
-    with book.change("teach") as change:
+def test_new_codebooks_displace_no_models_embedding_and_damaged_vectors_are_not_used(store, dome):
+    with store.change("teach") as change:
         change.store(5, dome(1), change.category("mug"))
     caches = [
-        EncodingCache(book.database, "weights", "model"),
-        *(EncodingCache(book.database, n) for n in "abc"),
+        EncodingCache(store.database, "weights", "model"),
+        *(EncodingCache(store.database, n) for n in "abc"),
     ]
     for cache in caches:
         cache.put(5, np.ones(4))
         cache.flush()
     assert [cache.get(5) is not None for cache in caches] == [True, False, True, True]
-    with book.database.transaction() as sql:
+    with store.database.transaction() as sql:
         sql.execute("UPDATE encodings SET vector = zeroblob(16)")
     assert [cache.get(5) for cache in caches] == [None] * 4
 

@@ -13,22 +13,22 @@ from teachable import Perception, RequestError
 from teachable.cli import main
 from teachable.memory import LESSONS_FILE
 from teachable.memory.exchange import Imported, export_lessons, import_lessons
-from teachable.memory.lessons import LessonBook
+from teachable.memory.lessons import StoredLessons
 from teachable.recognition.recognizer import Recognizer
 
 YEAR = 365 * 86400.0
 
 
-def lessons_of(book):
-    return [(view_id, book.table.labels[book.category_of(view_id)]) for view_id in book.view_ids()]
+def lessons_of(store):
+    return [(view_id, store.table.labels[store.category_of(view_id)]) for view_id in store.view_ids()]
 
 
 def labels_of(robot):
-    return [label for _, label in lessons_of(robot.book)]
+    return [label for _, label in lessons_of(robot.store)]
 
 
 def sync(robot, source):
-    return robot.import_lessons(source.book.database.path, sync=True)
+    return robot.import_lessons(source.store.database.path, sync=True)
 
 
 @pytest.fixture
@@ -114,15 +114,15 @@ def test_without_sync_an_import_only_adds(robots):
     first, second = robots
     first.rename("mug", "cup")
     second.forget("can")
-    assert first.import_lessons(second.book.database.path) == Imported(conflicts=1)
-    assert second.import_lessons(first.book.database.path) == Imported(added=1, conflicts=1)
+    assert first.import_lessons(second.store.database.path) == Imported(conflicts=1)
+    assert second.import_lessons(first.store.database.path) == Imported(added=1, conflicts=1)
     assert (labels_of(first), labels_of(second)) == (["cup", "can"], ["mug", "can"])
 
 
 def test_a_file_with_an_impossible_clock_changes_nothing(robots):
     first, second = robots
     first.forget("mug")
-    with closing(sqlite3.connect(first.book.database.path)) as connection, connection:
+    with closing(sqlite3.connect(first.store.database.path)) as connection, connection:
         connection.execute("UPDATE lessons SET clock = ?", (2**63 - 1,))
     with pytest.raises(RequestError, match="damaged"):
         sync(second, first)
@@ -139,23 +139,23 @@ def test_the_command_syncs(tmp_path, dome, capsys):
     assert "Relabelled 1 view, and forgot 0." in capsys.readouterr().out
 
 
-def change_at_random(book, chance, views):
-    label, stored = chance.choice("abcd"), book.view_ids()
+def change_at_random(store, chance, views):
+    label, stored = chance.choice("abcd"), store.view_ids()
     action = chance.choice(["teach", "teach", "forget", "rename", "undo"] if stored else ["teach"])
     if action == "undo":
         with suppress(RequestError):
-            book.undo()
+            store.undo()
     elif action == "rename":
-        if (category := book.category_of(chance.choice(stored))) != book.table.ids.get(label):
-            with book.change(action, "rename") as change:
+        if (category := store.category_of(chance.choice(stored))) != store.table.ids.get(label):
+            with store.change(action, "rename") as change:
                 change.rename(category, label)
     elif action == "forget":
-        with book.change(action) as change:
+        with store.change(action) as change:
             change.move([chance.choice(stored)], None)
     else:
-        with book.change(action) as change:
+        with store.change(action) as change:
             for view in chance.sample(views, 2):
-                change.store(book.id_of(view), view, change.category(label))
+                change.store(store.id_of(view), view, change.category(label))
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -164,28 +164,32 @@ def test_three_robots_converge_whatever_their_clocks_say(tmp_path, dome, monkeyp
     monkeypatch.setattr(time, "time", lambda: chance.choice([0.0, YEAR, chance.uniform(0, 99 * YEAR)]))
     names, files = (tmp_path / f"export {number}" for number in itertools.count()), []
 
-    def export(book):
+    def export(store):
         files.append(next(names))
-        export_lessons(book, files[-1])
+        export_lessons(store, files[-1])
         return files[-1]
 
     with ExitStack() as stack:
-        books = [stack.enter_context(closing(LessonBook(tmp_path / name / LESSONS_FILE))) for name in "abc"]
+        books = [
+            stack.enter_context(closing(StoredLessons(tmp_path / name / LESSONS_FILE))) for name in "abc"
+        ]
         for _ in range(60):
-            book, roll = chance.choice(books), chance.random()
+            store, roll = chance.choice(books), chance.random()
             if roll < 0.15:
-                export(book)
+                export(store)
             elif roll < 0.4 and files:  # Also old files, and a robot's own.
-                import_lessons(book, chance.choice(files), sync=roll < 0.35)
+                import_lessons(store, chance.choice(files), sync=roll < 0.35)
             else:
-                change_at_random(book, chance, views)
-            assert len(book.table.ids) == len(book.table.labels)
-            assert sum(book.table.view_counts.values()) == len(list(book.lessons())) == len(book.view_ids())
-        for book in books:
-            export(book)
-        for book in books:
+                change_at_random(store, chance, views)
+            assert len(store.table.ids) == len(store.table.labels)
+            assert (
+                sum(store.table.view_counts.values()) == len(list(store.lessons())) == len(store.view_ids())
+            )
+        for store in books:
+            export(store)
+        for store in books:
             for file in chance.sample(files, len(files)):
-                import_lessons(book, file, sync=True)
+                import_lessons(store, file, sync=True)
         assert lessons_of(books[0]) == lessons_of(books[1]) == lessons_of(books[2])
         assert books[0].labellings() == books[1].labellings() == books[2].labellings()
-        assert all(len(list(book.lessons())) == len(book.view_ids()) for book in books)
+        assert all(len(list(store.lessons())) == len(store.view_ids()) for store in books)

@@ -9,7 +9,7 @@ from codebook_learner.online_codebook import CodebookLearner
 from object_views import View
 from teachable import ErrorCode, RequestError
 from teachable.memory import lessons
-from teachable.recognition.objects_in_sight import Sight
+from teachable.recognition.objects_in_sight import ObjectsInSight
 from teachable.recognition.recognizer import Recognizer
 
 
@@ -49,7 +49,7 @@ def test_asking_with_nothing_taught_is_an_unknown_answer(robot, dome):
 
 
 def show(robot, view):
-    robot.see(Sight(0.0, {1: view}))
+    robot.see(ObjectsInSight(0.0, {1: view}))
     return robot
 
 
@@ -115,11 +115,11 @@ def test_a_view_that_was_asked_about_can_be_corrected_for_a_minute(robot, dome, 
 
 def test_a_bare_request_means_the_held_object_or_else_the_central_one(robot, dome):
     central, aside = dome(1, off_axis=0.1), dome(2, off_axis=0.3)
-    robot.see(Sight(1.0, {4: aside, 5: central}))
+    robot.see(ObjectsInSight(1.0, {4: aside, 5: central}))
     assert robot.ask().object_id == 5
-    robot.see(Sight(2.0, {5: central, 6: dome(3, off_axis=0.4, supported=False)}))
+    robot.see(ObjectsInSight(2.0, {5: central, 6: dome(3, off_axis=0.4, supported=False)}))
     assert robot.ask().object_id == 6
-    robot.see(Sight(3.0, {5: central, 7: dome(3, off_axis=0.11)}))
+    robot.see(ObjectsInSight(3.0, {5: central, 7: dome(3, off_axis=0.11)}))
     assert refusal(robot.ask) == ErrorCode.AMBIGUOUS
     assert robot.ask(object_id=7).object_id == 7
 
@@ -127,9 +127,9 @@ def test_a_bare_request_means_the_held_object_or_else_the_central_one(robot, dom
 def test_refusals_name_their_kind_and_lose_nothing(robot, dome, clock):
     robot.teach("mug", dome(1))
     assert refusal(robot.teach, "can") == ErrorCode.STALE_INPUT
-    robot.see(Sight(1.0, {}))
+    robot.see(ObjectsInSight(1.0, {}))
     assert refusal(robot.teach, "can") == ErrorCode.NO_OBJECT
-    robot.see(Sight(2.0, {1: dome(2)}))
+    robot.see(ObjectsInSight(2.0, {1: dome(2)}))
     assert refusal(robot.teach, "can", object_id=9) == ErrorCode.UNKNOWN_ID
     assert refusal(robot.teach, " ") == ErrorCode.INVALID
     assert refusal(robot.teach, "x" * 257) == ErrorCode.LIMIT
@@ -156,7 +156,7 @@ def test_a_full_memory_refuses_more(robot, dome, monkeypatch, limit):
 def test_find_objects_tells_its_three_failures_apart(robot, dome):
     robot.teach("mug", dome(1))
     robot.teach("can", dome(2))
-    robot.see(Sight(5.0, {1: dome(1, noise=1)}))
+    robot.see(ObjectsInSight(5.0, {1: dome(1, noise=1)}))
     assert [item.id for item in robot.find_objects("mug", not_before=5.0)] == [1]
     assert refusal(robot.find_objects, "drill") == ErrorCode.UNKNOWN_LABEL
     assert refusal(robot.find_objects, "can") == ErrorCode.NO_OBJECT
@@ -202,19 +202,21 @@ def test_undo_walks_back_through_every_kind_of_change_even_after_a_restart(tmp_p
 def test_a_lesson_shows_at_once_on_a_followed_object(robot, dome):
     robot.teach("can", dome(1, x=0.2))
     for frame in range(5):
-        (item,) = robot.see(Sight(frame, {1: dome(1, noise=frame)}))
+        (item,) = robot.see(ObjectsInSight(frame, {1: dome(1, noise=frame)}))
     assert item.label == "can"
     robot.correct("mug", object_id=1)
-    assert [item.label for item in robot.see(Sight(5, {1: dome(1, noise=5)}))] == ["mug"]
+    assert [item.label for item in robot.see(ObjectsInSight(5, {1: dome(1, noise=5)}))] == ["mug"]
     robot.undo()
-    assert [item.label for item in robot.see(Sight(6, {1: dome(1, noise=6)}))] == ["can"]
+    assert [item.label for item in robot.see(ObjectsInSight(6, {1: dome(1, noise=6)}))] == ["can"]
 
 
 def test_without_time_to_spare_new_objects_are_matched_first(robot, dome):
     for kind in range(3):
         robot.teach(f"kind {kind}", dome(kind))
     views = {kind + 1: dome(kind, noise=1) for kind in range(3)}
-    known = [sum(item.known for item in robot.see(Sight(frame, views), budget=0)) for frame in range(3)]
+    known = [
+        sum(item.known for item in robot.see(ObjectsInSight(frame, views), budget=0)) for frame in range(3)
+    ]
     assert known == [1, 2, 3]
 
 

@@ -9,7 +9,7 @@ import pytest
 from context_learner import ContextSettings
 from teachable import ErrorCode, RequestError
 from teachable.memory.category_table import CategoryTable
-from teachable.recognition.stored_contexts import ContextKeeper
+from teachable.recognition.stored_contexts import StoredContexts
 from teachable.results import ContextState
 
 TABLE = CategoryTable("a", {1: "mug", 2: "kettle", 3: "bowl", 4: "drill", 5: "saw", 6: "clamp"})
@@ -23,7 +23,7 @@ def visit(keeper, ids, held=(), **keywords):
 
 
 def opened(folder):
-    return closing(ContextKeeper(folder, ContextSettings()))
+    return closing(StoredContexts(folder, ContextSettings()))
 
 
 def vocabulary(keeper):

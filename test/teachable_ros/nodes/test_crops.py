@@ -10,7 +10,7 @@ from teachable_perception.msg import ObjectCropArray, ObjectViewArray
 
 from object_views import Crop
 from teachable.memory import LESSONS_FILE
-from teachable.memory.lessons import LessonBook
+from teachable.memory.lessons import StoredLessons
 from teachable_ros.camera.output import as_cloud
 from teachable_ros.conversion.crops import crop_from, crops_message
 from teachable_ros.conversion.recent_crops import RecentCrops
@@ -63,10 +63,10 @@ def test_a_lesson_taught_through_the_nodes_keeps_its_picture_and_place(graph, ki
     graph.wait_for(lambda: views.publish(foreign) or len(graph.objects.objects) == 1, "the foreign view")
     foreign_id = graph.call("teach", label="dome", object_id=first.id).view_id
 
-    with closing(LessonBook(graph.memory_dir / LESSONS_FILE, read_only=True)) as book:
-        assert book.view(foreign_id).crop is None
+    with closing(StoredLessons(graph.memory_dir / LESSONS_FILE, read_only=True)) as store:
+        assert store.view(foreign_id).crop is None
         for item in (first, second):
-            stored, place = book.view(view_ids[item.id]).crop, book.origin(view_ids[item.id]).place
+            stored, place = store.view(view_ids[item.id]).crop, store.origin(view_ids[item.id]).place
             seen = kitchen.color[stored.top :, stored.left :][: len(stored.mask), : stored.mask.shape[1]]
             assert np.abs(stored.image.astype(int) - seen).mean() < 8
             assert stored.bounds == pytest.approx(crops[item.id].bounds, abs=3)

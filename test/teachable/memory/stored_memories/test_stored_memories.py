@@ -11,9 +11,9 @@ import pytest
 
 from teachable import Perception
 from teachable.memory import LESSONS_FILE, VIEWS_FILE
-from teachable.memory.lessons import LessonBook
+from teachable.memory.lessons import StoredLessons
 from teachable.memory.object_ids import ObjectIdReserve
-from teachable.recognition.view_identity import view_id_of
+from teachable.memory.stored_views import view_id_of
 
 HERE = Path(__file__).parent
 LABELS = ["Tasse ☕", "kettle", "drill", "drill", "paint can"]
@@ -36,8 +36,8 @@ def query(path, statement):
 @pytest.mark.parametrize("number", [1, 2])
 def test_each_format_opens_whole(tmp_path, number):
     folder = shutil.copytree(HERE / f"format_{number}", tmp_path / "memory")
-    with closing(LessonBook(folder / LESSONS_FILE)) as book:
-        lessons = list(book.lessons())
+    with closing(StoredLessons(folder / LESSONS_FILE)) as store:
+        lessons = list(store.lessons())
     assert [lesson.label for lesson in lessons] == LABELS
     for _, _, view_id, view in lessons:
         assert view_id_of(view) == view_id if number == 1 else view.crop.image.any()
@@ -61,7 +61,7 @@ def test_a_migrated_file_has_the_tables_of_a_new_one(format_1, tmp_path):
     layout = """SELECT m.name, c.name, c.type, c.dflt_value FROM sqlite_master AS m
         LEFT JOIN pragma_table_info(m.name) AS c ORDER BY 1, 2"""
     for folder in (format_1, tmp_path / "new"):
-        LessonBook(folder / LESSONS_FILE).close()
+        StoredLessons(folder / LESSONS_FILE).close()
         assert query(folder / LESSONS_FILE, "PRAGMA user_version") == [(2,)]
     assert query(format_1 / LESSONS_FILE, layout) == query(tmp_path / "new" / LESSONS_FILE, layout)
 
@@ -71,8 +71,8 @@ def test_a_reader_leaves_format_1_as_it_is_and_outlasts_a_migration(format_1, tm
         assert reader.query_context(["kettle"]).name == "kitchen"
         assert reader.export_lessons(tmp_path / "before") == 5
         assert contents(format_1) == contents(HERE / "format_1")
-        with closing(LessonBook(format_1 / LESSONS_FILE)) as book:
-            kettle = book.view(book.view_ids()[1])
+        with closing(StoredLessons(format_1 / LESSONS_FILE)) as store:
+            kettle = store.view(store.view_ids()[1])
         assert reader.ask(kettle).label == "kettle"
         assert reader.export_lessons(tmp_path / "after") == 5
 
@@ -83,8 +83,8 @@ def test_format_1_is_imported_and_left_as_it_is(tmp_path, name, sync):
     source = Path(shutil.copy(HERE / name, tmp_path))
     with Perception(tmp_path / "memory") as perception:
         assert perception.import_lessons(source, sync=sync).added == 5
-    with closing(LessonBook(tmp_path / "memory" / LESSONS_FILE)) as book:
-        lessons = list(book.lessons())
+    with closing(StoredLessons(tmp_path / "memory" / LESSONS_FILE)) as store:
+        lessons = list(store.lessons())
     assert [lesson.label for lesson in lessons] == LABELS
     assert all(view_id_of(lesson.view) == lesson.view_id for lesson in lessons)
     assert source.read_bytes() == (HERE / name).read_bytes()
@@ -93,7 +93,7 @@ def test_format_1_is_imported_and_left_as_it_is(tmp_path, name, sync):
 KILLED_AT_EACH_STEP = """
 import itertools, os, shutil, signal, sqlite3, sys
 from pathlib import Path
-from teachable.memory.lessons import LessonBook
+from teachable.memory.lessons import StoredLessons
 
 def doomed_connection(*arguments, connect=sqlite3.connect, **keywords):
     connection, steps = connect(*arguments, **keywords), itertools.count()
@@ -105,7 +105,7 @@ sqlite3.connect = doomed_connection
 for step in itertools.count():
     path = Path(shutil.copy(sys.argv[1], f"{sys.argv[2]}/killed_{step}.sqlite"))
     if not os.fork():
-        LessonBook(path)
+        StoredLessons(path)
         os._exit(0)
     if not os.WIFSIGNALED(os.wait()[1]):
         break
@@ -121,6 +121,6 @@ def test_a_migration_survives_a_kill_at_each_of_its_statements(tmp_path):
     assert any(path.read_bytes() != original.read_bytes() for path in torn)
     for path in tmp_path.glob("*.sqlite"):
         for read_only in (True, False):
-            with closing(LessonBook(path, read_only=read_only)) as book:
-                assert [lesson.label for lesson in book.lessons()] == LABELS
-                assert read_only or book.undo()[0] == "forget 'apple'"
+            with closing(StoredLessons(path, read_only=read_only)) as store:
+                assert [lesson.label for lesson in store.lessons()] == LABELS
+                assert read_only or store.undo()[0] == "forget 'apple'"

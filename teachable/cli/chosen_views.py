@@ -16,12 +16,13 @@ from teachable.readers.clouds import is_cloud
 from teachable.readers.crops import is_crop
 from teachable.readers.frames import find_recordings, read_named_frames
 from teachable.readers.views import view_files
-from teachable.recognition.objects_in_sight import Eye, Sight
+from teachable.recognition.objects_in_sight import ObjectsInSight
+from teachable.recognition.view_finder import ViewFinder
 
 SEE_THE_IDS = "`teachable run PATH --pictures FOLDER` shows the ids"
 
 
-class Subject(NamedTuple):
+class ChosenView(NamedTuple):
     """A view, and where it is from. `object_id` is 0 for a whole file."""
 
     view: View
@@ -29,7 +30,7 @@ class Subject(NamedTuple):
     object_id: int = 0
 
 
-def add_subject_arguments(parser: argparse.ArgumentParser) -> None:
+def add_view_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "paths", nargs="+", type=Path, metavar="PATH", help="a view, a folder of views, or a scene"
     )
@@ -47,8 +48,8 @@ def add_subject_arguments(parser: argparse.ArgumentParser) -> None:
     add_topic_option(group)
 
 
-def subject_paths(args: argparse.Namespace) -> list[Path]:
-    """One path for each subject: a folder of view files stands for each of them."""
+def view_paths(args: argparse.Namespace) -> list[Path]:
+    """One path for each view: a folder of view files stands for each of them."""
     if args.whole and _picks_from_scene(args):
         raise ValueError("--whole takes all of a file, so it cannot go with --object or --frame")
     found = []
@@ -61,13 +62,13 @@ def subject_paths(args: argparse.Namespace) -> list[Path]:
     return found
 
 
-def read_subject(path: Path, args: argparse.Namespace, settings: ViewSettings) -> Subject:
+def read_chosen_view(path: Path, args: argparse.Namespace, settings: ViewSettings) -> ChosenView:
     if args.whole or is_crop(path):
-        return Subject(read_view(path).thinned(), str(path))
+        return ChosenView(read_view(path).thinned(), str(path))
     if is_cloud(path) and not _picks_from_scene(args):
         view = read_view(path).thinned()
         if view.points is not None and np.ptp(view.points, axis=0).max() <= settings.max_size:
-            return Subject(view, str(path))
+            return ChosenView(view, str(path))
     return _cut_out(path, args, settings)
 
 
@@ -75,22 +76,22 @@ def _picks_from_scene(args: argparse.Namespace) -> bool:
     return bool(args.object or args.frame)
 
 
-def _cut_out(path: Path, args: argparse.Namespace, settings: ViewSettings) -> Subject:
+def _cut_out(path: Path, args: argparse.Namespace, settings: ViewSettings) -> ChosenView:
     """Follow the objects from the first frame on, so that their ids are those that `run` prints."""
-    eye, number = Eye(settings), 0
+    finder, number = ViewFinder(settings), 0
     for number, (_, frame) in enumerate(read_named_frames(find_recordings(path), args.topic), 1):
-        sight = eye.look(frame)
+        sight = finder.look(frame)
         if number == args.frame or (not args.frame and args.object in (None, *sight.views)):
-            key = _meant(path, sight, args.object or 0)
-            return Subject(sight.views[key], f"{path}, frame {number}, object {key}", key)
+            key = _resolve_target(path, sight, args.object or 0)
+            return ChosenView(sight.views[key], f"{path}, frame {number}, object {key}", key)
     if args.frame:
         raise ReadError(path, f"has no frame {args.frame}; its last is {number}")
     raise ReadError(path, f"has no object {args.object}; {SEE_THE_IDS}")
 
 
-def _meant(path: Path, sight: Sight, object_id: int) -> int:
+def _resolve_target(path: Path, sight: ObjectsInSight, object_id: int) -> int:
     try:
-        return sight.meant(object_id)
+        return sight.resolve_target(object_id)
     except RequestError as error:
         advice = {
             ErrorCode.AMBIGUOUS: f"no object is clearly in the centre; give --object ({SEE_THE_IDS})",

@@ -18,7 +18,7 @@ TITLES: dict[str, Method] = {
 }
 
 
-class Subject:
+class ArrayLearner:
     """Takes (N, V) scene vectors, and gives the learner their column numbers as labels."""
 
     def __init__(self, title: str, labels: int, seed: int, scenes_per_layer: int = 500) -> None:
