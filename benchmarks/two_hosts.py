@@ -28,7 +28,7 @@ from teachable.simulation import CATALOGUE, SimulatedCamera, facing_table, make_
 from teachable_ros.conversion.sensors import seconds
 from teachable_ros.runtime import qos
 from teachable_ros.runtime.local_graph import LocalGraph
-from teachable_ros.runtime.transport import use_large_message_profile
+from teachable_ros.runtime.transport.large_messages import use_large_message_profile
 
 LINK = "link0"
 LEARNERS = ("codebook_node", "recognizer_node", "context_node")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from itertools import count, islice
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -44,7 +44,7 @@ class Categories:
         self._published = settings.method == "paper"
         self._threshold = 0.0 if self._published else settings.known_threshold
         self._lessons: dict[int, _Lesson] = {}
-        self._serials = count()
+        self._newest = 0
         self._views_by_hash: dict[int, list[int]] = {}
         self._metric: Metric | None = None
         self._table = ViewTable(self._length)
@@ -53,11 +53,16 @@ class Categories:
         self._refit: Iterator[None] | None = None
         self._changed_in_refit: dict[int, None] = {}
 
-    def add(self, view_id: int, category: int, encoding: np.ndarray) -> None:
-        """Store a view's encoding, in place of any that it had."""
+    def __len__(self) -> int:
+        return len(self._lessons)
+
+    def add(self, view_id: int, category: int, encoding: np.ndarray, serial: int | None = None) -> None:
+        """Store a view's encoding, in place of any that it had. `serial` orders lessons; None is last."""
+        serial = self._newest + 1 if serial is None else serial
+        self._newest = max(self._newest, serial)
         encoding = self._checked(encoding).copy()
         self.remove(view_id)
-        self._lessons[view_id] = _Lesson(next(self._serials), category, encoding)
+        self._lessons[view_id] = _Lesson(serial, category, encoding)
         self._views_by_hash.setdefault(hash(encoding.tobytes()), []).append(view_id)
         self._unlisted[view_id] = None
         self._note_change(view_id)

@@ -56,7 +56,8 @@ class ObjectLearner:
     def _learn_words(self, view: View, taught: bool) -> None:
         self._words.observe(view, taught)
         if self._words.codebook is not None:
-            self._lessons.move_towards(self._words.codebook, VIEWS_PER_CALL)
+            self._lessons.offer(self._words.codebook)
+            self._lessons.step(VIEWS_PER_CALL)
 
 
 def _thinned(view: View) -> View:

@@ -3,39 +3,29 @@
 from __future__ import annotations
 
 import hashlib
-from dataclasses import dataclass
+from itertools import count
 
 import numpy as np
 
 from codebook_learner.answer import Alternative, Answer
-from codebook_learner.categories import Categories
 from codebook_learner.codebook import Codebook
 from codebook_learner.encoder import Encoder
 from codebook_learner.settings import ObjectSettings
+from codebook_learner.swapping import EncodedLesson, SwappingMatcher
 from object_views import View
 
 
-@dataclass
-class _Edition:
-    """The first `encoded` lessons under one codebook."""
-
-    encoder: Encoder
-    categories: Categories
-    encoded: int = 0
-
-
-class Lessons:
-    """Answers from the taught views. Encodings of two codebooks never meet."""
+class Lessons(SwappingMatcher):
+    """Answers from the taught views."""
 
     def __init__(self, codebook: Codebook, settings: ObjectSettings) -> None:
-        self._settings = settings
         self._labels: list[str] = []
         self._category_of_label: dict[str, int] = {}
         self._id_of_digest: dict[bytes, int] = {}
         self._views: list[View] = []
-        self._lessons: list[tuple[int, int]] = []  # View id and category, oldest first.
-        self._current = self._new_edition(codebook)
-        self._next: _Edition | None = None
+        self._lessons: dict[int, tuple[int, int]] = {}  # The category and position of each view.
+        self._positions = count()
+        super().__init__(codebook, settings)
 
     def add(self, label: str, view: View) -> None:
         """Store a thinned view, or give a stored one a new label."""
@@ -46,8 +36,8 @@ class Lessons:
         category = self._category_of_label.setdefault(label, len(self._labels))
         if category == len(self._labels):
             self._labels.append(label)
-        self._lessons.append((view_id, category))
-        self._encode(self._current, 1)
+        self._lessons[view_id] = category, next(self._positions)
+        self.update([view_id])
 
     def ask(self, view: View) -> Answer:
         """Say what a view shows."""
@@ -56,31 +46,12 @@ class Lessons:
         others = tuple(Alternative(self._labels[category], share) for category, share in verdict.alternatives)
         return Answer(guess, verdict.known, verdict.confidence, others)
 
-    def move_towards(self, codebook: Codebook, max_views: int | None = None) -> None:
-        """Encode up to `max_views` views under a new codebook, and swap to it once all are done.
+    def _view_ids(self) -> list[int]:
+        return list(self._lessons)
 
-        A swap that is under way is finished first. A codebook that brings a new cue is swapped to at once,
-        since the next lesson may have no other.
-        """
-        in_use = self._current.encoder.codebook
-        if max_views is None or codebook.mixtures.keys() != in_use.mixtures.keys():
-            self._next, max_views = None, len(self._lessons)
-        if self._next is None:
-            if codebook is in_use:
-                return
-            self._next = self._new_edition(codebook)
-        self._encode(self._next, max_views)
-        if self._next.encoded == len(self._lessons):
-            self._current, self._next = self._next, None
-
-    def _new_edition(self, codebook: Codebook) -> _Edition:
-        encoder = Encoder(codebook, self._settings)
-        return _Edition(encoder, Categories(encoder, self._settings))
-
-    def _encode(self, edition: _Edition, max_views: int) -> None:
-        for view_id, category in self._lessons[edition.encoded : edition.encoded + max_views]:
-            edition.categories.add(view_id, category, edition.encoder.encode(self._views[view_id]))
-            edition.encoded += 1
+    def _encoded(self, view_id: int, encoder: Encoder) -> EncodedLesson:
+        category, position = self._lessons[view_id]
+        return EncodedLesson(category, encoder.encode(self._views[view_id]), position)
 
 
 def _content(view: View) -> tuple[np.ndarray | None, ...]:

@@ -67,7 +67,8 @@ class ScheduledLearner:
                 self._vocabulary = absorb_as_published(
                     self._vocabulary, _features(taught), _SETTINGS.max_words, self._random
                 )
-            self._lessons.move_towards(Codebook({_CUE: self._vocabulary.mixture}))
+            self._lessons.offer(Codebook({_CUE: self._vocabulary.mixture}))
+            self._lessons.finish()
             self._new_views, self._last_progress = [], self._questions
             self.updates.append(self._questions)
         self._questions += 1

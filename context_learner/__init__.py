@@ -1,4 +1,7 @@
-"""Learn kinds of place from lists of object labels, with a deep incremental Boltzmann machine.
+"""Learn kinds of place from lists of object labels.
+
+The default is a growing Bernoulli mixture with a tree built over it. `ContextLearner.paper()` is the deep
+incremental Boltzmann machine of Doğan, Çelikkanat and Kalkan.
 
 >>> rooms = ContextLearner()
 >>> rooms.learn(["kettle", "mug"])

@@ -1,4 +1,4 @@
-"""Contexts over lists of labels: the vocabulary and the names around a Boltzmann machine."""
+"""Contexts over lists of labels: the labels and the names around a mixture or a Boltzmann machine."""
 
 from __future__ import annotations
 

@@ -12,7 +12,7 @@ class ContextSettings:
     """Settings of `ContextLearner` and `SceneFollower`."""
 
     method: Annotated[
-        Method, "The machine that grows on evidence, or one of the three published by Doğan et al."
+        Method, "A growing Bernoulli mixture with a tree over it, or a Boltzmann machine of Doğan et al."
     ] = "default"
     window_s: Annotated[float, "Objects seen within this many seconds make one scene."] = 1.5
     settle_s: Annotated[float, "A scene has settled when no object has joined it for this many seconds."] = (

@@ -12,7 +12,7 @@ from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
 from teachable_ros.camera.presets import NODES, LaunchArguments
-from teachable_ros.runtime.transport import has_own_profile
+from teachable_ros.runtime.transport.profiles import has_own_profile
 
 PACKAGE = "teachable_perception"
 CONFIG = Path(get_package_share_directory(PACKAGE), "config")

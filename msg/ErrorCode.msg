@@ -10,3 +10,4 @@ string INACTIVE="INACTIVE"            # The node is not in the active state.
 string STORAGE="STORAGE"              # The memory could not be read or written. Nothing changed.
 string INVALID="INVALID"              # The request makes no sense as it stands.
 string LIMIT="LIMIT"                  # The request goes past a stated limit.
+string INTERNAL="INTERNAL"            # A bug in the node. Its log has the traceback.

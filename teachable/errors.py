@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from enum import Enum
 
 
@@ -19,6 +20,7 @@ class ErrorCode(str, Enum):
     STORAGE = "STORAGE"
     INVALID = "INVALID"
     LIMIT = "LIMIT"
+    INTERNAL = "INTERNAL"
 
 
 class RequestError(ValueError):
@@ -38,6 +40,17 @@ class StorageError(RequestError):
 
 class DamagedError(StorageError):
     """Something in the memory is not as it was written."""
+
+
+@contextmanager
+def refusing(prefix: str = "", code: ErrorCode = ErrorCode.INVALID) -> Iterator[None]:
+    """Turn a ValueError into a `RequestError`. For code that only checks or unpacks input."""
+    try:
+        yield
+    except RequestError:
+        raise
+    except ValueError as error:
+        raise RequestError(code, f"{prefix}{error}") from error
 
 
 def suggestion(typed: str, choices: Iterable[str], cutoff: float = 0.6) -> str:

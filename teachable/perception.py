@@ -6,12 +6,13 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from object_views import Crop, Frame, View
 from teachable.config.settings import Settings
 from teachable.errors import StorageError
 from teachable.memory import memory_folder
-from teachable.memory.exchange import Imported, export_lessons
+from teachable.memory.exchange import Imported
 from teachable.memory.records import Place
 from teachable.recognition.recognizer import Recognizer
 from teachable.recognition.stored_codebook import StoredCodebook
@@ -20,7 +21,7 @@ from teachable.recognition.view_finder import ViewFinder
 from teachable.results import Context, ContextInfo, Recognition, RecognizedObject, Scene, Taught
 from teachable.terminal.progress import progress
 
-_STEPS_PER_CALL = 16  # Of the work on a new codebook. A count, not a time, keeps the results repeatable.
+_VIEWS_PER_CALL = 16  # Encoded under a new codebook. A count, not a time, keeps the results repeatable.
 
 
 class Perception:
@@ -47,16 +48,12 @@ class Perception:
         self._read_only = read_only
         self._learning = settings.nodes.learning and not read_only
         self._finder = ViewFinder(settings.views)
-        self._model_revision = -1
         with ExitStack() as parts:
-            self._recognizer = parts.enter_context(
-                closing(Recognizer(folder, settings.objects, seed=seed, read_only=read_only))
-            )
-            self._words = parts.enter_context(
-                closing(StoredCodebook(folder, settings.objects, seed=seed, read_only=read_only))
-            )
+            opening: dict[str, Any] = {"seed": seed, "read_only": read_only}
+            self._recognizer = parts.enter_context(closing(Recognizer(folder, settings.objects, **opening)))
+            self._words = parts.enter_context(closing(StoredCodebook(folder, settings.objects, **opening)))
             self._contexts = parts.enter_context(
-                closing(StoredContexts(folder, settings.contexts, seed=seed, read_only=read_only))
+                closing(StoredContexts(folder, settings.contexts, **opening))
             )
             self._pass_on()
             self._parts = parts.pop_all()
@@ -71,11 +68,9 @@ class Perception:
         """Finish the swap to the newest codebook, store what was learned, and let go of the memory."""
         with self._parts:
             if not self._read_only:
-                self._recognizer.matcher.finish()
-            if not self._words.database.write_refusal:
-                self._words.save()
-            if not self._contexts.database.write_refusal:
-                self._contexts.save()
+                self._recognizer.finish_swap()
+            self._words.save()
+            self._contexts.publish(self._recognizer.use_context_model)
 
     def observe(self, frame: Frame) -> Scene:
         """Find and name the objects of a frame, and learn words and contexts from it."""
@@ -142,7 +137,7 @@ class Perception:
 
     def export_lessons(self, path: str | Path) -> int:
         """Write all lessons to a new file, and return their number."""
-        return export_lessons(self._recognizer.store, Path(path))
+        return self._recognizer.export_lessons(Path(path))
 
     def import_lessons(self, path: str | Path, *, sync: bool = False) -> Imported:
         """Merge in the lessons of an exported file, or of another memory's folder.
@@ -157,31 +152,20 @@ class Perception:
         yield
         self._pass_on()
 
-    def _learn_new_lessons(self) -> None:
-        table = self._recognizer.table
-        learned = self._words.last_lesson(table)
-        lessons = self._recognizer.store.lessons(after=learned)
-        if table.last_lesson - learned > _STEPS_PER_CALL:
-            lessons = progress(lessons, "Learning words from the lessons", table.last_lesson - learned)
-        for lesson in lessons:
-            self._words.learn_lesson(table.memory_id, lesson.number, lesson.view)
-
     def _pass_on(self) -> None:
         """Hand each part what the others have learned, as the latched topics do between the nodes."""
         recognizer, table = self._recognizer, self._recognizer.table
-        if self._learning:
-            self._learn_new_lessons()
-        if self._words.codebook and not self._read_only:
-            recognizer.matcher.offer(self._words.codebook)
-        for _ in range(_STEPS_PER_CALL):
-            if not recognizer.matcher.step():
-                break
-        self._contexts.follow(table)
-        if self._model_revision != self._contexts.revision:
-            self._model_revision = self._contexts.revision
-            recognizer.use_context_model(table.memory_id, self._contexts.model())
+        new = range(table.last_lesson - self._words.last_lesson(table) if self._learning else 0)
+        for _ in progress(new, "Learning words from the lessons") if len(new) > _VIEWS_PER_CALL else new:
+            if lesson := recognizer.get_lesson(self._words.last_lesson(table)):
+                self._words.learn_lesson(table.memory_id, lesson.number, lesson.view)
+        if not self._read_only:
             with suppress(StorageError):  # Recognition goes on, and `close` reports it.
-                self._contexts.save()
+                self._words.publish(recognizer.use_codebook)
+        recognizer.work(_VIEWS_PER_CALL)
+        self._contexts.follow(table)
+        with suppress(StorageError):
+            self._contexts.publish(recognizer.use_context_model)
 
 
 def _details(views: Mapping[int, View], frame_id: str, object_id: int) -> tuple[Crop | None, Place | None]:

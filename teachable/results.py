@@ -3,15 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from enum import IntEnum
 from typing import NamedTuple
 
+from context_learner.results import LabelProbability
+from context_learner.scenes.follower import State
 from object_views import Box, View
-
-
-class LabelProbability(NamedTuple):
-    label: str
-    probability: float
 
 
 @dataclass(frozen=True)
@@ -81,11 +77,7 @@ class Recognition:
     alternatives: tuple[LabelProbability, ...]
 
 
-class ContextState(IntEnum):
-    NO_INPUT = 0
-    NOTHING_KNOWN = 1
-    SETTLING = 2
-    STABLE = 3
+ContextState = State
 
 
 class ContextMatch(NamedTuple):

@@ -10,12 +10,12 @@ from typing import Any, TypeVar
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
-from std_srvs.srv import Trigger
-from teachable_perception import msg, srv
+from teachable_perception import msg
 
 from teachable.memory import DEFAULT_NAMESPACE
 from teachable_ros.camera.output import CameraOutput, Messages
 from teachable_ros.conversion.sensors import seconds
+from teachable_ros.conversion.services import service_type
 from teachable_ros.runtime import qos
 
 Found = TypeVar("Found")
@@ -61,11 +61,16 @@ class Client:
 
     def call(self, name: str, kind: Any = None, /, timeout: float = 60.0, **fields: Any) -> Any:
         """Call a service. The type of one of this package's follows from its name."""
-        kind = kind or getattr(srv, name.title().replace("_", ""), Trigger)
+        kind = kind or service_type(name)
         if name not in self._services:
             self._services[name] = self.node.create_client(kind, name)
         self.wait_for(self._services[name].service_is_ready, f"the service {name}", timeout)
         return self.wait_for(self._services[name].call_async(kind.Request(**fields)).result, name, timeout)
+
+    def drain(self) -> None:
+        """Take in the messages that have arrived."""
+        for _ in range(3 * qos.EVERY.depth):  # All that the three subscriptions can hold.
+            self._executor.spin_once(timeout_sec=0)
 
     def wait(self, duration: float) -> None:
         end = time.monotonic() + duration

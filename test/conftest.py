@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 import numpy as np
@@ -5,6 +6,8 @@ import pytest
 from hypothesis import settings
 
 from object_views import View
+
+os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"  # As Humble always does. The nodes inherit it.
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")

@@ -16,6 +16,8 @@ jobs:
       - uses: actions/checkout@v4
       - run: sudo apt-get update && sudo apt-get install -y libegl1 libgl1 libusb-1.0-0 python3-dev python3-venv
       - run: ./run test
+      - run: ./run test --all -m slow
+        if: ${{ !cancelled() }}
 
   ros:
     runs-on: ubuntu-24.04

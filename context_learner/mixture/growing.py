@@ -1,4 +1,4 @@
-"""The default machine, which adds and merges hidden units and layers on evidence."""
+"""A Bernoulli mixture that splits and merges its components on evidence, and builds a tree over them."""
 
 from __future__ import annotations
 
@@ -69,9 +69,8 @@ class GrowingMixture:
         if not (due and self._split(place, random)):
             if random.random() >= REVIEW_WORK / work:
                 return {}
-            self._split(
-                int(random.integers(len(self.places))), random
-            )  # Also where the robot no longer goes.
+            anywhere = int(random.integers(len(self.places)))  # Also where the robot no longer goes.
+            self._split(anywhere, random)
         return self._replay(names) | self._merge(names) | self._regroup(names)
 
     def _remember(self, scene: np.ndarray) -> tuple[int, bool]:

@@ -1,10 +1,11 @@
-"""The upper layers. Each of their units is on when one of the contexts below it is."""
+"""The tree over the mixture's components. A group is active when one of the contexts in it is."""
 
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Mapping
 
 import numpy as np
+from scipy.cluster.hierarchy import linkage
 
 Groups = dict[int, frozenset[int]]
 """The finest contexts under each upper unit, all by id. Two groups are nested or share nothing."""
@@ -32,28 +33,20 @@ def candidate_groups(ids: list[int], presence: np.ndarray, scenes: np.ndarray) -
         presence: (K, V) how often each label is seen in each.
         scenes: (K,) how many scenes each has.
     """
-    directions = presence / np.linalg.norm(presence, axis=1, keepdims=True)
-    similarity = directions @ directions.T
-    np.fill_diagonal(similarity, -np.inf)
     members = [frozenset([unit]) for unit in ids]
-    cohesion, scenes = np.ones(len(ids)), scenes.astype(float)
-    strength = {}
-    for _ in ids[1:]:
-        pair = list(divmod(int(similarity.argmax()), len(ids)))
-        kept, gone = pair
-        joined, together = similarity[kept, gone], scenes[pair].sum()
-        for part in (part for part in pair if len(members[part]) > 1):
-            if scenes[part] < NEARLY_ALL * together:
-                needed = GAP + SAMPLING_GAP / np.sqrt(scenes[part])
-                strength[members[part]] = float((cohesion[part] - similarity[kept, gone]) / needed)
+    cohesion, sizes, strength = [1.0] * len(ids), scenes.tolist(), {}
+    joins = linkage(presence, "average", "cosine") if len(ids) > 1 else np.empty((0, 4))
+    for pair, similarity in zip(joins[:, :2].astype(int), 1 - joins[:, 2], strict=True):
+        members.append(members[pair[0]] | members[pair[1]])
+        sizes.append(sizes[pair[0]] + sizes[pair[1]])
+        cohesion.append(similarity)
+        for part in pair[pair >= len(ids)]:
+            if sizes[part] < NEARLY_ALL * sizes[-1]:
+                needed = GAP + SAMPLING_GAP / np.sqrt(sizes[part])
+                strength[members[part]] = float((cohesion[part] - similarity) / needed)
             else:
-                joined = cohesion[part]
-        cohesion[kept], scenes[kept] = joined, together
-        sizes = np.array([len(members[part]) for part in pair])
-        similarity[kept] = similarity[:, kept] = (sizes[:, None] * similarity[pair]).sum(axis=0) / sizes.sum()
-        similarity[gone] = similarity[:, gone] = -np.inf
-        members[kept] |= members[gone]
-        strength[members[kept]] = 0.0
+                cohesion[-1] = cohesion[part]
+        strength[members[-1]] = 0.0
     return strength
 
 

@@ -40,7 +40,7 @@ def probabilities_summing_to(logits: np.ndarray, total: float) -> np.ndarray:
 
 
 class SoftmaxNetwork:
-    """A Boltzmann machine with the weights logit(presence), whose hidden layer is thus a Bernoulli mixture.
+    """A Bernoulli mixture: one hidden unit is on, with the weights logit(presence).
 
     Attributes:
         presence: (K, V) probability of each label in each context, strictly between 0 and 1.

@@ -1,6 +1,6 @@
-"""What `ContextLearner` needs from a Boltzmann machine.
+"""What `ContextLearner` needs from the mixture or a Boltzmann machine.
 
-A machine knows no labels. A scene is the sorted array of the visible units that are on.
+An estimator knows no labels. A scene is the sorted array of the visible units that are on.
 """
 
 from __future__ import annotations
@@ -22,7 +22,7 @@ class Unit(NamedTuple):
 
 
 class Network(Protocol):
-    """The weights of a machine at one moment, with V visible units and K finest hidden units."""
+    """The weights of an estimator at one moment, with V visible units and K finest hidden units."""
 
     def activate(self, scene: np.ndarray) -> np.ndarray:
         """Return the (K,) probability that each of the finest hidden units is on."""

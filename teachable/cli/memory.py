@@ -64,7 +64,7 @@ def _list(args: argparse.Namespace) -> None:
     with closing(StoredLessons(folder / LESSONS_FILE, read_only=True)) as store:
         table = store.table
         view_ids = [] if args.label is None else store.view_ids(table.id_of(args.label))
-    counts = {label: table.view_counts[category] for label, category in sorted(table.ids.items())}
+    counts = table.counts_by_label()
     if args.json:
         print_json(
             {"view_ids": view_ids} if view_ids else {"labels": [*counts], "view_counts": [*counts.values()]}

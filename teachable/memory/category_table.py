@@ -32,6 +32,9 @@ class CategoryTable:
     def ids(self) -> dict[str, int]:
         return {label: category for category, label in self.labels.items()}
 
+    def counts_by_label(self) -> dict[str, int]:
+        return {label: self.view_counts[category] for label, category in sorted(self.ids.items())}
+
     def id_of(self, label: str) -> int:
         """Return the id of a label as a user typed it, or refuse it as never taught."""
         label = clean_label(label)

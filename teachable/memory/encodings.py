@@ -14,31 +14,31 @@ _BATCH = 64  # Encodings written with one sync.
 
 
 class EncodingCache:
-    """What one encoder made of the views. All of it can be computed again, so a failed write is ignored.
+    """What encoders made of the views. All of it can be computed again, so a failed write is ignored.
+
+    An `encoder_id` is a hash of all that the vectors depend on, such as a codebook or a model's weights.
 
     Args:
-        encoder_id: A hash of all that the vectors depend on, such as a codebook or a model's weights.
-        kind: Of the encoder. Its vectors displace only those of earlier encoders of the same kind.
+        kind: Of the encoders. Their vectors displace only those of earlier encoders of the same kind.
     """
 
-    def __init__(self, database: Database, encoder_id: str, kind: str = "codebook") -> None:
+    def __init__(self, database: Database, kind: str = "codebook") -> None:
         self._database = database
-        self._encoder_id = encoder_id
         self._kind = kind
-        self._unsaved: dict[int, np.ndarray] = {}
+        self._unsaved: dict[tuple[int, str], np.ndarray] = {}
 
-    def get(self, view_id: int) -> np.ndarray | None:
+    def get(self, view_id: int, encoder_id: str) -> np.ndarray | None:
         """None also for a vector that is damaged."""
-        if view_id in self._unsaved:
-            return self._unsaved[view_id]
+        if (view_id, encoder_id) in self._unsaved:
+            return self._unsaved[view_id, encoder_id]
         query = "SELECT CAST(vector AS BLOB), checksum FROM encodings WHERE view_id = ? AND encoder = ?"
-        for vector, checksum in self._database.rows(query, view_id, self._encoder_id):
+        for vector, checksum in self._database.rows(query, view_id, encoder_id):
             if zlib.crc32(vector) == checksum:
                 return np.frombuffer(vector, "<f4")
         return None
 
-    def put(self, view_id: int, encoding: np.ndarray) -> None:
-        self._unsaved[view_id] = encoding
+    def put(self, view_id: int, encoder_id: str, encoding: np.ndarray) -> None:
+        self._unsaved[view_id, encoder_id] = encoding
 
     def flush(self, *, only_full_batch: bool = False) -> None:
         """Write the new encodings, and drop outdated ones of the same views."""
@@ -46,11 +46,11 @@ class EncodingCache:
             return
         unsaved, self._unsaved = self._unsaved, {}
         with suppress(StorageError), self._database.transaction() as sql:
-            for view_id, encoding in unsaved.items():
+            for (view_id, encoder_id), encoding in unsaved.items():
                 vector = encoding.astype("<f4").tobytes()
                 sql.execute(
                     "REPLACE INTO encodings SELECT view_id, ?, ?, ?, ? FROM views WHERE view_id = ?",
-                    (self._encoder_id, self._kind, zlib.crc32(vector), vector, view_id),
+                    (encoder_id, self._kind, zlib.crc32(vector), vector, view_id),
                 )
                 sql.execute(  # Two stay: that of the encoder in use, and that of the next.
                     """DELETE FROM encodings WHERE rowid IN (SELECT rowid FROM encodings

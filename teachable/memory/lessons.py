@@ -70,10 +70,12 @@ class StoredLessons:
         return found[0][0] if found and self.category_of(view_id) is None else view_id
 
     def category_of(self, view_id: int) -> int | None:
-        if not 0 < view_id < 2**63:
-            return None
-        found = self.database.rows("SELECT category FROM lessons WHERE view_id = ?", view_id)
-        return found[0][0] if found else None
+        return self.category_and_position(view_id)[0]
+
+    def category_and_position(self, view_id: int) -> tuple[int | None, int]:
+        query = "SELECT category, position FROM lessons WHERE view_id = ?"
+        found = self.database.rows(query, view_id) if 0 < view_id < 2**63 else []
+        return found[0] if found else (None, 0)
 
     def view_ids(self, category: int | None = None) -> list[int]:
         """List the views of one category, or of all but `IGNORED`, in the order of teaching."""

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from codebook_learner import ObjectSettings
+from codebook_learner.codebook import Codebook
 from codebook_learner.evidence import Verdict
 from context_learner.model import ContextModel
 from object_views import Crop, View
@@ -18,10 +19,10 @@ from teachable.config.limits import check_request_points
 from teachable.errors import ErrorCode, RequestError
 from teachable.memory import LESSONS_FILE
 from teachable.memory.category_table import CategoryTable
-from teachable.memory.exchange import Imported, import_lessons
+from teachable.memory.exchange import Imported, export_lessons, import_lessons
 from teachable.memory.labels import clean_label
 from teachable.memory.lessons import StoredLessons
-from teachable.memory.records import Place
+from teachable.memory.records import Lesson, Place
 from teachable.memory.stored_views import rounded
 from teachable.recognition.followed_objects import FollowedObjects
 from teachable.recognition.matcher import Matcher
@@ -60,10 +61,11 @@ class Recognizer:
         sight_timeout: float = math.inf,
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
-        self.store = StoredLessons(folder / LESSONS_FILE, read_only=read_only)
-        with self.store.database.closed_on_error():
-            self.matcher = Matcher(self.store, settings, seed)
-        self._followed = FollowedObjects(self.matcher.match)
+        self._store = StoredLessons(folder / LESSONS_FILE, read_only=read_only)
+        self.database = self._store.database
+        with self.database.closed_on_error():
+            self._matcher = Matcher(self._store, settings, seed)
+        self._followed = FollowedObjects(self._matcher.match)
         self._sight_timeout = sight_timeout
         self._clock = clock
         self._sight: ObjectsInSight | None = None
@@ -72,12 +74,44 @@ class Recognizer:
         self._asked: dict[int, tuple[float, _Target, str]] = {}
 
     def close(self) -> None:
-        self.matcher.save()
-        self.store.close()
+        self._matcher.save()
+        self._store.close()
 
     @property
     def table(self) -> CategoryTable:
-        return self.store.table
+        return self._store.table
+
+    @property
+    def codebook(self) -> Codebook:
+        return self._matcher.codebook
+
+    @property
+    def backlog(self) -> int:
+        return self._matcher.backlog
+
+    def problems(self) -> dict[str, str]:
+        """Return for each kind of problem what is wrong, or an empty text."""
+        damaged = [
+            text for view_id, text in self._store.unreadable.items() if self._store.category_of(view_id)
+        ]
+        return {"damaged view": damaged[-1] if damaged else ""}
+
+    def use_codebook(self, codebook: Codebook) -> None:
+        """Begin the swap to a codebook, which `work` carries on."""
+        self._matcher.offer(codebook)
+
+    def work(self, max_views: int = 1, *, idle: bool = False) -> bool:
+        """Do a bounded piece of the swap, or if `idle` of any work that is due. False if there was none."""
+        return self._matcher.idle() if idle else self._matcher.step(max_views)
+
+    def finish_swap(self) -> None:
+        self._matcher.finish()
+
+    def get_lesson(self, after: int) -> Lesson | None:
+        return next(self._store.lessons(min(after, self.table.last_lesson)), None)
+
+    def export_lessons(self, path: Path) -> int:
+        return export_lessons(self._store, path)
 
     def see(
         self, sight: ObjectsInSight, budget: float = math.inf, details: Details | None = None
@@ -95,7 +129,7 @@ class Recognizer:
 
     def teach(self, label: str, view: View | None = None, object_id: int = 0) -> Taught:
         label = clean_label(label)
-        return self._store("teach", label, self._target(view, object_id), "")
+        return self._teach("teach", label, self._target(view, object_id), "")
 
     def ask(self, view: View | None = None, object_id: int = 0) -> Recognition:
         target = self._target(view, object_id)
@@ -118,9 +152,9 @@ class Recognizer:
         if view_id in self._asked:
             _, target, previous = self._asked[view_id]
         else:
-            target = _Target(self.store.view(view_id), view_id) if view_id else self._target(view, object_id)
+            target = _Target(self._store.view(view_id), view_id) if view_id else self._target(view, object_id)
             previous = self._label(self._judge(target))
-        return self._store("correct", label, target, previous)
+        return self._teach("correct", label, target, previous)
 
     def find_objects(
         self, label: str = "", min_confidence: float = 0.0, not_before: float = 0.0
@@ -149,14 +183,14 @@ class Recognizer:
     def forget(self, label: str = "", view_id: int = 0) -> int:
         if bool(label) == bool(view_id):
             raise RequestError(ErrorCode.INVALID, "Give either a label or a view_id to forget.")
-        category = self.table.id_of(label) if label else self.store.category_of(view_id)
+        category = self.table.id_of(label) if label else self._store.category_of(view_id)
         if category is None:
             raise RequestError(
                 ErrorCode.UNKNOWN_ID, f"View {view_id} is not stored. Give one that was taught."
             )
-        view_ids = [view_id] if view_id else self.store.view_ids(category)
+        view_ids = [view_id] if view_id else self._store.view_ids(category)
         name = self.table.labels.get(category, "")
-        with self.store.change(f"forget a view of {name!r}" if view_id else f"forget {name!r}") as change:
+        with self._store.change(f"forget a view of {name!r}" if view_id else f"forget {name!r}") as change:
             change.move(view_ids, None)
         self._revise(view_ids)
         return len(view_ids)
@@ -168,44 +202,45 @@ class Recognizer:
             raise RequestError(ErrorCode.INVALID, f"The label is {new_label!r} already. Give another.")
         if successor and not merge:
             raise RequestError(ErrorCode.INVALID, f"{new_label!r} exists. Set merge to make the two one.")
-        moved = self.store.view_ids(category) if successor else []
-        with self.store.change(
+        moved = self._store.view_ids(category) if successor else []
+        with self._store.change(
             f"rename {self.table.labels[category]!r} to {new_label!r}", "rename"
         ) as change:
             change.rename(category, new_label)
         self._revise(moved)
 
     def undo(self) -> str:
-        description, view_ids = self.store.undo()
+        description, view_ids = self._store.undo()
         self._revise(view_ids)
         return description
 
     def list_categories(self) -> dict[str, int]:
-        return {label: self.table.view_counts[category] for label, category in sorted(self.table.ids.items())}
+        return self.table.counts_by_label()
 
     def import_lessons(self, path: Path, sync: bool = False) -> Imported:
-        before = self.store.categories()
-        imported = import_lessons(self.store, path, sync=sync)
-        after = self.store.categories()
+        before = self._store.categories()
+        imported = import_lessons(self._store, path, sync=sync)
+        after = self._store.categories()
         self._revise([view_id for view_id in after | before if before.get(view_id) != after.get(view_id)])
         return imported
 
-    def _store(self, verb: str, label: str, target: _Target, previous: str) -> Taught:
+    def _teach(self, verb: str, label: str, target: _Target, previous: str) -> Taught:
         """Store a lesson, unless it is there already: then it only takes the label."""
         view, view_id, object_id, place = target
         duplicate = self._stored_duplicate(target, None if verb == "correct" else label)
         view_id = duplicate or view_id
-        old_label = self.table.labels.get(self.store.category_of(view_id) or 0, "")
+        old_label = self.table.labels.get(self._store.category_of(view_id) or 0, "")
         if old_label != label:
             if not duplicate:
-                self.matcher.prepare(view, view_id)
-            with self.store.change(f"{verb} {label!r}") as change:
+                self._matcher.prepare(view, view_id)
+            with self._store.change(f"{verb} {label!r}") as change:
                 if duplicate:
                     change.move([view_id], change.category(label))
                 else:
                     change.store(view_id, view, change.category(label), place)
-            self.matcher.follow([view_id], taught=None if duplicate else view)
-            self._followed.note_change([view_id])
+            if not duplicate:
+                self._matcher.learn_provisionally(view)
+            self._revise([view_id])
         category = self.table.ids[label]
         self._followed.tell(object_id, category, view, view_id)
         return Taught(label, object_id, view_id, self.table.view_counts[category], previous, old_label)
@@ -215,29 +250,29 @@ class Recognizer:
 
         A lookalike could have been put in its place, so only a correction takes that one from another label.
         """
-        if self.store.category_of(target.view_id):
+        if self._store.category_of(target.view_id):
             return target.view_id
         last = self._followed.last_lesson(target.object_id)
-        category = self.store.category_of(last)
+        category = self._store.category_of(last)
         if category and label in (None, self.table.labels[category]):
-            return last if same_but_for_noise(target.view, self.store.view(last)) else None
+            return last if same_but_for_noise(target.view, self._store.view(last)) else None
         return None
 
     def _revise(self, view_ids: list[int]) -> None:
         if view_ids:
-            self.matcher.follow(view_ids)
+            self._matcher.update(view_ids)
             self._followed.note_change(view_ids)
 
     def _target(self, view: View | None, object_id: int) -> _Target:
         if view is not None:
             check_request_points(len(view))
             view = view.thinned()
-            return _Target(view, self.store.id_of(view))
+            return _Target(view, self._store.id_of(view))
         sight = self._fresh_sight()
         object_id = sight.resolve_target(object_id)
         view = sight.views[object_id]
         crop, place = self._details(object_id) if self._details else (None, None)
-        return _Target(replace(view, crop=crop or view.crop), self.store.id_of(view), object_id, place)
+        return _Target(replace(view, crop=crop or view.crop), self._store.id_of(view), object_id, place)
 
     def _fresh_sight(self) -> ObjectsInSight:
         age = self._clock() - self._seen_at
@@ -250,7 +285,7 @@ class Recognizer:
 
     def _judge(self, target: _Target) -> Verdict:
         if not target.object_id:
-            return self.matcher.match(target.view, target.view_id).decide()
+            return self._matcher.match(target.view, target.view_id).decide()
         self._followed.refresh(target.object_id)
         return self._followed.in_context(target.object_id)
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -39,6 +39,7 @@ class StoredCodebook:
         self._learner = stored or CodebookLearner(settings, seed)
         self._last_lessons = {memory_id: int(number) for memory_id, number in progress.items()}
         self._fingerprints: dict[int, ViewFingerprint] = {}
+        self._published: Codebook | None = None
         self.views_learned = self._views_saved = 0
 
     def close(self) -> None:
@@ -47,6 +48,13 @@ class StoredCodebook:
     @property
     def codebook(self) -> Codebook | None:
         return self._learner.codebook
+
+    def publish(self, receiver: Callable[[Codebook], None]) -> None:
+        """Hand on and store the codebook, if it is new."""
+        if self.codebook and self.codebook is not self._published:
+            self._published = self.codebook
+            receiver(self.codebook)
+            self.save()
 
     def last_lesson(self, table: CategoryTable) -> int:
         """Return the number of the last lesson learned from. A restored backup takes that back with it."""
@@ -76,7 +84,7 @@ class StoredCodebook:
             self._learn(views[key], taught=False)
 
     def save(self) -> None:
-        if self._views_saved != self.views_learned:
+        if self._views_saved != self.views_learned and not self.database.write_refusal:
             self.database.save(
                 {self._state_name: versioned(self._learner.state()), self._progress_name: self._last_lessons}
             )

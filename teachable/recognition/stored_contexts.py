@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -10,12 +10,9 @@ from typing import Protocol
 
 import numpy as np
 
-from context_learner import ContextLearner, ContextSettings
-from context_learner.model import ContextModel
-from context_learner.results import Inference
-from context_learner.scenes.follower import SceneFollower
+from context_learner import ContextLearner, ContextModel, ContextSettings, Inference, SceneFollower
 from context_learner.units.naming import default_name
-from teachable.errors import ErrorCode, RequestError, StorageError
+from teachable.errors import ErrorCode, RequestError, StorageError, refusing
 from teachable.memory import CONTEXTS_FILE
 from teachable.memory.category_table import CategoryTable
 from teachable.memory.database import Database
@@ -43,6 +40,7 @@ class StoredContexts:
     def __init__(self, folder: Path, settings: ContextSettings, *, seed: int = 0, read_only: bool = False):
         self.database = Database(folder / CONTEXTS_FILE, read_only=read_only)
         self.revision = self._saved_revision = 0
+        self._published_revision = -1
         self.table = CategoryTable()
         self._situation: tuple[ContextState, Sequence[str], Inference | None]
         self._settings = settings
@@ -58,8 +56,13 @@ class StoredContexts:
     def current(self) -> Context:
         return self._context(*self._situation)
 
-    def model(self) -> ContextModel:
-        return self._learner.model()
+    def publish(self, receiver: Callable[[str, ContextModel], None]) -> None:
+        """Hand on the model and its memory's id if it has changed, and store the contexts."""
+        if self._published_revision != self.revision:
+            self._published_revision = self.revision
+            receiver(self.table.memory_id, self._learner.model())
+        if not self.database.write_refusal:
+            self.save()
 
     def follow(self, table: CategoryTable) -> None:
         """Catch up with whatever was renamed, merged or forgotten."""
@@ -86,7 +89,7 @@ class StoredContexts:
         situation = self._follower.observe(keys, stamp, learning)
         if situation.learned:
             self._note_change()
-        self._situation = ContextState(situation.state.value), situation.objects, situation.inference
+        self._situation = situation.state, situation.objects, situation.inference
         return self.current
 
     def lose_input(self) -> None:
@@ -142,11 +145,10 @@ class StoredContexts:
 
     def _load(self, table: CategoryTable) -> None:
         state = self.database.load(self._state_name(table))
-        self._learner = (
-            ContextLearner.from_state(state, self._settings, self._seed)
-            if state
-            else ContextLearner(self._settings, self._seed)
-        )
+        self._learner = ContextLearner(self._settings, self._seed)
+        if state:
+            with refusing(f"{self.database.path}: ", ErrorCode.STORAGE):
+                self._learner = ContextLearner.from_state(state, self._settings, self._seed)
         self._follower = SceneFollower(self._learner, self._settings)
         self._saved_revision = self.revision
         self.table = table

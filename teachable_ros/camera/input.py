@@ -15,7 +15,8 @@ from object_views import Frame
 from object_views.layouts import decode_cloud, decode_images
 from teachable_ros.camera.image_pairs import ImagePairs
 from teachable_ros.runtime import qos
-from teachable_ros.runtime.managed_node import PATIENCE, ManagedNode
+from teachable_ros.runtime.managed_node import ManagedNode
+from teachable_ros.runtime.reporting_node import PATIENCE
 
 _COLORLESS_AFTER = 2.0  # Seconds of depth images with no colour image between them.
 

@@ -8,6 +8,7 @@ from teachable_perception import msg
 from codebook_learner.codebook import Codebook
 from codebook_learner.mixture import Mixture
 from context_learner.model import ContextModel
+from teachable.errors import refusing
 from teachable.memory.category_table import CategoryTable
 from teachable_ros.conversion.arrays import as_field
 
@@ -25,6 +26,7 @@ def codebook_message(codebook: Codebook) -> msg.Codebook:
     return msg.Codebook(id=codebook.id, mixtures=mixtures)
 
 
+@refusing("The codebook is malformed: ")
 def codebook_from(message: msg.Codebook) -> Codebook:
     return Codebook({mixture.cue: _mixture_from(mixture) for mixture in message.mixtures})
 
@@ -42,6 +44,7 @@ def table_message(table: CategoryTable) -> msg.CategoryTable:
     )
 
 
+@refusing("The table of categories is malformed: ")
 def table_from(message: msg.CategoryTable) -> CategoryTable:
     return CategoryTable(
         memory_id=message.memory_id,
@@ -60,6 +63,7 @@ def context_model_message(memory_id: str, model: ContextModel) -> msg.ContextMod
     return msg.ContextModel(memory_id=memory_id, category_ids=list(map(int, model.labels)), arrays=arrays)
 
 
+@refusing("The context model is malformed: ")
 def context_model_from(message: msg.ContextModel) -> ContextModel:
     arrays = {named.name: np.array(named.data, np.float32).reshape(named.shape) for named in message.arrays}
     return ContextModel(tuple(map(str, message.category_ids)), arrays)

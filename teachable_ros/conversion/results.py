@@ -11,20 +11,12 @@ from teachable.results import Context, ContextInfo, LabelProbability, Recognized
 
 
 def object_message(item: RecognizedObject, source: msg.ObjectView) -> msg.RecognizedObject:
+    fields = vars(item) | {
+        name: float(getattr(item, name)) for name in ("confidence", "appearance_confidence")
+    }
+    del fields["view"]
     return msg.RecognizedObject(
-        id=item.id,
-        label=item.label,
-        known=item.known,
-        best_guess=item.best_guess,
-        confidence=float(item.confidence),
-        category_id=item.category_id,
-        appearance_label=item.appearance_label,
-        appearance_confidence=float(item.appearance_confidence),
-        appearance_category_id=item.appearance_category_id,
-        pose=source.pose,
-        size=source.size,
-        supported=source.supported,
-        truncated=source.truncated,
+        **fields, pose=source.pose, size=source.size, supported=source.supported, truncated=source.truncated
     )
 
 
@@ -33,15 +25,7 @@ def label_messages(pairs: Iterable[LabelProbability]) -> list[msg.LabelProbabili
 
 
 def context_info_message(info: ContextInfo) -> msg.ContextInfo:
-    return msg.ContextInfo(
-        id=info.id,
-        name=info.name,
-        named=info.named,
-        layer=info.layer,
-        parent_id=info.parent_id,
-        scenes=info.scenes,
-        objects=label_messages(info.objects),
-    )
+    return msg.ContextInfo(**{**vars(info), "objects": label_messages(info.objects)})
 
 
 def context_message(context: Context, header: Header) -> msg.Context:

@@ -13,6 +13,7 @@ from teachable_perception.msg import ObjectView, ObjectViewArray
 from object_views import Box, View
 from object_views.layouts import decode_cloud
 from teachable.config.limits import check_request_points
+from teachable.errors import refusing
 from teachable.recognition.objects_in_sight import ObjectsInSight
 from teachable_ros.conversion.arrays import as_field
 from teachable_ros.conversion.sensors import cloud_message, seconds
@@ -34,6 +35,7 @@ def view_message(object_id: int, view: View, header: Header, box: Box | None = N
     )
 
 
+@refusing()
 def view_from(message: ObjectView) -> View:
     """Unpack a view, without its box: that goes from message to message as it is."""
     cloud, width = message.cloud, message.mask_width
@@ -53,6 +55,7 @@ def sight_from(message: ObjectViewArray) -> ObjectsInSight:
     return ObjectsInSight(seconds(message.header.stamp), views)
 
 
+@refusing()
 def requested_view(cloud: PointCloud2) -> View | None:
     """Return the view in a request's `cloud`, or None if that was left empty."""
     if not cloud.width * cloud.height and not cloud.data:

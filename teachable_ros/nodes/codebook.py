@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import time
 from collections.abc import Mapping
-from contextlib import closing
 
 from rclpy.serialization import deserialize_message
 from rclpy.task import Future
@@ -34,29 +33,26 @@ class CodebookNode(ManagedNode):
         self._request: tuple[float, Future] | None = None
         self._newest_views: bytes | None = None
         self._table = CategoryTable()
-        self._published_id = ""
 
     def open(self) -> None:
-        keeper = StoredCodebook(self.folder, self.settings.objects)
-        self._keeper = self.while_configured.enter_context(closing(keeper))
-        self.database = keeper.database
+        self._words = self.own(StoredCodebook(self.folder, self.settings.objects))
 
     def start(self) -> None:
         self.subscribe(msg.ObjectViewArray, "object_views", self._on_views, qos.NEWEST, raw=True)
         self.subscribe(msg.CategoryTable, "categories", self._on_table, qos.LATCHED)
         self.every(_LOOK_PERIOD, self._look)
-        self.every(_SAVE_PERIOD, self._keeper.save)
-        self.while_active.callback(self._keeper.save)
+        self.every(_SAVE_PERIOD, self._words.save)
+        self.while_active.callback(self._words.save)
         self._publish_if_new()
 
     def check(self) -> Mapping[str, object]:
         self.expect_input("object_views", "Is views_node running, and does it get frames?")
         self.expect_node("recognizer_node", "categories", "no words are learned from lessons")
-        codebook = self._keeper.codebook
+        codebook = self._words.codebook
         return {
-            "codebook": self._published_id,
+            "codebook": codebook.id if codebook else "",
             "words": codebook.size if codebook else 0,
-            "views learned from": self._keeper.views_learned,
+            "views learned from": self._words.views_learned,
             "learning": self.learning,
         }
 
@@ -73,7 +69,7 @@ class CodebookNode(ManagedNode):
         serialized, self._newest_views = self._newest_views, None
         if serialized and self.learning:
             message = deserialize_message(serialized, msg.ObjectViewArray)
-            self._keeper.look(sight_from(message).views)
+            self._words.look(sight_from(message).views)
             self._publish_if_new()
             self.note_processed(message.header.stamp)
 
@@ -83,7 +79,7 @@ class CodebookNode(ManagedNode):
                 return
             self._get_lesson.remove_pending_request(self._request[1])
             self._request = None
-        learned = self._keeper.last_lesson(self._table)
+        learned = self._words.last_lesson(self._table)
         if self.learning and learned < self._table.last_lesson and self._get_lesson.service_is_ready():
             future = self._get_lesson.call_async(GetLesson.Request(after=learned))
             self._request = time.monotonic(), future
@@ -92,13 +88,9 @@ class CodebookNode(ManagedNode):
     def _on_lesson(self, future: Future) -> None:
         self._request, lesson = None, future.result()
         if self.active and self.learning and lesson.success and lesson.number <= self._table.last_lesson:
-            self._keeper.learn_lesson(lesson.memory_id, lesson.number, view_from(lesson.view))
+            self._words.learn_lesson(lesson.memory_id, lesson.number, view_from(lesson.view))
             self._request_lesson()
             self._publish_if_new()
 
     def _publish_if_new(self) -> None:
-        codebook = self._keeper.codebook
-        if codebook and codebook.id != self._published_id:
-            self._codebooks.publish(codebook_message(codebook))
-            self._published_id = codebook.id
-            self._keeper.save()
+        self._words.publish(lambda codebook: self._codebooks.publish(codebook_message(codebook)))

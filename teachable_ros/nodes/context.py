@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import time
 from collections.abc import Mapping
-from contextlib import closing
 
 from std_msgs.msg import Header
 from std_srvs.srv import Trigger
@@ -17,7 +16,8 @@ from teachable_ros.conversion.models import context_model_message, table_from
 from teachable_ros.conversion.results import context_info_message, context_message
 from teachable_ros.conversion.sensors import seconds
 from teachable_ros.runtime import qos
-from teachable_ros.runtime.managed_node import ManagedNode, Reply
+from teachable_ros.runtime.guarded_node import Reply
+from teachable_ros.runtime.managed_node import ManagedNode
 
 
 class ContextNode(ManagedNode):
@@ -30,16 +30,10 @@ class ContextNode(ManagedNode):
         self._models = self.create_publisher(msg.ContextModel, "context_model", qos.LATCHED)
         self._header = Header()
         self._published = Context(ContextState.NO_INPUT)
-        self.serve(srv.QueryContext, "query_context", self._query_context)
-        self.serve(srv.NameContext, "name_context", self._name_context)
-        self.serve(srv.ListContexts, "list_contexts", self._list_contexts)
-        self.serve(Trigger, "reset_scene", self._reset_scene)
+        self.serve(self._query_context, self._name_context, self._list_contexts, self._reset_scene)
 
     def open(self) -> None:
-        keeper = StoredContexts(self.folder, self.settings.contexts)
-        self._keeper = self.while_configured.enter_context(closing(keeper))
-        self.database = keeper.database
-        self._model_revision = -1
+        self._stored = self.own(StoredContexts(self.folder, self.settings.contexts))
 
     def start(self) -> None:
         self.subscribe(msg.CategoryTable, "categories", self._on_table, qos.LATCHED)
@@ -50,54 +44,51 @@ class ContextNode(ManagedNode):
 
     def check(self) -> Mapping[str, object]:
         self.expect_input("objects", "Are recognizer_node and views_node running, and do frames arrive?")
-        contexts = self._keeper.list_contexts()
+        contexts = self._stored.list_contexts()
         return {
-            "categories": len(self._keeper.table.labels),
+            "categories": len(self._stored.table.labels),
             "contexts": sum(context.layer == 0 for context in contexts),
             "layers": len({context.layer for context in contexts}),
             "learning": self.learning,
         }
 
     def _on_table(self, message: msg.CategoryTable) -> None:
-        self._keeper.follow(table_from(message))
+        self._stored.follow(table_from(message))
 
     def _on_objects(self, message: msg.RecognizedObjectArray) -> None:
         self._header = message.header
         stamp = seconds(message.header.stamp) or time.monotonic()  # Some drivers leave stamps at 0.
-        context = self._keeper.see(message.objects, stamp, learning=self.learning)
+        context = self._stored.see(message.objects, stamp, learning=self.learning)
         self.note_processed(message.header.stamp)
         if context != self._published:
             self._publish()
 
     def _tick(self) -> None:
         if self.health.silence > SIGHT_TIMEOUT:
-            self._keeper.lose_input()
+            self._stored.lose_input()
         self._publish()
-        if self._model_revision != self._keeper.revision:
-            self._model_revision = self._keeper.revision
-            self._models.publish(context_model_message(self._keeper.table.memory_id, self._keeper.model()))
-        self.guarded(self._keeper.save)()
+        self.guarded(self._stored.publish)(lambda *model: self._models.publish(context_model_message(*model)))
 
     def _stop(self) -> None:
-        self._keeper.lose_input()
+        self._stored.lose_input()
         self._publish()
-        self._keeper.save()
+        self._stored.save()
 
     def _publish(self) -> None:
-        self._published = self._keeper.current
+        self._published = self._stored.current
         self._contexts.publish(context_message(self._published, self._header))
 
     def _query_context(self, request: srv.QueryContext.Request) -> Reply:
-        return {"context": context_message(self._keeper.query_context(request.objects), Header())}
+        return {"context": context_message(self._stored.query_context(request.objects), Header())}
 
     def _name_context(self, request: srv.NameContext.Request) -> Reply:
-        context_id = self._keeper.name_context(request.name, request.id)
+        context_id = self._stored.name_context(request.name, request.id)
         return {"message": f"Context {context_id} is now {request.name!r}.", "id": context_id}
 
     def _list_contexts(self, request: srv.ListContexts.Request) -> Reply:
-        return {"contexts": [context_info_message(info) for info in self._keeper.list_contexts()]}
+        return {"contexts": [context_info_message(info) for info in self._stored.list_contexts()]}
 
     def _reset_scene(self, request: Trigger.Request) -> Reply:
-        self._keeper.reset_scene()
+        self._stored.reset_scene()
         self._publish()
         return {"message": "The scene is empty."}

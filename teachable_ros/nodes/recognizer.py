@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Mapping
-from contextlib import closing
-from typing import Any
+from collections.abc import Mapping
 
 from std_msgs.msg import Header
 from teachable_perception import msg, srv
@@ -14,6 +12,7 @@ from visualization_msgs.msg import MarkerArray
 from codebook_learner.learner import warm_up
 from object_views import Crop
 from teachable.errors import ErrorCode, RequestError
+from teachable.memory.category_table import CategoryTable
 from teachable.memory.records import Place
 from teachable.recognition.objects_in_sight import SIGHT_TIMEOUT
 from teachable.recognition.recognizer import Recognizer
@@ -26,7 +25,8 @@ from teachable_ros.conversion.results import label_messages, object_message
 from teachable_ros.conversion.sensors import seconds
 from teachable_ros.conversion.views import requested_view, sight_from, view_message
 from teachable_ros.runtime import qos
-from teachable_ros.runtime.managed_node import ManagedNode, Reply
+from teachable_ros.runtime.guarded_node import Reply
+from teachable_ros.runtime.managed_node import ManagedNode
 
 _MATCHING_SHARE = 0.2  # Of the time between two frames.
 _LONGEST_BUDGET = 0.1  # Seconds.
@@ -48,20 +48,14 @@ class RecognizerNode(ManagedNode):
         self._codebook_refusal = ""
         self._sources: dict[int, msg.ObjectView] = {}
         self._crops = RecentCrops()
-        self.serve(srv.Teach, "teach", self._changing(self._teach))
-        self.serve(srv.Correct, "correct", self._changing(self._correct))
-        self.serve(srv.Forget, "forget", self._changing(self._forget))
-        self.serve(srv.Rename, "rename", self._changing(self._rename))
-        self.serve(srv.Undo, "undo", self._changing(self._undo))
-        self.serve(srv.Ask, "ask", self._ask)
-        self.serve(srv.FindObjects, "find_objects", self._find_objects)
-        self.serve(srv.ListCategories, "list_categories", self._list_categories)
-        self.serve(srv.GetLesson, "get_lesson", self._get_lesson)
+        self._published_table: CategoryTable | None = None
+        self.serve(self._teach, self._correct, self._forget, self._rename, self._undo)
+        self.serve(self._ask, self._find_objects, self._list_categories, self._get_lesson)
 
     def open(self) -> None:
-        recognizer = Recognizer(self.folder, self.settings.objects, sight_timeout=SIGHT_TIMEOUT)
-        self._recognizer = self.while_configured.enter_context(closing(recognizer))
-        self.database = recognizer.store.database
+        self._recognizer = self.own(
+            Recognizer(self.folder, self.settings.objects, sight_timeout=SIGHT_TIMEOUT)
+        )
         warm_up()
 
     def start(self) -> None:
@@ -70,24 +64,28 @@ class RecognizerNode(ManagedNode):
         self.subscribe(msg.Codebook, "codebook", self._on_codebook, qos.LATCHED)
         self.subscribe(msg.ContextModel, "context_model", self._on_context_model, qos.LATCHED)
         self._background = self.every(_WORK_PERIOD, self._work)
-        self._tables.publish(table_message(self._recognizer.table))
+        self.after_request()
+
+    def after_request(self) -> None:
+        if self._published_table is not self._recognizer.table:
+            self._published_table = self._recognizer.table
+            self._tables.publish(table_message(self._published_table))
+            self._background.reset()
 
     def check(self) -> Mapping[str, object]:
         self.expect_input("object_views", "Is views_node running, and does it get frames?")
         self.expect_node("codebook_node", "codebook", "no words are learned from what is seen")
         self.expect_node("context_node", "context_model", "contexts are not learned")
-        table, matcher = self._recognizer.table, self._recognizer.matcher
-        if self._codebook_refusal:
-            self.health.problem("codebook", self._codebook_refusal)
-        for view_id, complaint in self._recognizer.store.unreadable.items():
-            if self._recognizer.store.category_of(view_id):
-                self.health.problem("damaged view", complaint)
+        table, codebook = self._recognizer.table, self._recognizer.codebook
+        for kind, text in {**self._recognizer.problems(), "codebook": self._codebook_refusal}.items():
+            if text:
+                self.health.problem(kind, text)
         return {
             "categories": len(table.labels),
             "stored views": sum(table.view_counts.values()),
-            "codebook": matcher.codebook.id,
-            "words": matcher.codebook.size,
-            "views to encode anew": matcher.backlog,
+            "codebook": codebook.id,
+            "words": codebook.size,
+            "views to encode anew": self._recognizer.backlog,
         }
 
     def _on_views(self, message: msg.ObjectViewArray) -> None:
@@ -112,9 +110,9 @@ class RecognizerNode(ManagedNode):
     def _on_codebook(self, message: msg.Codebook) -> None:
         self._codebook_refusal = ""
         try:
-            self._recognizer.matcher.offer(codebook_from(message))
-        except ValueError as error:
-            self._codebook_refusal = f"Give codebook_node the same objects.* settings: {error}."
+            self._recognizer.use_codebook(codebook_from(message))
+        except RequestError as error:
+            self._codebook_refusal = str(error)
         self._background.reset()
 
     def _on_context_model(self, message: msg.ContextModel) -> None:
@@ -123,18 +121,9 @@ class RecognizerNode(ManagedNode):
     def _work(self) -> None:
         deadline = time.monotonic() + _WORK_SLICE
         while time.monotonic() < deadline:
-            if not self._recognizer.matcher.idle():
+            if not self._recognizer.work(idle=True):
                 self._background.cancel()
                 return
-
-    def _changing(self, handler: Callable[[Any], Reply]) -> Callable[[Any], Reply]:
-        def change_and_announce(request: Any) -> Reply:
-            reply = handler(request)
-            self._tables.publish(table_message(self._recognizer.table))
-            self._background.reset()
-            return reply
-
-        return change_and_announce
 
     def _teach(self, request: srv.Teach.Request) -> Reply:
         return _lesson_reply(
@@ -188,7 +177,7 @@ class RecognizerNode(ManagedNode):
 
     def _get_lesson(self, request: srv.GetLesson.Request) -> Reply:
         table = self._recognizer.table
-        lesson = next(self._recognizer.store.lessons(min(request.after, table.last_lesson)), None)
+        lesson = self._recognizer.get_lesson(request.after)
         if lesson is None:
             raise RequestError(
                 ErrorCode.UNKNOWN_ID, f"The last lesson is {table.last_lesson}. Ask for an earlier one."
@@ -201,9 +190,4 @@ class RecognizerNode(ManagedNode):
 
 
 def _lesson_reply(taught: Taught) -> Reply:
-    return {
-        "message": taught.message,
-        "object_id": taught.object_id,
-        "view_id": taught.view_id,
-        "view_count": taught.view_count,
-    }
+    return {name: getattr(taught, name) for name in ("message", "object_id", "view_id", "view_count")}

@@ -42,8 +42,7 @@ class ViewsNode(ManagedNode):
         self._in_sight = 0
 
     def open(self) -> None:
-        self._ids = self.while_configured.enter_context(closing(ObjectIdReserve(self.folder / VIEWS_FILE)))
-        self.database = self._ids.database
+        self._ids = self.own(ObjectIdReserve(self.folder / VIEWS_FILE))
         self._finder = ViewFinder(self.settings.views, self._ids.first_id)
         warm_up()
 

@@ -17,7 +17,8 @@ from rclpy.signals import SignalHandlerOptions
 from teachable.memory import DEFAULT_NAMESPACE
 from teachable_ros.camera.presets import NODES
 from teachable_ros.client import Client
-from teachable_ros.runtime.transport import isolated_environment, use_large_message_profile
+from teachable_ros.runtime.transport.isolation import isolated_environment
+from teachable_ros.runtime.transport.large_messages import use_large_message_profile
 
 
 @contextmanager
@@ -77,7 +78,7 @@ class LocalGraph(Client):
         """Start nodes, by default all four as separate processes, and wait until they are active."""
         executables = executables or NODES
         names = NODES if "all_nodes" in executables else executables
-        self.wait(0.1)  # The last diagnostics of an earlier run must not count.
+        self.drain()  # The last diagnostics of an earlier run must not count.
         for name in names:
             self.diagnostics.pop(name, None)
         for executable in executables:

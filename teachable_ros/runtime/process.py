@@ -9,7 +9,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from teachable_ros.runtime.transport import use_large_message_profile
+from teachable_ros.runtime.transport.large_messages import use_large_message_profile
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # From glibc's malloc.h.
 

@@ -33,7 +33,7 @@ def teach_read_restart_and_read_again(graph, nearest, places):
 
     assert graph.stop("views_node", "codebook_node") == [0, 0]
     assert graph.stop("recognizer_node", "context_node", how=signal.SIGTERM) == [0, 0]
-    graph.wait(0.5)
+    graph.drain()
     graph.context = Context()
     graph.start()
     graph.wait_for(

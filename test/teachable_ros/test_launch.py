@@ -46,7 +46,7 @@ def test_the_graph_reads_a_presets_topics_and_outlives_a_kill(graph, kitchen):
 
         (recognizer,) = (child for child in launch.children() if "__node:=recognizer_node" in child.cmdline())
         recognizer.kill()
-        graph.wait(0.5)
+        graph.wait_for(lambda: not recognizer.is_running(), "the end of the node")
         graph.wait_for(lambda: "mug" in [found.label for found in graph.look_at(frame)], "the mug again")
 
 

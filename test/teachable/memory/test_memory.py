@@ -167,7 +167,8 @@ def test_without_room_a_lesson_fails_and_recognition_goes_on(memory, dome):
 
 ON_A_BAD_DISK = """
 import sys, teachable, teachable.memory.lessons as lessons, pathlib
-view = next(lessons.StoredLessons(pathlib.Path(sys.argv[1], "recognizer.sqlite"), read_only=True).lessons()).view
+store = lessons.StoredLessons(pathlib.Path(sys.argv[1], "recognizer.sqlite"), read_only=True)
+view = next(store.lessons()).view
 with teachable.Perception(sys.argv[1]) as perception:
     try:
         perception.forget(perception.ask(view).label)

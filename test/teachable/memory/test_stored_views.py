@@ -137,17 +137,21 @@ def test_a_thing_to_ignore_is_kept_and_travels_but_is_no_category(store, tmp_pat
 def test_new_codebooks_displace_no_models_embedding_and_damaged_vectors_are_not_used(store, dome):
     with store.change("teach") as change:
         change.store(5, dome(1), change.category("mug"))
-    caches = [
-        EncodingCache(store.database, "weights", "model"),
-        *(EncodingCache(store.database, n) for n in "abc"),
-    ]
-    for cache in caches:
-        cache.put(5, np.ones(4))
+    caches = {"weights": EncodingCache(store.database, "model")} | dict.fromkeys(
+        "abc", EncodingCache(store.database)
+    )
+    for encoder, cache in caches.items():
+        cache.put(5, encoder, np.ones(4))
         cache.flush()
-    assert [cache.get(5) is not None for cache in caches] == [True, False, True, True]
+    assert [cache.get(5, encoder) is not None for encoder, cache in caches.items()] == [
+        True,
+        False,
+        True,
+        True,
+    ]
     with store.database.transaction() as sql:
         sql.execute("UPDATE encodings SET vector = zeroblob(16)")
-    assert [cache.get(5) for cache in caches] == [None] * 4
+    assert [cache.get(5, encoder) for encoder, cache in caches.items()] == [None] * 4
 
 
 @pytest.mark.parametrize("checked", [True, False], ids=["format 2", "format 1"])

@@ -24,11 +24,11 @@ def lessons_of(store):
 
 
 def labels_of(robot):
-    return [label for _, label in lessons_of(robot.store)]
+    return [label for _, label in lessons_of(robot._store)]
 
 
 def sync(robot, source):
-    return robot.import_lessons(source.store.database.path, sync=True)
+    return robot.import_lessons(source.database.path, sync=True)
 
 
 @pytest.fixture
@@ -114,15 +114,15 @@ def test_without_sync_an_import_only_adds(robots):
     first, second = robots
     first.rename("mug", "cup")
     second.forget("can")
-    assert first.import_lessons(second.store.database.path) == Imported(conflicts=1)
-    assert second.import_lessons(first.store.database.path) == Imported(added=1, conflicts=1)
+    assert first.import_lessons(second.database.path) == Imported(conflicts=1)
+    assert second.import_lessons(first.database.path) == Imported(added=1, conflicts=1)
     assert (labels_of(first), labels_of(second)) == (["cup", "can"], ["mug", "can"])
 
 
 def test_a_file_with_an_impossible_clock_changes_nothing(robots):
     first, second = robots
     first.forget("mug")
-    with closing(sqlite3.connect(first.store.database.path)) as connection, connection:
+    with closing(sqlite3.connect(first.database.path)) as connection, connection:
         connection.execute("UPDATE lessons SET clock = ?", (2**63 - 1,))
     with pytest.raises(RequestError, match="damaged"):
         sync(second, first)

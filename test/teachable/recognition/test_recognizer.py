@@ -97,7 +97,7 @@ def test_a_codebook_of_another_method_is_refused(robot, dome):
     words = CodebookLearner(ObjectSettings(method="paper"))
     words.observe(dome(1))
     with pytest.raises(ValueError, match="method"):
-        robot.matcher.offer(words.codebook)
+        robot.use_codebook(words.codebook)
     robot.teach("mug", dome(1))
     assert robot.ask(dome(1, noise=1)).label == "mug"
 
@@ -223,20 +223,20 @@ def test_without_time_to_spare_new_objects_are_matched_first(robot, dome):
 def test_a_new_codebook_is_swapped_in_at_once_with_the_lessons_taught_meanwhile(robot, dome):
     for kind in range(4):
         robot.teach(f"kind {kind}", dome(kind))
-    while robot.matcher.step():
+    while robot.work():
         pass
     words = CodebookLearner(ObjectSettings(), seed=1)
     for kind in range(8):
         words.observe(dome(kind))
-    old = robot.matcher.codebook.id
-    robot.matcher.offer(words.codebook)
-    while robot.matcher.backlog != 2:
-        assert robot.matcher.step()
+    old = robot.codebook.id
+    robot.use_codebook(words.codebook)
+    while robot.backlog != 2:
+        assert robot.work()
     robot.teach("late", dome(5))
     robot.forget("kind 0")
-    assert (robot.matcher.codebook.id, robot.ask(dome(5, noise=1)).label) == (old, "late")
-    while robot.matcher.step():
+    assert (robot.codebook.id, robot.ask(dome(5, noise=1)).label) == (old, "late")
+    while robot.work():
         pass
-    assert robot.matcher.codebook.id == words.codebook.id != old
+    assert robot.codebook.id == words.codebook.id != old
     assert [robot.ask(dome(kind, noise=1)).label for kind in (1, 3, 5)] == ["kind 1", "kind 3", "late"]
     assert robot.ask(dome(0)).best_guess != "kind 0"
