@@ -23,7 +23,7 @@ from codebook_learner import categories as categories_module
 from codebook_learner.categories import Categories
 from codebook_learner.encoder import Encoder
 from codebook_learner.features import CUES
-from codebook_learner.metric import FIRST_WEIGHTS, Whitening, fit_whitening
+from codebook_learner.metric import WEIGHTS, Whitening, fit_whitening
 from codebook_learner.online_codebook import CodebookLearner
 from teachable.evaluation.objects import held_out
 from teachable.evaluation.objects.dataset import Dataset
@@ -35,11 +35,11 @@ Keep = Callable[[str, str], bool]
 
 VARIANTS: dict[str, Keep] = {
     "all parts": lambda cue, kind: True,
-    "no colour": lambda cue, kind: cue != "colour",
-    "no texture": lambda cue, kind: cue not in ("contrast", "grain"),
-    "no shape words": lambda cue, kind: cue not in ("pairs", "relief"),
+    "no colour": lambda cue, kind: cue != "tint",
+    "no texture": lambda cue, kind: cue not in ("pattern", "grain"),
+    "no shape words": lambda cue, kind: cue != "pairs",
     "no size": lambda cue, kind: kind != "size",
-    "no stance": lambda cue, kind: cue not in ("chords", "layout"),
+    "no orientation": lambda cue, kind: cue not in ("chords", "layout"),
     "histograms, not Fisher vectors": lambda cue, kind: kind != "offsets",
 }
 
@@ -91,7 +91,7 @@ def all_paths(dataset: Dataset) -> list[Path]:
 def unlearned(aspect: str, encodings: np.ndarray, categories: np.ndarray) -> Whitening:
     """The metric as it is before any lesson."""
     length = encodings.shape[1]
-    return Whitening(np.zeros(length, np.float32), np.eye(length, dtype=np.float32), FIRST_WEIGHTS[aspect])
+    return Whitening(np.zeros(length, np.float32), np.eye(length, dtype=np.float32), WEIGHTS[aspect][0])
 
 
 def ablate(dataset: Dataset, protocol: Callable[..., float], seed: int, repeats: int) -> dict[str, float]:

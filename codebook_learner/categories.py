@@ -101,7 +101,7 @@ class Categories:
         if self._metric is None:
             return Evidence(nearest_histograms(self._table, encoding), self._threshold)
         candidates = nearest_categories(self._table, self._metric, self._metric.project(encoding[None])[0])
-        return Evidence(probabilities(self._without_corrected(candidates), self._metric), self._threshold)
+        return Evidence(probabilities(self._without_corrected(candidates)), self._threshold)
 
     def _checked(self, encoding: np.ndarray) -> np.ndarray:
         encoding = np.asarray(encoding, np.float32)

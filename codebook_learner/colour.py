@@ -13,6 +13,8 @@ DARK_LEVEL = 24.0
 """Added to each channel before the logarithm, so that the noise of dark pixels does not pass for hue."""
 _LOG_LEVELS = np.log((np.arange(256) + DARK_LEVEL) / 128).astype(np.float32)
 _OPPONENTS = np.array([[10 / 3, 10 / 3, 10 / 3], [30, -30, 0], [12, 12, -24]], np.float32)
+HIGH_SATURATION = 6.0
+"""Saturation counts by its logarithm from about here."""
 
 
 def alpha_beta(colors: np.ndarray) -> np.ndarray:
@@ -28,10 +30,20 @@ def opponent_colours(colors: np.ndarray) -> np.ndarray:
     return _LOG_LEVELS.take(colors) @ _OPPONENTS.T
 
 
-def contrasts(opponents: np.ndarray) -> np.ndarray:
-    """(N, 3) differences from the object's mean colour, finely resolved where they are small."""
-    centre = np.full(len(opponents), 1 / len(opponents), np.float32) @ opponents
-    return 4 * np.arcsinh((opponents - centre) * np.array([0.5, 1, 1], np.float32))
+def tints(opponents: np.ndarray) -> np.ndarray:
+    """(N, 3) opponent colours with less of what light changes most: brightness, and high saturation."""
+    saturation = np.hypot(opponents[:, 1:2], opponents[:, 2:]) / HIGH_SATURATION + 1e-6
+    return np.hstack([opponents[:, :1] / 2, opponents[:, 1:] * (np.arcsinh(saturation) / saturation)])
+
+
+def pattern(patches: np.ndarray, radii: np.ndarray) -> np.ndarray:
+    """(P, 4): how each patch differs from the mean colour, finely where little, and how far out it is."""
+    return np.column_stack([4 * np.arcsinh((patches - patches.mean(axis=0)) * [0.5, 1, 1]), 6 * radii])
+
+
+def markings(patches: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """(P, 5): each patch's tint, and roughly where it is, from (P, 2) places across and along the object."""
+    return np.column_stack([tints(patches), places / 4])
 
 
 def textures(patches: np.ndarray, surroundings: np.ndarray, squared_brightness: np.ndarray) -> np.ndarray:

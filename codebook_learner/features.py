@@ -10,7 +10,7 @@ from codebook_learner import colour, shape
 from codebook_learner.surface import Surface
 from object_views import View
 
-VERSION = 4
+VERSION = 5
 """Of the features and their encoding. A cue whose features change their meaning also takes a new name."""
 MAX_SAMPLES = 1500
 """Points of a view from which colours and extents are taken."""
@@ -23,23 +23,22 @@ class Cue(NamedTuple):
 
     Attributes:
         aspect: Cues of one aspect are compared as one.
-        portion: Of the word budget.
     """
 
     dimensions: int
     aspect: str
-    portion: int = 1
 
 
 CUES = {
     "default": {
-        "colour": Cue(3, "colour", portion=2),
-        "contrast": Cue(3, "texture"),
+        "tint": Cue(3, "colour"),
+        "pattern": Cue(4, "texture"),
         "grain": Cue(4, "texture"),
-        "chords": Cue(4, "stance"),
-        "layout": Cue(4, "stance"),
+        "markings": Cue(5, "markings"),
+        "upright": Cue(3, "stance"),
+        "chords": Cue(4, "orientation"),
+        "layout": Cue(4, "orientation"),
         "pairs": Cue(4, "shape"),
-        "relief": Cue(4, "shape"),
     },
     "paper": {"alpha_beta": Cue(2, "colour")},
 }
@@ -47,8 +46,7 @@ CUES = {
 
 def word_budgets(method: str, max_words: int) -> dict[str, int]:
     """Share out `max_words` between the method's cues."""
-    portions = sum(cue.portion for cue in CUES[method].values())
-    return {name: max_words * cue.portion // portions for name, cue in CUES[method].items()}
+    return dict.fromkeys(CUES[method], max_words // len(CUES[method]))
 
 
 def tidied(view: View) -> View:
@@ -59,7 +57,7 @@ def tidied(view: View) -> View:
     kept = view.points.any(axis=1)
     if kept.all() or not kept.any():
         return view
-    return View(view.points[kept], None if view.colors is None else view.colors[kept])
+    return View(view.points[kept], None if view.colors is None else view.colors[kept], up=view.up)
 
 
 def describe(view: View, method: str) -> dict[str, np.ndarray]:
@@ -81,17 +79,21 @@ def _describe(view: View) -> dict[str, np.ndarray]:
     if view.colors is not None:
         opponents = colour.opponent_colours(view.colors)
         values = np.column_stack([opponents, opponents[:, 0] ** 2])
-        features["colour"] = sample(opponents)
+        features["tint"] = colour.tints(sample(opponents))
     surface = _surface(view, values)
     if surface is not None and view.colors is not None:
-        features["contrast"] = colour.contrasts(features["colour"])
+        features["pattern"] = colour.pattern(surface.values[:, :3], surface.radii)
         features["grain"] = colour.textures(
             surface.values[:, :3], surface.surroundings[:, :3], surface.values[:, 3]
         )
     if surface is not None and view.points is not None:
-        features["pairs"], features["chords"] = shape.pair_features(surface)
-        features["relief"] = shape.relief(surface)
-        features["layout"] = shape.layout(surface)
+        features["pairs"], chords = shape.pair_features(surface)
+        if view.up is None:
+            features["chords"], features["layout"] = chords, shape.layout(surface)
+        else:
+            features["upright"] = shape.upright(surface, view.up)
+            if view.colors is not None:
+                features["markings"] = colour.markings(surface.values[:, :3], features["upright"][:, 1:])
     return features
 
 

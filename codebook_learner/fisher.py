@@ -16,8 +16,7 @@ class FisherEncoding:
     """Encodes the features of one cue as `length` numbers.
 
     The first K are the square roots of the soft histogram (Eq. 4 of Oliveira et al.). Then come, for each
-    word, the mean offset of its features in standard deviations, weighted by that square root and halved:
-    squared distance between two encodings is then about the Hellinger distance between the two densities.
+    word, the mean offset of its features in standard deviations, weighted by that square root.
     """
 
     def __init__(self, mixture: Mixture) -> None:
@@ -35,4 +34,4 @@ class FisherEncoding:
         offsets /= shares + RARE_SHARE
         offsets /= np.sqrt(1 + (offsets**2).sum(axis=1, keepdims=True) / MAX_DEVIATIONS**2)
         roots = np.sqrt(shares)
-        return np.concatenate([roots.ravel(), (roots * offsets / 2).ravel()])
+        return np.concatenate([roots.ravel(), (roots * offsets).ravel()])

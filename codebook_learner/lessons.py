@@ -31,8 +31,8 @@ class Lessons(SwappingMatcher):
         """Store a thinned view, or give a stored one a new label."""
         view_id = self._id_of_digest.setdefault(_digest(view), len(self._views))
         if view_id == len(self._views):
-            points, colors, mask = (None if rows is None else rows.copy() for rows in _content(view))
-            self._views.append(View(points, colors, mask=mask))
+            points, colors, mask, up = (None if rows is None else rows.copy() for rows in _content(view))
+            self._views.append(View(points, colors, mask=mask, up=up))
         category = self._category_of_label.setdefault(label, len(self._labels))
         if category == len(self._labels):
             self._labels.append(label)
@@ -55,7 +55,7 @@ class Lessons(SwappingMatcher):
 
 
 def _content(view: View) -> tuple[np.ndarray | None, ...]:
-    return view.points, view.colors, view.mask
+    return view.points, view.colors, view.mask, view.up
 
 
 def _digest(view: View) -> bytes:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from math import isnan
 from typing import NamedTuple
 
 import numpy as np
@@ -12,9 +13,9 @@ from codebook_learner.view_table import ViewTable
 
 MAX_NEIGHBOURS = 16
 """Views of a category that a query is compared with."""
-NOISE = 0.02
+NOISE = 0.1
 """Squared distance, of at most 4, below which two views are equally alike."""
-STIFFNESS = 0.7
+STIFFNESS = 0.4
 """Resistance of a category to being stretched from its mean towards the query."""
 OCCAM_EXPONENT = 0.07
 """Distances grow with this power of the number of views, since more views come near anything."""
@@ -25,15 +26,17 @@ class Candidate(NamedTuple):
 
     Attributes:
         distance: By which candidates are ranked.
-        by_aspect: (A,) the squared distances that it is made of; NaN for an aspect that either side lacks.
-        products: (A, V, V) as `category_distances` takes them, for the views that were compared.
+        spread: The same kind of distance between the category's own views, on average.
+        views: How many of its views were compared.
+        by_aspect: The squared distances that `distance` is made of, in the aspects that both sides have.
         view_id: The nearest view.
     """
 
     category: int
     distance: float
-    by_aspect: np.ndarray
-    products: np.ndarray
+    spread: float
+    views: int
+    by_aspect: dict[str, float]
     view_id: int
 
 
@@ -46,7 +49,7 @@ def nearest_categories(table: ViewTable, metric: Metric, query: np.ndarray) -> l
     if not len(table) or not metric.parts:
         return []
     to_views = np.array([2 - 2 * (table.vectors[:, part] @ query[part]) for part in metric.parts])
-    neighbours = _neighbours(fuse_aspects(to_views, metric.weights), table.categories)
+    neighbours = _neighbours(_fuse_aspects(to_views, metric.weights), table.categories)
     if not neighbours:
         return []
     rows = np.full((len(neighbours), max(map(len, neighbours))), -1)
@@ -55,18 +58,27 @@ def nearest_categories(table: ViewTable, metric: Metric, query: np.ndarray) -> l
     offsets = table.vectors[rows] - query
     offsets[rows < 0] = np.nan
     products = np.array([offsets[..., part] @ offsets[..., part].swapaxes(1, 2) for part in metric.parts])
-    by_aspect = category_distances(products.astype(np.float64))
-    distances = fuse_aspects(by_aspect, metric.weights)
+    by_aspect, variances = category_distances(products.astype(np.float64))
+    distances, spreads = (
+        _fuse_aspects(by_aspect, metric.weights),
+        _fuse_aspects(2 * variances, metric.weights),
+    )
+    columns = by_aspect.T.tolist()
     candidates = [
         Candidate(
-            int(table.categories[row]), distances[i], by_aspect[:, i], products[:, i], table.view_ids[row]
+            int(table.categories[members[0]]),
+            distances[i],
+            spreads[i],
+            len(members),
+            {name: value for name, value in zip(metric.names, columns[i], strict=True) if not isnan(value)},
+            table.view_ids[members[0]],
         )
-        for i, row in enumerate(rows[:, 0])
+        for i, members in enumerate(neighbours)
     ]
     return sorted(candidates, key=lambda candidate: candidate.distance)
 
 
-def category_distances(products: np.ndarray) -> np.ndarray:
+def category_distances(products: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Squared distances from a query to categories, which reach between and beyond their views.
 
     Each is the least of |Σ α_i e_i|² + r |α - 1/n|² over α that sum to 1, or the nearest view's if that is
@@ -76,7 +88,7 @@ def category_distances(products: np.ndarray) -> np.ndarray:
         products: (..., V, V) dot products of the offsets e_i from the query to the views; NaN for no view.
 
     Returns:
-        (...), NaN for a category without views.
+        (...) distances and (...) variances, both NaN for a category without views.
     """
     to_views = np.diagonal(products, axis1=-2, axis2=-1)
     present = ~np.isnan(to_views)
@@ -87,7 +99,8 @@ def category_distances(products: np.ndarray) -> np.ndarray:
     systems = products + ridges[..., None, None] * np.eye(products.shape[-1])
     totals = np.linalg.solve(systems, present[..., None].astype(np.float64)).sum(axis=(-2, -1))
     to_hulls = 1 / np.where(totals > 0, totals, np.nan) - ridges / counts
-    return np.minimum(to_hulls, np.fmin.reduce(to_views, axis=-1)) * counts**OCCAM_EXPONENT
+    distances = np.minimum(to_hulls, np.fmin.reduce(to_views, axis=-1)) * counts**OCCAM_EXPONENT
+    return distances, np.where(totals > 0, variances, np.nan)
 
 
 def nearest_histograms(table: ViewTable, query: np.ndarray) -> dict[int, float]:
@@ -100,11 +113,11 @@ def nearest_histograms(table: ViewTable, query: np.ndarray) -> dict[int, float]:
     return dict(zip(table.categories[rows].tolist(), (nearness / nearness.sum()).tolist(), strict=True))
 
 
-def fuse_aspects(squared: np.ndarray, weights: np.ndarray, noise: float = NOISE) -> np.ndarray:
+def _fuse_aspects(squared: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """(N,) weighted mean logs of (A, N) squared distances, leaving out NaN; NaN where all are."""
     present = ~np.isnan(squared)
     totals = weights @ present.astype(np.float32)
-    return weights @ np.log(np.where(present, squared + noise, 1)) / np.where(totals > 0, totals, np.nan)
+    return weights @ np.log(np.where(present, squared + NOISE, 1)) / np.where(totals > 0, totals, np.nan)
 
 
 def _neighbours(distances: np.ndarray, categories: np.ndarray) -> list[np.ndarray]:

@@ -7,10 +7,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-FIRST_WEIGHTS = {"colour": 2.0, "texture": 1.0, "shape": 1.0, "stance": 0.8, "deep": 3.0}
-"""How much each aspect counts before any category has two views. Colour best survives being cut out badly."""
-FULL_WEIGHTS = {"colour": 2.0, "texture": 2.0, "shape": 2.0, "stance": 1.6, "deep": 6.0}
-"""How much it counts if it varies only between categories. Stance changes when an object falls over."""
+WEIGHTS = {
+    "colour": (1.2, 1.8),
+    "markings": (1.2, 1.5),
+    "texture": (1.8, 2.2),
+    "shape": (0.8, 1.8),
+    "stance": (0.8, 1.5),
+    "orientation": (0.8, 1.5),
+    "deep": (3.0, 6.0),
+}
+"""How much each aspect counts before any category has two views, and if it varies only between categories.
+
+Colour and texture best survive being cut out badly, and stance changes when an object falls over.
+"""
 PRIOR_VIEWS = 3
 """Repeat views that count as much as the first weights."""
 SHRINKAGE = 0.5
@@ -40,9 +49,7 @@ def fit_whitening(aspect: str, encodings: np.ndarray, categories: np.ndarray) ->
     present = ~np.isnan(encodings[:, 0])
     encodings, length = encodings[present], encodings.shape[1]
     if not len(encodings):
-        return Whitening(
-            np.zeros(length, np.float32), np.eye(length, dtype=np.float32), FIRST_WEIGHTS[aspect]
-        )
+        return Whitening(np.zeros(length, np.float32), np.eye(length, dtype=np.float32), WEIGHTS[aspect][0])
     _, starts, counts = np.unique(categories[present], return_index=True, return_counts=True)
     means = np.add.reduceat(encodings, starts) / counts[:, None].astype(np.float32)
     residuals = encodings - means.repeat(counts, axis=0)
@@ -72,13 +79,12 @@ def _weight(aspect: str, encodings: np.ndarray, within: float, categories: int) 
     """Goes with the share of the aspect's variance that lies between categories, as far as that is known."""
     repeats = len(encodings) - categories
     evidence = min(repeats, PRIOR_VIEWS * (categories - 1))
+    first, full = WEIGHTS[aspect]
     if not evidence:
-        return FIRST_WEIGHTS[aspect]
+        return first
     total = ((encodings - encodings.mean(axis=0)) ** 2).sum() / (len(encodings) - 1)
     share = max(1 - within / repeats / (total + 1e-9), 0)
-    return float(
-        np.average([FIRST_WEIGHTS[aspect], share * FULL_WEIGHTS[aspect]], weights=[PRIOR_VIEWS, evidence])
-    )
+    return float(np.average([first, share * full], weights=[PRIOR_VIEWS, evidence]))
 
 
 class Metric:

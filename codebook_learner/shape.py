@@ -16,6 +16,8 @@ SIZE_FREQUENCIES = (2, 5)
 SIZE_LENGTH = 3 * 2 * len(SIZE_FREQUENCIES)
 STRAY_SHARE = 0.005
 """Of the points, left out at either end of an extent."""
+BASE_SHARE = 0.02
+"""Of the patches, those that may lie below an object's base."""
 MIN_EXTENT = 0.003
 """In metres, added to each extent: about the noise of a depth camera."""
 
@@ -54,12 +56,13 @@ def pair_features(surface: Surface) -> tuple[np.ndarray, np.ndarray]:
     return shape.T, np.array([abs(x), y, z, 7 * abs(between)]).T
 
 
-def relief(surface: Surface) -> np.ndarray:
-    """(P, 4) that no rotation or scale changes: how far out each patch is, how it faces, and how it bends."""
-    spokes = surface.points.T / surface.radius
-    lengths = np.sqrt((spokes**2).sum(axis=0)) + 1e-6
-    facing = abs((spokes * surface.normals.T).sum(axis=0)) / lengths
-    return np.array([12 * lengths, 8 * facing, 25 * surface.roughness, 7 * surface.lopsidedness]).T
+def upright(surface: Surface, up: np.ndarray) -> np.ndarray:
+    """(P, 3) that no turn about `up` changes: a patch's height, and offsets across and along the object."""
+    heights = surface.points @ up
+    level = surface.points - heights[:, None] * up
+    offsets = abs(level @ np.linalg.eigh(level.T @ level)[1][:, 1:])
+    heights -= np.sort(heights)[int(BASE_SHARE * len(heights))]
+    return 100 * np.sqrt(np.column_stack([heights, offsets]).clip(0, MAX_LENGTH) + MIN_EXTENT)
 
 
 def layout(surface: Surface) -> np.ndarray:

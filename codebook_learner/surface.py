@@ -25,7 +25,7 @@ class Surface:
         values: (P, C).
         surroundings: (P, C) the values, averaged round each patch.
         radius: Root mean square of the points.
-        lopsidedness: (P,) distance in patches to the centre of the surroundings: large at rims and corners.
+        radii: (P,) distances from the centre, as shares of `radius`.
         normals: (P, 3) of either sign.
         roughness: (P,) 0 where the surroundings are flat, and 0.58 where they are a ball.
     """
@@ -42,9 +42,10 @@ class Surface:
         around = _local_means(cells, np.ascontiguousarray(np.hstack([terms.T, self.values])))
         self.surroundings = around[:, len(terms) :]
         self.normals, self.roughness = _thinnest_axes(around)
-        self.lopsidedness = np.sqrt(((around[:, :3] - cells) ** 2).sum(axis=1))
         self.points = (cells - cells.mean(axis=0)) * cell
-        self.radius = max(float(np.sqrt(3 * (self.points**2).mean())), MIN_RADIUS)
+        squares = np.einsum("pd,pd->p", self.points, self.points)
+        self.radius = max(float(np.sqrt(squares.mean())), MIN_RADIUS)
+        self.radii = np.sqrt(squares) / self.radius
 
 
 def _quantile(values: np.ndarray, share: float) -> np.ndarray:

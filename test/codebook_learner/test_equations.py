@@ -132,7 +132,7 @@ def test_a_fisher_vector_holds_root_shares_and_offsets():
         np.array([[1], [100], [100], [100]], np.float32)
     )
     offset = 1 / np.sqrt(1 + 1 / MAX_DEVIATIONS**2)
-    assert encoding == pytest.approx([0.5, np.sqrt(0.75), 0.5 * offset / 2, 0], abs=2e-3)
+    assert encoding == pytest.approx([0.5, np.sqrt(0.75), 0.5 * offset, 0], abs=2e-3)
 
 
 def test_category_distance_is_the_least_that_an_optimiser_finds():
@@ -145,7 +145,7 @@ def test_category_distance_is_the_least_that_an_optimiser_finds():
 
     padded = np.vstack([offsets, np.full(50, np.nan)])
     expected = minimize(cost, np.zeros(3)).fun * 4**OCCAM_EXPONENT
-    assert category_distances(padded @ padded.T) == pytest.approx(expected, rel=1e-4)
+    assert category_distances(padded @ padded.T) == pytest.approx((expected, ridge / STIFFNESS), rel=1e-4)
 
 
 def test_the_normals_of_a_ball_are_radial_and_a_stray_point_is_left_out():

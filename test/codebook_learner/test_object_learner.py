@@ -5,9 +5,11 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from codebook_learner import ObjectLearner, ObjectSettings
+from codebook_learner.features import describe
 from object_views import View
 
 THINGS = ["red can", "green ball", "blue box", "grey stick"]
+UP = np.array([0, -1.0, 0])
 either_method = pytest.mark.parametrize("make", [ObjectLearner, ObjectLearner.paper])
 
 
@@ -61,12 +63,38 @@ def test_a_correction_from_the_next_frame_beats_the_wrong_lessons(sight):
     assert {learner.ask(frame).label for frame in frames[4:]} == {"right"}
 
 
-@pytest.mark.parametrize("other", ["blue box", "red stick", "red box", "green ball"])
+@pytest.mark.parametrize("other", ["blue box", "red stick", "red box", "green ball", "blue can"])
 def test_with_one_thing_taught_another_is_unknown(sight, other):
     learner = taught(ObjectLearner(), sight, ["red can"])
     assert learner.ask(sight("red can", 1)).label == "red can"
     answer = learner.ask(sight(other, 1))
     assert (answer.label, answer.best_guess) == (None, "red can")
+
+
+@pytest.mark.parametrize("lessons", [1, 6])
+def test_a_can_of_another_colour_is_not_taken_for_the_taught_one_however_many_lessons(sight, lessons):
+    learner = ObjectLearner()
+    for seed in range(lessons):
+        for name in THINGS:
+            learner.correct(name, replace(sight(name, seed), up=UP))
+    answers = [learner.ask(replace(sight(f"{paint} can", 99), up=UP)) for paint in ("red", "blue", "grey")]
+    assert [answer.label == "red can" for answer in answers] == [True, False, False]
+
+
+def test_a_turn_about_up_changes_no_feature_much(sight):
+    view = replace(sight("blue box", count=4000), up=UP)
+    turned = replace(view, points=Rotation.from_rotvec(UP).apply(view.points.copy()))
+    before, after = describe(view, "default"), describe(turned, "default")
+    assert set(before) == {"tint", "pattern", "grain", "markings", "pairs", "upright"}
+    for cue in ("markings", "upright"):
+        assert after[cue].mean(axis=0) == pytest.approx(before[cue].mean(axis=0), abs=0.5)
+
+
+def test_a_lesson_that_knew_up_is_known_as_a_bare_cloud(sight):
+    learner = ObjectLearner()
+    for name in THINGS:
+        learner.teach(name, replace(sight(name), up=UP))
+    assert [learner.ask(sight(name, 1)).label for name in THINGS] == THINGS
 
 
 CHANGES = {
