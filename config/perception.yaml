@@ -46,13 +46,13 @@
     # Hub name or folder of a DINOv2 model, such as facebook/dinov2-small; empty for none.
     # objects.deep_model: ""
 
-    # The machine that grows on evidence, or one of the three published by Doğan et al. One of `default`, `dibm`, `irbm`, `stacked_irbm`.
+    # A growing Bernoulli mixture with a tree over it, or a Boltzmann machine of Doğan et al. One of `default`, `dibm`, `irbm`, `stacked_irbm`.
     # contexts.method: "default"
 
     # Objects seen within this many seconds make one scene.
     # contexts.window_s: 1.5
 
-    # A scene has settled when no object has joined it for this many seconds.
+    # A scene has settled when nothing has joined it for this many seconds.
     # contexts.settle_s: 1.0
 
     # Most distinct scenes that the default method keeps for replay.

@@ -15,9 +15,7 @@ class ContextSettings:
         Method, "A growing Bernoulli mixture with a tree over it, or a Boltzmann machine of Doğan et al."
     ] = "default"
     window_s: Annotated[float, "Objects seen within this many seconds make one scene."] = 1.5
-    settle_s: Annotated[float, "A scene has settled when no object has joined it for this many seconds."] = (
-        1.0
-    )
+    settle_s: Annotated[float, "A scene has settled when nothing has joined it for this many seconds."] = 1.0
     remembered_scenes: Annotated[int, "Most distinct scenes that the default method keeps for replay."] = 2048
     scenes_per_layer: Annotated[int, "Scenes after which stacked_irbm takes its top layer as finished."] = 500
 

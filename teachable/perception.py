@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
-from functools import partial
 from pathlib import Path
 from typing import Any
 
-from object_views import Crop, Frame, View
+from object_views import Frame, View
 from teachable.config.settings import Settings
 from teachable.errors import StorageError
 from teachable.memory import memory_folder
 from teachable.memory.exchange import Imported
-from teachable.memory.records import Place
 from teachable.recognition.recognizer import Recognizer
 from teachable.recognition.stored_codebook import StoredCodebook
 from teachable.recognition.stored_contexts import StoredContexts
@@ -76,7 +74,7 @@ class Perception:
         """Find and name the objects of a frame, and learn words and contexts from it."""
         with self._passing_on():
             sight = self._finder.look(frame)
-            objects = self._recognizer.see(sight, details=partial(_details, sight.views, frame.frame_id))
+            objects = self._recognizer.see(sight)
             if self._learning:
                 self._words.look(sight.views)
             return Scene(objects, self._contexts.see(objects, frame.stamp, learning=self._learning))
@@ -166,8 +164,3 @@ class Perception:
         self._contexts.follow(table)
         with suppress(StorageError):
             self._contexts.publish(recognizer.use_context_model)
-
-
-def _details(views: Mapping[int, View], frame_id: str, object_id: int) -> tuple[Crop | None, Place | None]:
-    view = views[object_id]
-    return view.crop, Place(frame_id, tuple(view.box.center.tolist())) if view.box else None

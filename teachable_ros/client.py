@@ -15,8 +15,8 @@ from teachable_perception import msg
 from teachable.memory import DEFAULT_NAMESPACE
 from teachable_ros.camera.output import CameraOutput, Messages
 from teachable_ros.conversion.sensors import seconds
-from teachable_ros.conversion.services import service_type
 from teachable_ros.runtime import qos
+from teachable_ros.runtime.guarded_node import service_type
 
 Found = TypeVar("Found")
 

@@ -7,6 +7,7 @@ import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -14,26 +15,6 @@ from teachable_ros.runtime.process import ros_process
 
 if TYPE_CHECKING:
     from teachable_ros.runtime.managed_node import ManagedNode
-
-
-def views_node() -> int:
-    return _run("views")
-
-
-def codebook_node() -> int:
-    return _run("codebook")
-
-
-def recognizer_node() -> int:
-    return _run("recognizer")
-
-
-def context_node() -> int:
-    return _run("context")
-
-
-def all_nodes() -> int:
-    return _run("recognizer", "codebook", "context", "views")
 
 
 def _run(*names: str) -> int:
@@ -76,3 +57,8 @@ def _spin(node: ManagedNode, stop: threading.Event) -> None:
     finally:
         stop.set()
         executor.shutdown()
+
+
+views_node, codebook_node = partial(_run, "views"), partial(_run, "codebook")
+recognizer_node, context_node = partial(_run, "recognizer"), partial(_run, "context")
+all_nodes = partial(_run, "recognizer", "codebook", "context", "views")

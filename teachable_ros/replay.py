@@ -69,17 +69,13 @@ def _playlist(args: argparse.Namespace) -> Iterator[tuple[float, Messages]]:
 
 def _parse(argv: list[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser("replay", description=__doc__)
-    parser.add_argument(
-        "paths", nargs="*", type=Path, metavar="PATH", help="without one, the simulated camera"
-    )
+    parser.add_argument("paths", nargs="*", type=Path, metavar="PATH", help="default: the simulated camera")
     parser.add_argument("--rate", type=float, default=10.0, help="frames a second, except from a bag (10)")
     parser.add_argument("--hold", type=float, default=4.0, help="seconds for which each still is shown (4)")
     parser.add_argument("--topic", help="the cloud or depth topic of a bag that has several")
     parser.add_argument("--once", action="store_true", help="end after one pass")
     parser.add_argument("--best-effort", action="store_true", help="publish best-effort, as some drivers do")
-    parser.add_argument(
-        "--images", action="store_true", help="simulated camera only: send images, not clouds"
-    )
+    parser.add_argument("--images", action="store_true", help="send the simulated camera as images")
     args = parser.parse_args(argv)
     if not (0.5 <= args.rate <= 1000 and 0 <= args.hold <= 1e6):
         parser.error("--rate takes 0.5 to 1000, and --hold a number of seconds")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 
 from teachable.cli.chosen_views import add_view_arguments, read_chosen_view, view_paths
-from teachable.cli.options import add_memory_options, memory_and_settings, require_memory
+from teachable.cli.options import add_memory_options, memory_and_settings
 from teachable.cli.output import print_json, shown
 from teachable.cli.records import record
 from teachable.perception import Perception
@@ -19,9 +19,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    folder, settings = memory_and_settings(args)
     paths = view_paths(args)
-    require_memory(folder)
+    folder, settings = memory_and_settings(args, existing=True)
     with Perception(folder, settings, read_only=True) as perception:
         for path in progress(paths, "Asking"):
             chosen = read_chosen_view(path, args, settings.views)

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 
-from teachable.cli.options import add_memory_options, memory_and_settings, positive, require_memory
+from teachable.cli.options import add_memory_options, memory_and_settings, positive
 from teachable.cli.output import counted, note, print_json, shown
 from teachable.cli.records import record
 from teachable.memory import LESSONS_FILE
@@ -97,28 +97,27 @@ def _print_tree(nodes: list[ContextNode], indent: str = "") -> None:
 
 def _forget(args: argparse.Namespace) -> None:
     """Forget a label, or one view."""
-    with _existing(args) as perception:
+    with Perception(*memory_and_settings(args, existing=True)) as perception:
         count = perception.forget(args.label or "", view_id=args.view)
     print(f"Forgot {counted(count, 'view')}. {UNDO_HINT}")
 
 
 def _rename(args: argparse.Namespace) -> None:
     """Change a label, or merge it into another."""
-    with _existing(args) as perception:
+    with Perception(*memory_and_settings(args, existing=True)) as perception:
         perception.rename(args.label, args.new_label, merge=args.merge)
     print(f"Renamed {args.label!r} to {args.new_label!r}.")
 
 
 def _undo(args: argparse.Namespace) -> None:
     """Take back the last lesson, forget, rename or import."""
-    with _existing(args) as perception:
+    with Perception(*memory_and_settings(args, existing=True)) as perception:
         print(f"Took back: {perception.undo()}.")
 
 
 def _export(args: argparse.Namespace) -> None:
     """Write all lessons to a new file."""
-    folder, _ = memory_and_settings(args)
-    require_memory(folder)
+    folder, _ = memory_and_settings(args, existing=True)
     with closing(StoredLessons(folder / LESSONS_FILE, read_only=True)) as store:
         print(f"Exported {counted(export_lessons(store, args.path), 'view')} to {args.path}.")
 
@@ -133,9 +132,3 @@ def _import(args: argparse.Namespace) -> None:
     )
     if args.sync:
         print(f"Relabelled {counted(imported.relabelled, 'view')}, and forgot {imported.forgotten}.")
-
-
-def _existing(args: argparse.Namespace) -> Perception:
-    folder, settings = memory_and_settings(args)
-    require_memory(folder)
-    return Perception(folder, settings)

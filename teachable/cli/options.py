@@ -48,16 +48,13 @@ def positive(text: str) -> int:
     return int(text)
 
 
-def memory_and_settings(args: argparse.Namespace) -> tuple[Path, Settings]:
+def memory_and_settings(args: argparse.Namespace, *, existing: bool = False) -> tuple[Path, Settings]:
     """The memory's folder is --memory-dir, else the settings' `memory_dir`, else the namespace's default."""
     settings = Settings.load(args.settings) if "settings" in args else Settings()
     given = getattr(args, "memory_dir", "") or settings.nodes.memory_dir
-    return memory_folder(given, getattr(args, "namespace", DEFAULT_NAMESPACE)), settings
-
-
-def require_memory(folder: Path) -> None:
-    """Keep a mistyped folder from passing for an empty memory, or from becoming one."""
-    if not (folder / LESSONS_FILE).exists():
+    folder = memory_folder(given, getattr(args, "namespace", DEFAULT_NAMESPACE))
+    if existing and not (folder / LESSONS_FILE).exists():  # Or a mistyped folder would pass for an empty one.
         raise ValueError(
             f"there is no memory in {folder}. Teach something, or check --memory-dir and --namespace"
         )
+    return folder, settings

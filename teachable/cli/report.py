@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
-from teachable.cli.options import add_memory_options, memory_and_settings, require_memory
+from teachable.cli.options import add_memory_options, memory_and_settings
 from teachable.report import write_report
 
 
@@ -19,7 +19,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     if args.path.suffix.lower() not in (".html", ".htm"):
         raise ValueError(f"the page's name must end in .html, unlike {args.path}. The memory is --memory-dir")
-    folder, settings = memory_and_settings(args)
-    require_memory(folder)
+    folder, settings = memory_and_settings(args, existing=True)
     write_report(folder, args.path, settings)
     print(f"Wrote {args.path.absolute().as_uri()}")

@@ -27,6 +27,7 @@ class ObjectsInSight:
     stamp: float
     views: Mapping[int, View]
     full_views: Mapping[int, View] = field(default_factory=dict)
+    frame_id: str = ""
 
     def resolve_target(self, object_id: int) -> int:
         """Return `object_id`, or for 0 the object that is held up, or else the one nearest the centre."""

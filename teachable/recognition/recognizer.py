@@ -271,7 +271,8 @@ class Recognizer:
         sight = self._fresh_sight()
         object_id = sight.resolve_target(object_id)
         view = sight.views[object_id]
-        crop, place = self._details(object_id) if self._details else (None, None)
+        place = Place(sight.frame_id, tuple(view.box.center.tolist())) if view.box else None
+        crop, place = self._details(object_id) if self._details else (None, place)
         return _Target(replace(view, crop=crop or view.crop), self._store.id_of(view), object_id, place)
 
     def _fresh_sight(self) -> ObjectsInSight:

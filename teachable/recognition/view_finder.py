@@ -20,4 +20,4 @@ class ViewFinder:
     def look(self, frame: Frame) -> ObjectsInSight:
         views = find_views(frame, self._settings)
         thinned = self._tracker.update([view.thinned() for view in views], frame.stamp)
-        return ObjectsInSight(frame.stamp, thinned, dict(zip(thinned, views, strict=True)))
+        return ObjectsInSight(frame.stamp, thinned, dict(zip(thinned, views, strict=True)), frame.frame_id)

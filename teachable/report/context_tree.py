@@ -20,9 +20,9 @@ class ContextNode(NamedTuple):
 
 def read_contexts(folder: Path, table: CategoryTable, settings: ContextSettings) -> list[ContextInfo]:
     """The stored contexts under today's labels, also those that changed while `context_node` was down."""
-    with closing(StoredContexts(folder, settings, read_only=True)) as keeper:
-        keeper.follow(table)
-        return keeper.list_contexts()
+    with closing(StoredContexts(folder, settings, read_only=True)) as stored:
+        stored.follow(table)
+        return stored.list_contexts()
 
 
 def context_tree(contexts: Sequence[ContextInfo]) -> list[ContextNode]:

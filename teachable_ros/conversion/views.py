@@ -52,7 +52,7 @@ def view_from(message: ObjectView) -> View:
 
 def sight_from(message: ObjectViewArray) -> ObjectsInSight:
     views = {view.id: view_from(view).thinned() for view in message.views}
-    return ObjectsInSight(seconds(message.header.stamp), views)
+    return ObjectsInSight(seconds(message.header.stamp), views, frame_id=message.header.frame_id)
 
 
 @refusing()

@@ -155,11 +155,8 @@ class RecognizerNode(ManagedNode):
             message = "This object is unknown. Call teach to name it."
         else:
             message = "Nothing has been taught yet. Call teach first."
-        numbers = {
-            "confidence": float(answer.confidence),
-            "alternatives": label_messages(answer.alternatives),
-        }
-        return {**vars(answer), **numbers, "message": message}
+        confidence, alternatives = float(answer.confidence), label_messages(answer.alternatives)
+        return {**vars(answer), "confidence": confidence, "alternatives": alternatives, "message": message}
 
     def _find_objects(self, request: srv.FindObjects.Request) -> Reply:
         found = self._recognizer.find_objects(
@@ -182,11 +179,8 @@ class RecognizerNode(ManagedNode):
             raise RequestError(
                 ErrorCode.UNKNOWN_ID, f"The last lesson is {table.last_lesson}. Ask for an earlier one."
             )
-        return {
-            **lesson._asdict(),
-            "memory_id": table.memory_id,
-            "view": view_message(0, lesson.view, Header()),
-        }
+        view = view_message(0, lesson.view, Header())
+        return {**lesson._asdict(), "memory_id": table.memory_id, "view": view}
 
 
 def _lesson_reply(taught: Taught) -> Reply:

@@ -13,14 +13,19 @@ from rclpy.clock import Clock, ClockType
 from rclpy.lifecycle import LifecycleNode
 from rclpy.qos import QoSProfile
 from rclpy.timer import Timer
+from std_srvs.srv import Trigger
+from teachable_perception import srv
 
 from object_views.layouts import LayoutError
 from teachable.errors import ErrorCode, RequestError
 from teachable.memory import DEFAULT_NAMESPACE
-from teachable_ros.conversion.services import service_type
 from teachable_ros.runtime.health import Health
 
 Reply = Mapping[str, Any]
+
+
+def service_type(name: str) -> Any:
+    return getattr(srv, name.title().replace("_", ""), Trigger)
 
 
 class GuardedNode(LifecycleNode):

@@ -53,21 +53,9 @@ class LocalGraph(Client):
         parameters = {"memory_dir": str(self.memory_dir), **parameters}
         settings = self.folder / f"{executable}.yaml"
         settings.write_text(json.dumps({"/**": {"ros__parameters": parameters}}, ensure_ascii=False))
-        command = [
-            *(
-                sys.executable,
-                "-c",
-                f"from teachable_ros.{module} import {entry}; raise SystemExit({entry}())",
-            ),
-            *(
-                *arguments,
-                "--ros-args",
-                "-r",
-                f"__ns:={self.node.get_namespace()}",
-                "--params-file",
-                str(settings),
-            ),
-        ]
+        program = f"from teachable_ros.{module} import {entry}; raise SystemExit({entry}())"
+        command = [sys.executable, "-c", program, *arguments, "--ros-args", "--params-file", str(settings)]
+        command += ["-r", f"__ns:={self.node.get_namespace()}"]
         with self.log_of(executable).open("ab") as log:
             self.processes[executable] = subprocess.Popen(
                 command, stdout=log, stderr=log, env={**os.environ, "ROS_LOG_DIR": str(self.folder / "log")}
@@ -105,11 +93,8 @@ class LocalGraph(Client):
 
     def facts(self, name: str) -> dict[str, str]:
         """Return the values in a node's last diagnostics."""
-        return (
-            {item.key: item.value for item in self.diagnostics[name].values}
-            if name in self.diagnostics
-            else {}
-        )
+        values = self.diagnostics[name].values if name in self.diagnostics else ()
+        return {item.key: item.value for item in values}
 
     def log_of(self, executable: str) -> Path:
         return self.folder / f"{executable}.log"
