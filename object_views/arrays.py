@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 import numpy as np
@@ -9,8 +10,11 @@ import numpy as np
 
 def as_points(points: Any) -> np.ndarray:
     """Return `points`, (N, 3) or (H, W, 3), as writable, contiguous float32."""
+    array = _rows_of_three("points", points)
+    if array.dtype == np.float32 and array.flags.carray:
+        return array
     with np.errstate(over="ignore", invalid="ignore"):  # What float32 cannot hold becomes a hole.
-        return np.require(_rows_of_three("points", points), np.float32, ["C", "A", "W"])
+        return np.array(array, np.float32, order="C")
 
 
 def as_colors(colors: Any) -> np.ndarray:
@@ -23,13 +27,13 @@ def as_colors(colors: Any) -> np.ndarray:
                 f"colors must be RGB from 0 to 255, got {array.dtype} from {low} to {high}; "
                 "multiply colours from 0 to 1 by 255"
             )
-    return np.require(array, np.uint8, ["C", "A", "W"])
+    return array if array.dtype == np.uint8 and array.flags.carray else np.array(array, np.uint8, order="C")
 
 
 def as_vector(name: str, vector: Any, length: int = 3) -> np.ndarray:
     """Return `vector` as (length,) finite float64."""
     array = np.asarray(vector, np.float64)
-    if array.shape != (length,) or not np.isfinite(array).all():
+    if array.shape != (length,) or not all(map(math.isfinite, array.tolist())):
         raise ValueError(f"{name} must be {length} finite numbers, got {vector!r}")
     return array
 
@@ -37,7 +41,7 @@ def as_vector(name: str, vector: Any, length: int = 3) -> np.ndarray:
 def as_direction(name: str, vector: Any, length: int = 3) -> np.ndarray:
     """Return `vector` scaled to unit length; one that has it already stays the same to the last bit."""
     array = as_vector(name, vector, length)
-    norm = np.sqrt(array @ array)
+    norm = math.hypot(*array.tolist())
     if norm == 0:
         raise ValueError(f"{name} must not be zero, got {vector!r}")
     return array if abs(norm - 1) < 1e-6 else array / norm

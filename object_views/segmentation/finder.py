@@ -7,8 +7,8 @@ import numpy as np
 from object_views.frame import Frame
 from object_views.segmentation.step1_grid.grid import make_grid
 from object_views.segmentation.step1_grid.raster import rasterize
+from object_views.segmentation.step2_background.contrast import measure_contrast
 from object_views.segmentation.step2_background.support_planes import find_background
-from object_views.segmentation.step2_background.surface_color import measure_contrast
 from object_views.segmentation.step3_parts.foreground import measure_foreground
 from object_views.segmentation.step3_parts.parts import measure_parts
 from object_views.segmentation.step3_parts.patches import find_patches, label_convex_parts

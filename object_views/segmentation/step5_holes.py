@@ -5,14 +5,14 @@ from __future__ import annotations
 import numpy as np
 
 from object_views.kernel import kernel
+from object_views.segmentation.step2_background.contrast import LOG_LEVELS, Contrast
 from object_views.segmentation.step2_background.support_planes import HOLE, Background
-from object_views.segmentation.step2_background.surface_color import LOG_LEVELS, Contrast
 from object_views.segmentation.step3_parts.contact import find_contact
 from object_views.segmentation.step3_parts.foreground import Foreground
 from object_views.segmentation.step3_parts.parts import Parts, join_parts
 from object_views.segmentation.step3_parts.relief import LOW
 
-BLACK = LOG_LEVELS[25]
+BLACK = LOG_LEVELS[20]
 """What is darker than this may well return no light to the sensor."""
 FRAGMENT = 0.5
 """A part that gains more than this share of its size is only a fragment of something."""

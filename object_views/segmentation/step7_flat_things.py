@@ -9,8 +9,8 @@ import numpy as np
 
 from object_views.kernel import kernel
 from object_views.segmentation.step1_grid.grid import Grid
+from object_views.segmentation.step2_background.contrast import Contrast
 from object_views.segmentation.step2_background.support_planes import Background
-from object_views.segmentation.step2_background.surface_color import Contrast
 from object_views.segmentation.step6_selection.selection import Thing, Things
 
 TOUCH = 0.03
@@ -23,12 +23,15 @@ MIN_CELLS, MIN_WIDTH = 60, 3.0
 """Smaller and narrower pieces, in cells, are specks and cables."""
 SHARP = 1.5
 """Across a thing's outline the difference in colour rises by this much. Glare and soft shadows fade out."""
+MAX_SLENDERNESS = 25
+"""What is more than this many times as long as wide is a cable or a seam."""
 MAX_OPEN = 0.25
 """Along at most this share of its outline, a thing is at the end of the surface."""
 APART, ATTACHED = 0.15, 0.4
-"""A narrow piece is a thing if it touches others along less than the first share of its outline.
+"""A piece that touches others along more than the first share of its outline is mostly a reflection.
 
-Any piece that touches one along more than the second belongs to that one.
+It is a thing only if it is broad and very sharp. One that touches a flat thing so, or a raised one along more
+than the second share, belongs to that.
 """
 _SQUARE = np.ones((2, 2), np.uint8)
 
@@ -70,9 +73,11 @@ def add_flat_things(things: Things, grid: Grid, background: Background, contrast
     width, contact = 2 * pieces.area / outline, pieces.contact.max(axis=1) / outline
     low, sharp = pieces.low > pieces.area / 3, pieces.step > SHARP
     attached = (contact > ATTACHED) & (sharp | low | (contact > 2 * ATTACHED))
+    attached |= pieces.contact[:, things.count :].max(axis=1) > APART * outline
     distinct = sharp & (pieces.area > MIN_CELLS) & (width > MIN_WIDTH) & (pieces.open < MAX_OPEN * outline)
+    distinct &= outline / 2 < MAX_SLENDERNESS * width
     apart = (pieces.contact.sum(axis=1) + pieces.occluded < APART * outline) | (
-        width > max(broad / 2, 2 * MIN_WIDTH)
+        (width > max(broad / 2, 2 * MIN_WIDTH)) & (pieces.step > 2 * SHARP)
     )
     new = ~attached & (low | (distinct & apart))
 

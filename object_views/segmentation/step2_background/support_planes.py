@@ -27,6 +27,7 @@ MIN_SUPPORT = 0.2
 SHOWN_LENGTH, FACING = 0.35, np.cos(np.radians(30))
 """A shorter plane, in metres, that faces the camera is something shown to it."""
 MARGIN = 5
+"""A plane may go on for this many blocks beyond the convex hull of those found on it."""
 DEFAULT_NOISE = 0.002
 """That of a structured-light camera, for frames with no plane to measure it on."""
 _OUTLINE_NORMALS = np.array([(np.cos(angle), np.sin(angle)) for angle in np.radians(np.arange(0, 360, 10))])
@@ -38,7 +39,7 @@ class Support:
 
     Attributes:
         plane: In optical axes.
-        region: uint8 image of the blocks in and just round its convex hull.
+        region: uint8 image of the blocks: 2 in its convex hull, 1 within `MARGIN` of that, else 0.
         depth: That of its middle in the image, in metres.
         level: How far below the camera it is, in metres.
         slope: (3,) its rise per metre along the room's axes.
@@ -185,7 +186,7 @@ def _roughness(plane: Plane) -> float:
 
 
 def _region(plane: Plane, grid: Grid) -> np.ndarray:
-    """Return an image of the blocks that the plane's convex hull covers, or nearly."""
+    """Return `Support.region`."""
     covered = np.zeros([side // BLOCK for side in grid.points.shape[:2]], np.uint8)
     rows, columns = np.divmod(plane.blocks[plane.rim], covered.shape[1] + 2)
     cv2.fillConvexPoly(covered, cv2.convexHull(np.column_stack([columns, rows]).astype(np.int32) - 1), (1,))

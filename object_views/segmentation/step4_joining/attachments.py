@@ -17,7 +17,6 @@ from object_views.segmentation.step4_joining.shape import Shape
 
 # Areas as the camera sees them, in square metres.
 COIN, MATCHBOX, EGG, FIST, HAND = 5e-4, 2e-3, 5e-3, 7.5e-3, 2e-2
-CRUMB_CELLS = 40
 THIN = 0.02
 """A part thinner than this, in metres, does not stand by itself."""
 NECK, TAPER = 0.08, 0.7
@@ -58,14 +57,6 @@ class _Joint(NamedTuple):
         if host.raised or part.center[2] < host.top or part.bottom > host.top + SEAM:
             return False
         return bool(part.lower_end[-1, 2] > host.top - SEAM / 2)
-
-
-def find_crumbs(parts: Parts) -> list[tuple[int, int]]:
-    """Pair each part too small to have a shape, and well in contact, with the one that it touches most."""
-    small = (parts.area < COIN) | (np.diff(parts.starts) < CRUMB_CELLS)
-    touch = parts.touch * (parts.area > parts.area[:, None])
-    crumbs = np.flatnonzero(small & (touch.sum(axis=1) > parts.outline / 4))
-    return list(zip(crumbs.tolist(), touch[crumbs].argmax(axis=1).tolist(), strict=True))
 
 
 def find_attachments(
@@ -129,12 +120,6 @@ def _is_same_material(joint: _Joint) -> bool:
     )
 
 
-def _is_inlay(joint: _Joint) -> bool:
-    """Set into a host of just the same colours, as a dent or a patch of bad depth is."""
-    set_in = joint.contact > 0.35 and joint.part.area < joint.host.area / 2
-    return set_in and joint.likeness > 0.75 and joint.in_full_sight
-
-
 def _is_on_a_neck(joint: _Joint) -> bool:
     """On a narrow tip, where nothing loose would stay: a cap, or the head of a drill on its grip."""
     part, host = joint.part, joint.host
@@ -149,15 +134,6 @@ def _is_on_a_foot(joint: _Joint) -> bool:
     return _is_neck(part, part.lower_end) or (
         max(part.area, host.area) < FIST and part.taper(part.upper_end)[1] < TAPER
     )
-
-
-def _is_lid(joint: _Joint) -> bool:
-    """Flat, on something tall, and of just its outline."""
-    part, host = joint.part, joint.host
-    height = part.top - part.bottom
-    if not (height < min(SEAM, (host.top - host.bottom) / 3) and joint.on_top):
-        return False
-    return 0.8 < part.width / host.width < 1.35
 
 
 def _is_base(joint: _Joint) -> bool:
@@ -196,9 +172,7 @@ _RULES = (
     _is_sliver,
     _is_handle,
     _is_same_material,
-    _is_inlay,
     _is_base,
-    _is_lid,
     _is_on_a_neck,
     _is_on_a_foot,
     _is_on_a_limb,

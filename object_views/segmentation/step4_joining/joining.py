@@ -6,7 +6,7 @@ from object_views.segmentation.step2_background.support_planes import Background
 from object_views.segmentation.step3_parts.contact import find_contact
 from object_views.segmentation.step3_parts.foreground import Foreground
 from object_views.segmentation.step3_parts.parts import Parts, join_parts
-from object_views.segmentation.step4_joining.attachments import find_attachments, find_crumbs
+from object_views.segmentation.step4_joining.attachments import find_attachments
 from object_views.segmentation.step4_joining.containers import Rim, find_containers
 from object_views.segmentation.step4_joining.occlusions import find_continuations
 
@@ -17,7 +17,6 @@ def join_into_things(
     """Return the whole things that convex `parts` make, and the rims of those that are containers."""
     rims, walls, contents = find_containers(foreground, parts)
     parts = join_parts(parts, walls)
-    parts = join_parts(parts, find_crumbs(parts))
     parts = join_parts(parts, find_continuations(foreground, parts, max_size))
     for _ in range(3):  # What a part is fixed to may itself be fixed to another.
         containers = parts.labels[[rim.cell for rim in rims]].tolist()

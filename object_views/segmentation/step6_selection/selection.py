@@ -59,8 +59,8 @@ def select_things(
 ) -> Things:
     """Return the `parts` that stand on a surface, and what is held. The (n,) `labels` have their holes filled."""
     contact, count = find_contact(parts, background), len(parts.area)
-    distinct = np.bincount(labels[labels >= 0], minlength=count) >= MIN_CELLS
-    distinct &= has_steep_sides(foreground, parts, contact, background)
+    sizes = np.bincount(labels[labels >= 0], minlength=count)
+    distinct = (sizes >= MIN_CELLS) & has_steep_sides(foreground, parts, contact, background)
     standing = distinct & find_standing(foreground, parts, contact, background, settings.max_size)
     raised = (contact.middle > LOW) & (distinct | (contact.top > UNSEEN_BASE) | ~contact.grounded)
     for rim in rims:
@@ -75,7 +75,8 @@ def select_things(
         low=np.r_[standing & ~raised, False].take(labels),
     )
     owners = parts.labels[patches.cell]
-    stands = np.r_[standing & (contact.bottom < UNSEEN_BASE), False][owners]
+    reaches_down = (contact.bottom < UNSEEN_BASE) | (sizes > 2 * np.diff(parts.starts))
+    stands = np.r_[standing & reaches_down, False][owners]
     if grips := find_grips(patches, stands, background, settings.hold_range, foreground.colored):
         _add_held_things(things, grips, patches, owners)
     return things

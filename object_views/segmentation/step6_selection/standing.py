@@ -13,6 +13,8 @@ from object_views.segmentation.step6_selection.surroundings import Surroundings,
 
 UNSEEN_BASE = 0.08
 """So much of a thing's base, in metres, may have no depth, as glass and black plastic have none."""
+EDGE = 0.07
+"""A thing that is seen to meet its surface may be this far beyond what is seen of it, in metres."""
 SLIM, LEG_HEIGHT, ARM_LENGTH = 0.09, 0.38, 0.25
 """Arms and legs are narrower than the first, in metres. Legs are taller than the second, and arms longer."""
 HIGHEST_PILE = 1.3
@@ -26,7 +28,7 @@ def find_standing(
     around = find_surroundings(foreground, parts, contact)
     furniture = _is_out_of_place(parts, contact, around, background, max_size)
     over = contact.inset > 0
-    firm = contact.grounded & (over | (around.on_support > parts.outline / 8))
+    firm = contact.grounded & (over | ((around.on_support > parts.outline / 8) & (contact.inset > -EDGE)))
     firm |= (over | around.cut) & _hides_its_base(foreground, parts, contact, background.axes[2])
     firm &= ~furniture
     above = parts.center[:, None, 2] > parts.center[:, 2]

@@ -45,7 +45,7 @@ def _tightest(points: np.ndarray, axes: np.ndarray) -> tuple[float, float, np.nd
             placed[axis, k] = (
                 axes[axis, 0] * points[i, 0] + axes[axis, 1] * points[i, 1] + axes[axis, 2] * points[i, 2]
             )
-    angle = _tightest_angle(placed[0], placed[1])
+    angle = _tightest_angle(placed[0, ::3], placed[1, ::3])
     cosine, sine = np.cos(angle), np.sin(angle)
     for k in range(count):
         placed[0, k], placed[1, k] = (

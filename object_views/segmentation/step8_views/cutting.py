@@ -53,29 +53,40 @@ def cut_out(
         int(label),
         window,
     )
-    points = _take(points, indices)
-    if len(holes := np.flatnonzero(filled)):
-        rows, columns = np.divmod(indices[holes], raster.first.shape[1])
-        first_x, across, first_y, down = raster.rays
-        rays = np.column_stack([first_x + across * columns, first_y + down * rows, np.ones(len(holes))])
-        points[holes] = rays * filled[holes, None] @ raster.to_optical
+    points, colors = _take(
+        points, colors, indices, filled, raster.first.shape[1], raster.rays, raster.to_optical
+    )
     return Cutout(
         indices,
         points,
-        None if frame.colors is None else _take(colors, indices),
+        colors if grid.colored else None,
         None if len(raster.following) else mask,
         (left, top),
     )
 
 
 @kernel
-def _take(rows: np.ndarray, indices: np.ndarray) -> np.ndarray:
-    """Return `rows[indices]` of (N, 3) rows, several times as fast as NumPy does."""
-    taken = np.empty((len(indices), 3), rows.dtype)
+def _take(
+    points: np.ndarray,
+    colors: np.ndarray,
+    indices: np.ndarray,
+    filled: np.ndarray,
+    width: int,
+    rays: np.ndarray,
+    to_optical: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the points and colours at `indices`. A hole gets the point on its ray at its `filled` depth."""
+    taken, painted = np.empty((len(indices), 3), np.float32), np.empty((len(indices), 3), np.uint8)
     for k in range(len(indices)):
-        i = np.uint32(indices[k])
-        taken[k, 0], taken[k, 1], taken[k, 2] = rows[i, 0], rows[i, 1], rows[i, 2]
-    return taken
+        i, z = np.uint32(indices[k]), filled[k]
+        taken[k, 0], taken[k, 1], taken[k, 2] = points[i, 0], points[i, 1], points[i, 2]
+        if len(colors):
+            painted[k, 0], painted[k, 1], painted[k, 2] = colors[i, 0], colors[i, 1], colors[i, 2]
+        if z > 0:
+            x, y = z * (rays[0] + rays[1] * (i % width)), z * (rays[2] + rays[3] * (i // width))
+            for axis in range(3):
+                taken[k, axis] = x * to_optical[0, axis] + y * to_optical[1, axis] + z * to_optical[2, axis]
+    return taken, painted
 
 
 @kernel

@@ -8,8 +8,8 @@ from object_views.crop import Crop
 from object_views.frame import Frame
 from object_views.segmentation.step1_grid.grid import Grid
 from object_views.segmentation.step1_grid.raster import Raster
+from object_views.segmentation.step2_background.contrast import Contrast
 from object_views.segmentation.step2_background.support_planes import Background
-from object_views.segmentation.step2_background.surface_color import Contrast
 from object_views.segmentation.step6_selection.selection import Things
 from object_views.segmentation.step8_views.boxes import fit_box
 from object_views.segmentation.step8_views.cutting import cut_out
