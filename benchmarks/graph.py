@@ -1,4 +1,4 @@
-"""Measures the whole graph on the simulated camera at 30 Hz, with 10 objects in sight and 100 taught."""
+"""Measures the whole graph at 30 Hz, with 100 things taught, on the simulated camera or on a real frame."""
 
 from __future__ import annotations
 
@@ -15,7 +15,9 @@ import psutil
 from teachable_perception.msg import RecognizedObjectArray
 
 from teachable import Perception
-from teachable.simulation import Room, SimulatedCamera, facing_table, make_room, orbit, random_thing
+from teachable.readers.depth_images import CAMERA_FILE, read_camera
+from teachable.readers.images import image_beside, read_color, read_depth
+from teachable.simulation import Room, Shot, SimulatedCamera, facing_table, make_room, orbit, random_thing
 from teachable.terminal.progress import progress
 from teachable_ros.camera.output import Messages, as_cloud, as_images
 from teachable_ros.camera.presets import NODES
@@ -50,13 +52,23 @@ def teach_a_hundred(folder: Path) -> None:
                     perception.teach(name, object_id=objects[np.argmin(distances)].id)
 
 
-def film(room: Room, size: str, input: str, scene: str) -> list[Messages]:
+def simulated_film(size: str, scene: str) -> list[Shot]:
     """Render ahead, so that ray casting takes no core. The moving camera swings at 15 degrees a second."""
-    camera = SimulatedCamera(*SIZES[size])
+    camera, room = SimulatedCamera(*SIZES[size]), table_of_ten(0)
     poses = orbit(RATE + 1, -7.5, 7.5) if scene == "moving" else [facing_table()] * 8
-    shots = (camera.render(room, pose) for pose in poses)
-    frames = [as_images(shot) if input == "images" else as_cloud(shot.frame) for shot in shots]
-    return frames + frames[-2:0:-1]
+    return [camera.render(room, pose) for pose in poses]
+
+
+def real_film(path: Path, scene: str) -> list[Shot]:
+    """One real frame with fresh noise each time. The moving camera pans over it by 2 pixels a frame."""
+    depth, color = read_depth(path), read_color(image_beside(path, "color"))
+    camera, random, shots = read_camera(path.with_name(CAMERA_FILE)), np.random.default_rng(0), []
+    for shift in range(-RATE, RATE + 1, 2) if scene == "moving" else [0] * 8:
+        noisy = np.rint(depth + random.normal(0, 1, depth.shape) * (depth > 5)).astype(np.uint16)
+        grainy = np.clip(color + random.normal(0, 2, color.shape), 0, 255).astype(np.uint8)
+        images = (np.roll(image, shift, axis=1) for image in (noisy, grainy))
+        shots.append(Shot(*images, None, 0.0, camera, None, None))
+    return shots
 
 
 class Meter:
@@ -116,11 +128,15 @@ def main() -> None:
     for name, choices in CHOICES.items():
         parser.add_argument(f"--{name}", nargs="+", choices=choices, default=choices)
     parser.add_argument("--seconds", type=float, default=15)
+    parser.add_argument("--frame", type=Path, metavar="NAME_depth.png", help="show this real frame instead")
     args = parser.parse_args()
     with local_ros(), tempfile.TemporaryDirectory() as memory:
         teach_a_hundred(Path(memory))
-        for size, input, scene in itertools.product(args.size, args.input, args.scene):
-            frames = film(table_of_ten(0), size, input, scene)
+        sizes = ["real"] if args.frame else args.size
+        for size, input, scene in itertools.product(sizes, args.input, args.scene):
+            shots = real_film(args.frame, scene) if args.frame else simulated_film(size, scene)
+            frames = [as_images(shot) if input == "images" else as_cloud(shot.frame) for shot in shots]
+            frames += frames[-2:0:-1]
             for layout in args.layout:
                 figures = measure(Path(memory), frames, layout, input, args.seconds)
                 print_row(f"{size} {input} {scene} {layout}", figures)

@@ -5,7 +5,7 @@ from object_views.crop import Crop
 from object_views.frame import Frame
 from object_views.segmentation.finder import find_views
 from object_views.settings import ViewSettings
-from object_views.tracker import Tracker
+from object_views.tracking.tracker import Tracker
 from object_views.view import View
 from object_views.warming import warm_up
 

@@ -10,7 +10,7 @@ import numpy as np
 from object_views.frame import Frame
 from object_views.layouts import Intrinsics, decode_cloud, frame_from_depth
 from object_views.segmentation.finder import find_views
-from object_views.tracker import Tracker
+from object_views.tracking.tracker import Tracker
 
 
 def warm_up() -> None:
@@ -23,7 +23,9 @@ def warm_up() -> None:
     depth = np.where(from_bowl < 18, 890 - from_bowl**2 / 5, 900).astype(np.uint16)
     depth[100:110, 10:30] = 895  # a ripple,
     depth[60:90, 70:100] = depth[70:80, 100:] = 400  # and an arm that holds a box.
-    frame = frame_from_depth(depth, np.zeros((120, 160, 3), np.uint8), Intrinsics(160, 120, 200, 200, 80, 60))
+    color = np.where(depth[..., None] == 400, (40, 90, 200), 128).astype(np.uint8)
+    color[70:80, 100:] = 30
+    frame = frame_from_depth(depth, color, Intrinsics(160, 120, 200, 200, 80, 60))
     off_the_grid = Frame(frame.points.reshape(-1, 3) + np.float32(0.01))
     tracker = Tracker()
     for each in (frame, _through_a_message(frame), off_the_grid):

@@ -2,24 +2,34 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 import numpy as np
 
 from object_views.frame import Frame
-from object_views.segmentation.step1_grid.grid import make_grid
-from object_views.segmentation.step1_grid.raster import rasterize
-from object_views.segmentation.step2_background.contrast import measure_contrast
-from object_views.segmentation.step2_background.support_planes import find_background
+from object_views.segmentation.step1_grid.grid import Grid, make_grid
+from object_views.segmentation.step1_grid.raster import Raster, rasterize
+from object_views.segmentation.step2_background.contrast import Contrast, measure_contrast
+from object_views.segmentation.step2_background.support_planes import Background, find_background
 from object_views.segmentation.step3_parts.foreground import measure_foreground
 from object_views.segmentation.step3_parts.parts import measure_parts
 from object_views.segmentation.step3_parts.patches import find_patches, label_convex_parts
 from object_views.segmentation.step3_parts.relief import without_ripples
 from object_views.segmentation.step4_joining.joining import join_into_things
 from object_views.segmentation.step5_holes import fill_holes
-from object_views.segmentation.step6_selection.selection import select_things
+from object_views.segmentation.step6_selection.selection import Things, select_things
 from object_views.segmentation.step7_flat_things import add_flat_things
 from object_views.segmentation.step8_views.views import make_views
 from object_views.settings import ViewSettings
 from object_views.view import View
+
+
+class Segmentation(NamedTuple):
+    """What is where on a grid."""
+
+    background: Background
+    contrast: Contrast
+    things: Things
 
 
 def find_views(frame: Frame, settings: ViewSettings | None = None) -> list[View]:
@@ -33,7 +43,11 @@ def find_views(frame: Frame, settings: ViewSettings | None = None) -> list[View]
     if raster is None:
         return []
     grid = make_grid(frame, raster, settings.min_range)
+    return views_of(segment(frame, raster, grid, settings), frame, raster, grid, settings)
 
+
+def segment(frame: Frame, raster: Raster, grid: Grid, settings: ViewSettings) -> Segmentation:
+    """Steps 2 to 7: label the things on a grid."""
     background = find_background(grid, None if frame.up is None else raster.to_optical @ frame.up, settings)
     contrast = measure_contrast(grid, background, settings.max_size)
 
@@ -45,8 +59,14 @@ def find_views(frame: Frame, settings: ViewSettings | None = None) -> list[View]
     parts, labels = fill_holes(foreground, parts, background, contrast)
     things = select_things(foreground, patches, parts, labels, rims, background, settings)
     add_flat_things(things, grid, background, contrast)
+    return Segmentation(background, contrast, things)
 
-    views = make_views(frame, raster, grid, background, contrast, things)
+
+def views_of(
+    found: Segmentation, frame: Frame, raster: Raster, grid: Grid, settings: ViewSettings
+) -> list[View]:
+    """Step 8: cut the things out of a frame."""
+    views = make_views(frame, raster, grid, *found)
     return [view for view in views if _is_within_limits(view, settings)]
 
 

@@ -9,11 +9,13 @@ from object_views.segmentation.step2_background.contrast import LOG_LEVELS, Cont
 from object_views.segmentation.step2_background.support_planes import HOLE, Background
 from object_views.segmentation.step3_parts.contact import find_contact
 from object_views.segmentation.step3_parts.foreground import Foreground
-from object_views.segmentation.step3_parts.parts import Parts, join_parts
+from object_views.segmentation.step3_parts.parts import HUES, Parts, join_parts
 from object_views.segmentation.step3_parts.relief import LOW
 
-BLACK = LOG_LEVELS[20]
-"""What is darker than this may well return no light to the sensor."""
+BLACK, MOSTLY = LOG_LEVELS[20], 0.7
+"""What is darker than the first may return no light. A part is black if the second share of it is."""
+HIGHEST = 0.35
+"""Round a part that begins higher above its surface, in metres, the holes are an unseen table."""
 FRAGMENT = 0.5
 """A part that gains more than this share of its size is only a fragment of something."""
 MAX_STEP = 0.1
@@ -28,12 +30,13 @@ def fill_holes(
     Returns:
         The joined parts, and (n,) the part of each cell, be it measured or a hole, or -1.
     """
-    raised = find_contact(parts, background).middle > LOW
-    black = (contrast.colors[..., 0] < BLACK) & (contrast.support < 0) & contrast.colored_holes
+    contact = find_contact(parts, background)
+    over_a_surface, is_black = contact.bottom < HIGHEST, parts.palette[:, HUES] > MOSTLY
     # Where no surface is behind a hole to compare it with, only black spreads, and only into black.
+    black = (contrast.colors[..., 0] < BLACK) & (contrast.support < 0) & contrast.colored_holes
     kinds = ((contrast.difference > 1) + 2 * black.view(np.uint8)).ravel() * (foreground.kinds == HOLE)
-    seeds = parts.border[raised[parts.labels[parts.border]]]
-    sources, filled = _spread(seeds, kinds, contrast.colors.reshape(-1, 3), BLACK, foreground.width)
+    enters = (contact.middle > LOW) * ((over_a_surface | is_black) + 2 * is_black)
+    sources, filled = _spread(parts.border, parts.labels, enters, kinds, foreground.width)
 
     sizes = np.diff(parts.starts)
     totals = sizes + np.bincount(parts.labels[sources[filled]], minlength=len(sizes))
@@ -47,21 +50,25 @@ def fill_holes(
 
 @kernel
 def _spread(
-    seeds: np.ndarray, kinds: np.ndarray, colors: np.ndarray, black: float, width: int
+    border: np.ndarray, labels: np.ndarray, enters: np.ndarray, kinds: np.ndarray, width: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Search breadth first. Return (n,) the seed that reached each cell or -1, and the holes reached."""
+    """Search breadth first from the parts' `border`, into the holes whose bit of `kinds` each part `enters`.
+
+    Returns:
+        (n,) the cell of the border that reached each cell, or -1; and the holes reached.
+    """
     sources, queue = np.full(len(kinds), -1, np.int32), np.empty(len(kinds), np.int32)
-    for k, i in enumerate(seeds):
+    for k, i in enumerate(border):
         sources[i], queue[k] = i, i
-    visited, count = 0, len(seeds)
+    visited, count = 0, len(border)
     while visited < count:
         i = queue[visited]
         visited += 1
         for j in (i - 1, i + 1, i - width, i + width):
-            if kinds[j] and sources[j] < 0 and (kinds[j] == 1 or colors[sources[i], 0] < black):
+            if kinds[j] & enters[labels[sources[i]]] and sources[j] < 0:
                 sources[j], queue[count] = sources[i], j
                 count += 1
-    return sources, queue[len(seeds) : count]
+    return sources, queue[len(border) : count]
 
 
 @kernel

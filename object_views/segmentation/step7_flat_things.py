@@ -79,7 +79,7 @@ def add_flat_things(things: Things, grid: Grid, background: Background, contrast
     apart = (pieces.contact.sum(axis=1) + pieces.occluded < APART * outline) | (
         (width > max(broad / 2, 2 * MIN_WIDTH)) & (pieces.step > 2 * SHARP)
     )
-    new = ~attached & (low | (distinct & apart))
+    new = ~attached & ((low & (pieces.area > MIN_CELLS / 2)) | (distinct & apart))
 
     owners = np.r_[np.arange(things.count), np.where(new, things.count + np.arange(count), -1)]
     for piece in np.flatnonzero(attached)[::-1]:  # Broad ones first, as narrow ones may belong to them.

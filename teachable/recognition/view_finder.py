@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from object_views import Frame, Tracker, ViewSettings, find_views
+from object_views import Frame, Tracker, ViewSettings
+from object_views.tracking.video import VideoSegmenter
 from teachable.recognition.objects_in_sight import ObjectsInSight
 
 
@@ -11,6 +12,7 @@ class ViewFinder:
 
     def __init__(self, settings: ViewSettings, first_id: int = 1) -> None:
         self._settings = settings
+        self._segmenter = VideoSegmenter()
         self._tracker = Tracker(first_id)
 
     @property
@@ -18,6 +20,6 @@ class ViewFinder:
         return self._tracker.next_id
 
     def look(self, frame: Frame) -> ObjectsInSight:
-        views = find_views(frame, self._settings)
+        views = self._segmenter.find_views(frame, self._settings)
         thinned = self._tracker.update([view.thinned() for view in views], frame.stamp)
         return ObjectsInSight(frame.stamp, thinned, dict(zip(thinned, views, strict=True)), frame.frame_id)

@@ -20,7 +20,10 @@ PATTERN = 0.15
 GLASS_CELLS, GLASS, GLASS_DIFFERENCE = 7, 0.7, 2.5
 """Where holes fill most of a square of the first side and differ by the second, each differs by the third."""
 DARKEST_SHADOW, SHADOW_TINT = 1.0, 0.3
-"""A shadow lowers the log brightness by less than the first, and changes the hue by this share of that."""
+"""A shadow lowers the log brightness by less than the first, and changes the hue by the second share of that.
+
+It changes that of a vivid surface more, as dark colours count as greyer.
+"""
 
 
 class Contrast(NamedTuple):
@@ -95,7 +98,9 @@ def _whitening(residuals: np.ndarray, on_plane: np.ndarray, side: int) -> np.nda
     covariances = sums[full] / counts[full, None, None] / np.outer(VISIBLE, VISIBLE)
     plainer = covariances[covariances.trace(axis1=1, axis2=2).argsort()[: len(covariances) // 3 + 1]]
     variances, axes = np.linalg.eigh(plainer.sum(axis=0) / max(len(plainer), 1))
-    return (axes.T / VISIBLE / np.sqrt(np.maximum(DEVIATIONS**2 * variances, 1))[:, None]).astype(np.float32, order="C")
+    return (axes.T / VISIBLE / np.sqrt(np.maximum(DEVIATIONS**2 * variances, 1))[:, None]).astype(
+        np.float32, order="C"
+    )
 
 
 @kernel
@@ -134,11 +139,18 @@ def _compare(
         for u in range(width):
             if kind[u] != own:
                 inside = near[np.uint32(u) // np.uint32(side)]
-                if support[u] >= 0 or not ((kind[u] == raised and inside > 0) or (kind[u] == hole and inside > 1)):
+                if support[u] >= 0 or not (
+                    (kind[u] == raised and inside > 0) or (kind[u] == hole and inside > 1)
+                ):
                     continue
             light, red, blue = row[u, 0], row[u, 1], row[u, 2]
-            a, b, c = aa * light + ab * red + ac * blue, ba * light + bb * red + bc * blue, ca * light + cb * red + cc * blue
+            a, b, c = (
+                aa * light + ab * red + ac * blue,
+                ba * light + bb * red + bc * blue,
+                ca * light + cb * red + cc * blue,
+            )
             support[u], difference[u] = own, np.sqrt(a * a + b * b + c * c)
             if difference[u] > 1 and -DARKEST_SHADOW < light < 0:
-                tint = SHADOW_TINT * (0.25 - light)
+                color = contrast.colors[top + v, left + u]
+                tint = SHADOW_TINT * (0.25 - light) * (1 + np.hypot(color[1] - red, color[2] - blue) ** 2)
                 contrast.shaded[top + v, left + u] = red * red + blue * blue < tint * tint

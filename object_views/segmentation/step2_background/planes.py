@@ -59,14 +59,23 @@ def find_planes(grid: Grid, small: float, large: float) -> list[Plane]:
     wanted = (fits[order, 6] > 0) & ((fits[order, 4] > min(large, small)) | (order == order[:1]))
     for index in order[wanted][:MAX_PLANES]:
         blocks = np.flatnonzero(owner == index)
-        rows, rim = blocks // row_length, np.ones(len(blocks), bool)
-        rim[1:-1] = rows[:-2] != rows[2:]
-        planes.append(
-            Plane(
-                fits[index, :3], fits[index, 3], blocks, points.take(blocks, axis=0), rim, *fits[index, 4:6]
-            )
-        )
+        planes.append(_plane(fits[index], blocks, points.take(blocks, axis=0), row_length))
     return sorted(planes, key=lambda plane: -len(plane.blocks))
+
+
+def joined(one: Plane, other: Plane, grid: Grid) -> Plane:
+    """Return the plane that fits the blocks of both."""
+    blocks, first = np.unique(np.r_[one.blocks, other.blocks], return_index=True)
+    points, fit = np.vstack([one.points, other.points])[first], np.r_[one.normal, one.distance, 0, 0, 0]
+    _fit(points, np.arange(len(points)), fit)
+    fit[4:6] = _sides(points, np.arange(len(points)))
+    return _plane(fit, blocks, points, grid.points.shape[1] // BLOCK + 2)
+
+
+def _plane(fit: np.ndarray, blocks: np.ndarray, points: np.ndarray, row_length: int) -> Plane:
+    rows, rim = blocks // row_length, np.ones(len(blocks), bool)
+    rim[1:-1] = rows[:-2] != rows[2:]
+    return Plane(fit[:3], fit[3], blocks, points, rim, *fit[4:6])
 
 
 @kernel
@@ -238,7 +247,7 @@ def _join_coplanar(
                 offsets[owner[i]] += _offset(points, i, host)
         members, count = np.empty(len(points), np.int64), 0
         for other in order[rank + 1 :]:
-            if offsets[other] < fits[other, 6] * (2 if fits[other, 4] > large else 1):
+            if offsets[other] < fits[other, 6]:
                 host[4], host[5], fits[other, 6] = (
                     max(host[4], fits[other, 4]),
                     max(host[5], fits[other, 5]),

@@ -9,7 +9,7 @@ import numpy as np
 
 from object_views.kernel import kernel
 from object_views.segmentation.step1_grid.grid import BLOCK, Grid
-from object_views.segmentation.step2_background.planes import Plane, find_planes
+from object_views.segmentation.step2_background.planes import Plane, find_planes, joined
 from object_views.settings import ViewSettings
 
 OUTSIDE, HOLE, FOREGROUND, DISTANT = -3, -2, -1, 127
@@ -20,6 +20,8 @@ UPRIGHT_CAMERA = 3.0
 """How strongly, without TF, a plane that faces the top of the image is preferred to a larger one."""
 SEAT_HEIGHT, SEAT_SIDE = 0.25, 0.27
 """A level plane this high above the floor and this wide, in metres, is furniture whatever its length."""
+SAME_LEVEL = 0.02
+"""Level planes side by side, whose heights differ by less than this in metres, are one warped surface."""
 MIN_CLEARANCE = 0.004
 """Real tables and lenses are not flat to better than this, in metres."""
 MIN_SUPPORT = 0.2
@@ -103,11 +105,8 @@ def find_background(grid: Grid, up: np.ndarray | None, settings: ViewSettings) -
     ]
     planes = [plane for plane in planes if plane in large or not _is_shown(plane, grid)]
     up = _find_up(planes, up)
-    axes, supports = _level_axes(up), list[Support]()
-    level = [plane for plane in planes if plane.normal @ up > LEVEL]
-    for plane in sorted(level, key=lambda plane: plane.points.mean(axis=0) @ up):
-        if plane in large or not _is_top_of_a_thing(plane, supports, axes, settings.max_size):
-            supports.insert(0, _support(plane, _region(plane, grid), _roughness(plane), axes))
+    axes, level = _level_axes(up), [plane for plane in planes if plane.normal @ up > LEVEL]
+    supports = _find_supports(level, large, grid, axes, settings.max_size)
     walls = [plane for plane in large if plane not in level]
     fixtures = [support.plane for support in supports] + walls
     regions = [support.region for support in supports] + [_region(plane, grid) for plane in walls]
@@ -148,27 +147,39 @@ def _find_up(planes: list[Plane], hint: np.ndarray | None) -> np.ndarray:
     return _find_up(planes, max(planes, key=evidence).normal)
 
 
-def _is_top_of_a_thing(plane: Plane, lower: list[Support], axes: np.ndarray, max_size: float) -> bool:
-    """However little of a table or a shelf is seen, it is far above the next surface, or none is below it."""
-    center = plane.points.mean(axis=0, keepdims=True) @ axes.T
-    tallest = SEAT_HEIGHT if plane.width > SEAT_SIDE else max_size
-    return any(
-        center[0, 2] - support.height_under(center) < tallest and support.inset(center) > -MIN_SUPPORT
-        for support in lower
-    )
+def _find_supports(
+    level: list[Plane], large: list[Plane], grid: Grid, axes: np.ndarray, max_size: float
+) -> list[Support]:
+    """Return, highest first, the surfaces among the `level` planes. The others are the tops of things.
+
+    However little of a table or a shelf is seen, it is far above the next surface, or none is below it.
+    """
+    centers = {plane: plane.points.mean(axis=0, keepdims=True) @ axes.T for plane in level}
+    supports: list[Support] = []
+    for plane in sorted(level, key=lambda plane: centers[plane][0, 2]):
+        heights = [(centers[plane][0, 2] - below.height_under(centers[plane]))[0] for below in supports]
+        insets = [below.inset(centers[plane])[0] for below in supports]
+        tallest = SEAT_HEIGHT if plane.width > SEAT_SIDE else max_size
+        if supports and heights[0] < SAME_LEVEL and (plane in large or insets[0] < 0):
+            supports[0] = _support(joined(supports[0].plane, plane, grid), grid, axes)
+        elif plane in large or not any(
+            h < tallest and i > -MIN_SUPPORT for h, i in zip(heights, insets, strict=True)
+        ):
+            supports.insert(0, _support(plane, grid, axes))
+    return supports
 
 
-def _support(plane: Plane, region: np.ndarray, roughness: float, axes: np.ndarray) -> Support:
+def _support(plane: Plane, grid: Grid, axes: np.ndarray) -> Support:
     normal = axes @ plane.normal
     outline = (_OUTLINE_NORMALS @ axes[:2] @ plane.points[plane.rim].T).min(axis=1)
     return Support(
         plane,
-        region,
+        _region(plane, grid),
         float(plane.points[len(plane.points) // 2, 2]),
         plane.distance / normal[2],
         -normal / normal[2] * (1, 1, 0),
         outline,
-        roughness,
+        _roughness(plane),
     )
 
 

@@ -15,7 +15,8 @@ from object_views.segmentation.step3_parts.patches import Patches
 from object_views.segmentation.step3_parts.relief import LOW, MIN_CELLS, has_steep_sides
 from object_views.segmentation.step4_joining.containers import Rim, fill_bottom
 from object_views.segmentation.step6_selection.holding import Grip, find_grips
-from object_views.segmentation.step6_selection.standing import UNSEEN_BASE, find_standing
+from object_views.segmentation.step6_selection.standing import find_standing
+from object_views.segmentation.step6_selection.unseen_bases import UNSEEN_BASE
 from object_views.settings import ViewSettings
 
 

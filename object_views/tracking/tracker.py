@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from object_views.signature import Signature
+from object_views.tracking.signature import Signature
 from object_views.view import View
 
 MAX_ID = 2**32 - 1
@@ -17,6 +17,8 @@ MEMORY_FRAMES = 120
 """The same in frames, for sources whose stamps stand still."""
 REACH = 0.12
 """How far an object may be from where it is expected, in metres, besides a share of its own size."""
+MAX_SLACK = 0.025
+"""A moving camera sees other sides of a thing, whose surface may then differ by up to this many metres."""
 STAND_IN_COST = 0.7
 """The handicap of a track that began beside a hidden one, so that it gives way if that thing shows again."""
 
@@ -31,9 +33,17 @@ class _Track:
     handicap: float
     missed_frames: int = 0
 
-    def cost(self, seen: Signature) -> float:
-        cost = self.latest.mismatch(seen)
-        return cost if cost < 0.5 or self.fullest is self.latest else min(cost, self.fullest.mismatch(seen))
+    def cost(self, seen: Signature, motion: float | None) -> float:
+        """Strictly, or if the camera's `motion` is given, allowing for that."""
+        slack = 0.0
+        if motion is not None and self.missed_frames <= 2 and 0.5 < seen.size / self.latest.size < 2:
+            slack = MAX_SLACK if seen.truncated or self.latest.truncated else min(motion / 2, MAX_SLACK)
+        cost = self.latest.mismatch(seen, slack)
+        return (
+            cost
+            if cost < 0.5 or self.fullest is self.latest
+            else min(cost, self.fullest.mismatch(seen, slack))
+        )
 
     def move(self, shift: np.ndarray) -> None:
         self.latest, self.fullest = self.latest.moved(shift), self.fullest.moved(shift)
@@ -74,23 +84,27 @@ class Tracker:
         self._stamp = stamp
         self._tracks = [track for track in self._tracks if _is_remembered(track, stamp)]
         seen = [Signature.of(view) for view in views]
-        matches = self._match(seen)
+        matches = self._match(seen, {}, None)
         shift = _scene_shift(matches, seen)
-        for track in self._tracks:
-            if track not in matches.values():
-                track.move(shift)
-                track.missed_frames += 1
+        missed = [track for track in self._tracks if track not in matches.values()]
+        for track in missed:
+            track.move(shift)
+            track.missed_frames += 1
+        if missed and len(matches) < len(seen):
+            matches = self._match(seen, matches, float(np.linalg.norm(shift)))
         for index, signature in enumerate(seen):
             if index in matches:
-                matches[index].see(signature, stamp, shift)
+                matches[index].see(signature, stamp, shift * (matches[index] not in missed))
             else:
                 matches[index] = self._start_track(signature, stamp)
         return {matches[index].id: view for index, view in enumerate(views)}
 
-    def _match(self, seen: list[Signature]) -> dict[int, _Track]:
-        """Return the track of each view that has one, giving out the cheapest pairs first."""
+    def _match(
+        self, seen: list[Signature], matches: dict[int, _Track], motion: float | None
+    ) -> dict[int, _Track]:
+        """Add to `matches` the track of each view that has one, giving out the cheapest pairs first."""
         if not seen or not self._tracks:
-            return {}
+            return matches
         expected = np.array([(track.latest.center, track.fullest.center) for track in self._tracks])
         distance = np.linalg.norm(
             expected[:, :, None] - [signature.center for signature in seen], axis=3
@@ -98,10 +112,11 @@ class Tracker:
         distance /= REACH + np.array([[track.fullest.size / 2] for track in self._tracks])
         pairs = []
         for rank, index in np.argwhere(distance < 1).tolist():
-            cost = self._tracks[rank].cost(seen[index])
+            if index in matches or self._tracks[rank] in matches.values():
+                continue
+            cost = self._tracks[rank].cost(seen[index], motion)
             if cost < 1:
                 pairs.append((cost + 2 * distance[rank, index] + self._tracks[rank].handicap, rank, index))
-        matches: dict[int, _Track] = {}
         for _, rank, index in sorted(pairs):
             if index not in matches and self._tracks[rank] not in matches.values():
                 matches[index] = self._tracks[rank]

@@ -28,7 +28,7 @@ class Signature(NamedTuple):
         samples: (3, SAMPLES) points about the centre, in an order whose every beginning is evenly spread.
         size: Diameter of the ball that spreads as the points do, in metres.
         colors: Histogram that sums to 1; empty without colour.
-        supported: As in the view.
+        supported, truncated: As in the view.
     """
 
     center: np.ndarray
@@ -36,6 +36,7 @@ class Signature(NamedTuple):
     size: float
     colors: np.ndarray
     supported: bool
+    truncated: bool
 
     @classmethod
     def of(cls, view: View) -> Signature:
@@ -44,19 +45,20 @@ class Signature(NamedTuple):
             raise ValueError("only views with points can be followed, got one with colours alone")
         colors = np.empty(0) if view.colors is None else _color_histogram(view.colors)
         center, samples, size = _sample(view.points)
-        return cls(center, samples, size, colors, view.supported)
+        return cls(center, samples, size, colors, view.supported, view.truncated)
 
     def moved(self, shift: np.ndarray) -> Signature:
         """Return this signature `shift` metres away."""
         return self._replace(center=self.center + shift)
 
-    def mismatch(self, other: Signature) -> float:
+    def mismatch(self, other: Signature, slack: float = 0.0) -> float:
         """Return how unlike the two are; from 1 up, they are different objects.
 
         They are alike if one is the other moved, or if one is a part of the other in the same place.
+        Their surfaces may be `slack` metres farther apart than noise explains.
         """
         part, whole = (self, other) if self.size < other.size else (other, self)
-        return _mismatch(*part[:4], *whole[:4])
+        return _mismatch(*part[:4], *whole[:4], slack)
 
 
 @kernel
@@ -124,6 +126,7 @@ def _mismatch(
     samples: np.ndarray,
     size: float,
     colors: np.ndarray,
+    slack: float,
 ) -> float:
     share = part_size / size
     new_colors = 0.0
@@ -133,7 +136,7 @@ def _mismatch(
     if new_colors >= COLOR_LIMIT:
         return new_colors / COLOR_LIMIT
     # The samples lie about a twentieth of the size apart, and depth noise grows with the square of the range.
-    tolerance = 0.003 + 0.06 * size + 0.002 * (center[0] ** 2 + center[1] ** 2 + center[2] ** 2)
+    tolerance = slack + 0.003 + 0.06 * size + 0.002 * (center[0] ** 2 + center[1] ** 2 + center[2] ** 2)
     gap = np.inf
     if share > 0.8:
         gap = max(

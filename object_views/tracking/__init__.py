@@ -1,0 +1,1 @@
+"""What carries over from one frame to the next."""
