@@ -47,6 +47,15 @@ def as_direction(name: str, vector: Any, length: int = 3) -> np.ndarray:
     return array if abs(norm - 1) < 1e-6 else array / norm
 
 
+def as_pose(pose: Any) -> np.ndarray:
+    """Return `pose` as a (4, 4) float64 rotation and translation."""
+    array = np.asarray(pose, np.float64)
+    rigid = array.shape == (4, 4) and np.isfinite(array).all() and np.allclose(array[3], (0, 0, 0, 1))
+    if not (rigid and np.allclose(array[:3, :3] @ array[:3, :3].T, np.eye(3), atol=0.01)):
+        raise ValueError(f"pose must be a 4 × 4 matrix of a rotation and a translation, got {pose!r}")
+    return array
+
+
 def _rows_of_three(name: str, rows: Any) -> np.ndarray:
     array = np.asarray(rows)
     if array.shape == (0,):

@@ -6,12 +6,12 @@ from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
 
-from object_views.arrays import as_colors, as_direction, as_points
+from object_views.arrays import as_colors, as_direction, as_points, as_pose, as_vector
 
 
 @dataclass(frozen=True, eq=False)
 class Frame:
-    """Points in metres with the sensor at the origin, and their colours.
+    """Points in metres, and their colours.
 
     Attributes:
         points: (H, W, 3) or (N, 3), kept as float32. A hole is NaN, infinite or (0, 0, 0).
@@ -19,6 +19,8 @@ class Frame:
         stamp: Time of capture in seconds.
         frame_id: Name of the coordinate frame.
         up: (3,) direction opposite to gravity, where known.
+        pose: (4, 4) from the points' axes to a fixed frame whose z is up, where known. It also gives `up`.
+        viewpoint: (3,) position of the sensor, if that is not the origin.
     """
 
     points: np.ndarray
@@ -27,6 +29,8 @@ class Frame:
     stamp: float = 0.0
     frame_id: str = ""
     up: np.ndarray | None = None
+    pose: np.ndarray | None = None
+    viewpoint: np.ndarray | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "points", as_points(self.points))
@@ -37,5 +41,11 @@ class Frame:
                     f"colors must have the shape of points, {self.points.shape}, got {colors.shape}"
                 )
             object.__setattr__(self, "colors", colors)
+        if self.pose is not None:
+            object.__setattr__(self, "pose", as_pose(self.pose))
+        if self.viewpoint is not None:
+            object.__setattr__(self, "viewpoint", as_vector("viewpoint", self.viewpoint))
+        if self.up is None and self.pose is not None:
+            object.__setattr__(self, "up", self.pose[2, :3])
         if self.up is not None:
             object.__setattr__(self, "up", as_direction("up", self.up))

@@ -21,7 +21,7 @@ def warm_up() -> None:
     from_bowl = np.hypot(*np.ogrid[-30:90, -30:130])
     # Seen from above: a bowl on a table,
     depth = np.where(from_bowl < 18, 890 - from_bowl**2 / 5, 900).astype(np.uint16)
-    depth[100:110, 10:30] = 895  # a ripple,
+    depth[100:110, 10:30], depth[:, 125:] = 895, 885  # a ripple and a warp in it,
     depth[60:90, 70:100] = depth[70:80, 100:] = 400  # and an arm that holds a box.
     color = np.where(depth[..., None] == 400, (40, 90, 200), 128).astype(np.uint8)
     color[70:80, 100:] = 30

@@ -43,7 +43,7 @@ class _Pieces(NamedTuple):
         area: (m,).
         low: (m,) that part of it which depth alone shows to be a thing.
         outline: (m,) its length.
-        contact: (m, k + m) that part of it which touches each label, and each broad piece.
+        contact: (m, k + b) that part of it which touches each label, and each broad piece.
         occluded: (m,) that which goes behind something.
         open: (m,) that along which the surface ends. The edge of the image counts half.
         step: (m,) mean rise of the difference in colour across the rest.
@@ -81,10 +81,11 @@ def add_flat_things(things: Things, grid: Grid, background: Background, contrast
     )
     new = ~attached & ((low & (pieces.area > MIN_CELLS / 2)) | (distinct & apart))
 
-    owners = np.r_[np.arange(things.count), np.where(new, things.count + np.arange(count), -1)]
-    for piece in np.flatnonzero(attached)[::-1]:  # Broad ones first, as narrow ones may belong to them.
-        owners[things.count + piece] = owners[pieces.contact[piece].argmax()]
-    _relabel(things.labels, image, owners[things.count :], pieces.support, contrast.support, grid.points)
+    owners = np.where(new, things.count + np.arange(count), -1)
+    for kind in (slice(narrow, None), slice(narrow)):  # Broad ones first, as narrow ones may belong to them.
+        hosts = np.r_[np.arange(things.count), owners[narrow:], -1]
+        owners[kind] = np.where(attached, hosts[pieces.contact.argmax(axis=1)], owners)[kind]
+    _relabel(things.labels, image, owners, pieces.support, contrast.support, grid.points)
     for piece in np.flatnonzero(new).tolist():
         things.chosen[things.count + piece] = Thing(
             lies_on=min(pieces.support[piece], len(background.supports) - 1)
@@ -93,7 +94,7 @@ def add_flat_things(things: Things, grid: Grid, background: Background, contrast
 
 
 def _find_pieces(differs: np.ndarray, contrast: Contrast, side: int) -> tuple[np.ndarray, int, int]:
-    """Number from 1 the pieces of a mask, and all that they enclose: first the narrow, then the broad.
+    """Number from 1 the pieces of a mask, the narrow with their small loops, then the broad with all they enclose.
 
     Returns:
         An image of the numbers, the first number of a broad piece, and that after the last.
@@ -104,18 +105,18 @@ def _find_pieces(differs: np.ndarray, contrast: Contrast, side: int) -> tuple[np
     cores = cv2.dilate(
         cores, np.ones((side // 3 * 2 + side,) * 2, np.uint8)
     )  # With the corners of what lies askew.
-    narrow, broad = (
-        [
-            line
-            for line in cv2.findContours(part, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
-            if len(line) > 3
-        ]
-        for part in (mask & ~cores, mask & cores)
-    )
-    image = np.zeros(mask.shape, np.int32)
-    for number, outline in enumerate(narrow + broad, 1):
+    narrow = mask & ~cores
+    lines, nesting = cv2.findContours(narrow, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
+    loops = [
+        line for k, line in enumerate(lines) if nesting[0, k, 3] >= 0 and cv2.contourArea(line) < side**2
+    ]
+    cv2.drawContours(narrow, loops, -1, (1,), cv2.FILLED)
+    # The default algorithm of OpenCV 4.5.5 can crash the process.
+    first_broad, image = cv2.connectedComponentsWithAlgorithm(narrow, 8, cv2.CV_32S, cv2.CCL_WU)
+    broad = cv2.findContours(mask & cores, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
+    for number, outline in enumerate(broad, first_broad):
         cv2.drawContours(image, [outline], 0, (number,), cv2.FILLED)
-    return image, len(narrow) + 1, len(narrow) + len(broad) + 1
+    return image, first_broad, first_broad + len(broad)
 
 
 @kernel
@@ -172,7 +173,10 @@ def _measure(
     points, at_edge = grid.points.reshape(-1, 3), grid.at_edge.ravel()
     highest = np.full(count, 127, np.int8)
     area, lows, outline, occluded, ends, step, free = np.zeros((7, count))
-    contact, length = np.zeros((count, label_count + count), np.float32), np.pi / 4  # Of a step, on average.
+    contact, length = (
+        np.zeros((count, label_count + count - first_broad + 1), np.float32),
+        np.pi / 4,
+    )  # Of a step, on average.
     for i in range(3 * width, labels.size - 3 * width):
         piece = piece_of[i]
         if piece == 0 or label[i] >= 0:
@@ -187,7 +191,8 @@ def _measure(
                 continue
             outline[piece] += length
             if piece_of[j] and label[j] < 0:
-                contact[piece, label_count + piece_of[j]] += length * (piece < first_broad)
+                if piece < first_broad <= piece_of[j]:
+                    contact[piece, label_count + piece_of[j] - first_broad] += length
                 continue
             j += stride * (label[j] < 0)
             if label[j] >= 0 and 0 < points[j, 2] < points[i, 2] - TOUCH:

@@ -42,7 +42,9 @@ class VideoSegmenter:
         if not (last and recent and last[2] == settings and _is_unchanged(last[0], grid, settings.max_range)):
             last = self._last = grid, segment(frame, raster, grid, settings), settings
             self._stamp = frame.stamp
-        return views_of(last[1], frame, raster, grid, settings)
+        return views_of(
+            last[1], frame, raster, last[0], settings
+        )  # Its depths tell a thing's points from others.
 
 
 def _is_unchanged(before: Grid, now: Grid, max_range: float) -> bool:

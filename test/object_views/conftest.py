@@ -110,10 +110,10 @@ def block(simulation):
 
 @pytest.fixture(scope="session")
 def overlaps():
-    """The F of each thing in a shot with its best view."""
+    """The F of each thing in a shot with its best view; without the pixels that lack depth, unless `holes`."""
 
-    def measure(shot, views):
-        labels = np.where(shot.depth > 0, shot.labels, -1).ravel()
+    def measure(shot, views, holes=False):
+        labels = np.where((shot.depth > 0) | holes, shot.labels, -1).ravel()
         return [
             max(
                 (

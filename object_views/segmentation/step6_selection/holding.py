@@ -71,7 +71,7 @@ def find_grips(
             grasp[others[cdist(patches.center[others], patches.center[thing]).min(axis=1) < HIDDEN_GRIP]] = (
                 True
             )
-        if not (grasp & ~standing).any():
+        if not (grasp & (skin | ~standing)).any():
             continue
         by_hand = skin[grasp].mean() > 0.5
         if not (by_hand or hidden):
@@ -80,9 +80,12 @@ def find_grips(
             grasp = graph.beside(thing)
         limb = graph.within(LIMB_LENGTH, grasp, graph.nodes & ~thing) & (holder | ~standing)
         fold = FOLD if z[thing].mean() < z[grasp].mean() else 2 * FOLD
+        if patches.area[limb & ~standing].sum() < MIN_AREA:
+            continue
         if colored and _is_clothing(patches, thing, graph.nodes & ~standing, body, fold):
             continue
-        if not (by_hand or (ends & graph.within(1.0, limb, ~thing)).any()):
+        in_hand = by_hand and z[thing].mean() < z[grasp | limb].mean() + HIDDEN_GRIP  # A sleeve is behind it.
+        if not (in_hand or (ends & graph.within(1.0, limb, ~thing)).any()):
             continue
         lifted = bool(background.height_above_supports(patches.center[thing]).min() > MIN_LIFT)
         if (lifted or by_hand) and _is_limb(graph, patches, thing, limb, by_hand, background.axes[2]):
@@ -108,7 +111,7 @@ def _is_limb(
 ) -> bool:
     """Whether `limb` is slim, and takes hold of `thing` rather than surrounds it or has it on top."""
     area = patches.area[limb].sum()
-    if not MIN_AREA < area < LIMB_AREA or graph.border(thing) > MAX_GRIP * np.sqrt(patches.area[thing].sum()):
+    if area > LIMB_AREA or graph.border(thing) > MAX_GRIP * np.sqrt(patches.area[thing].sum()):
         return False
     offset = patches.center[thing].mean(axis=0) - patches.center[limb].mean(axis=0)
     return bool(

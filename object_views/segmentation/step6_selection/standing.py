@@ -11,8 +11,8 @@ from object_views.segmentation.step3_parts.parts import NEAR, Parts
 from object_views.segmentation.step6_selection.surroundings import Surroundings, find_surroundings
 from object_views.segmentation.step6_selection.unseen_bases import (
     UNSEEN_BASE,
+    has_unseen_surface,
     hides_its_base,
-    stands_on_holes,
 )
 
 EDGE = 0.07
@@ -49,10 +49,19 @@ def find_standing(
     leans = (parts.rests_on | (parts.hidden > 0)) & (contact.support[:, None] == contact.support)
     standing = _spread(standing, leans, ~furniture)
 
+    if (standing & (parts.depth < FAR)).any():
+        return standing
+
+    # With no things on the surfaces in sight, there may be some on one that is not.
     size = parts.high - parts.low
-    upright = size[:, 2] > np.hypot(size[:, 0], size[:, 1]) / 3
-    alone = furniture & upright & ~around.cut & ~(meets & (parts.area > parts.area[:, None] / 3)).any(axis=1)
-    return standing | (alone & stands_on_holes(foreground, parts, background.axes))
+    solid = (size[:, 2] > np.hypot(size[:, 0], size[:, 1]) / 3) & (
+        parts.area > np.square(size).sum(axis=1) / 8
+    )
+    beside = (
+        meets & (parts.area > parts.area[:, None] / 3) & (parts.high[:, 2] > parts.low[:, None, 2] + NEAR)
+    )
+    alone = solid & (parts.low[:, 2] < 0) & ~around.cut & ~beside.any(axis=1)
+    return standing | (alone & has_unseen_surface(foreground, parts, background.axes))
 
 
 def _is_out_of_place(

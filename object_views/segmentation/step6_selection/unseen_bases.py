@@ -37,20 +37,22 @@ def hides_its_base(foreground: Foreground, parts: Parts, contact: Contact, axes:
 
 
 @kernel
-def stands_on_holes(foreground: Foreground, parts: Parts, axes: np.ndarray) -> np.ndarray:
-    """Return (k,) whether nothing but specks have depth round the foot of each part, as on glass, gloss or at a low angle."""
+def has_unseen_surface(foreground: Foreground, parts: Parts, axes: np.ndarray) -> np.ndarray:
+    """Return (k,) whether all round the foot of each part there are only holes, or a thin edge at that height.
+
+    That is how a table of glass or gloss looks, and a shelf at the height of the camera.
+    """
     stands = np.ones(len(parts.area), np.bool_)
     for part in range(len(stands)):
         low, high = parts.low[part], parts.high[part]
         for right, away in FOOTPRINT:
             x = (low[0] + high[0]) / 2 + right * ((high[0] - low[0]) / 2 + MARGIN)
-            cell = _cell_at(foreground, parts, part, axes, x, low[1] + away * MARGIN, low[2])
-            stands[part] &= (
-                cell >= 0
-                and parts.labels[cell] < 0
-                and foreground.kinds[cell] < 0
-                and not foreground.at_edge[cell]
-            )
+            cell = _cell_at(foreground, parts, part, axes, x, low[1] + away * MARGIN, low[2] - MARGIN / 4)
+            if cell < 0 or foreground.at_edge[cell] or foreground.kinds[cell] >= 0:
+                stands[part] = False
+            elif parts.labels[cell] >= 0:
+                bottom, top = parts.low[parts.labels[cell], 2], parts.high[parts.labels[cell], 2]
+                stands[part] &= abs(top - low[2]) < MARGIN / 2 and top - bottom < MARGIN
     return stands
 
 

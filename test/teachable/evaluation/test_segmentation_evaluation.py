@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from teachable.cli import main
-from teachable.evaluation.segmentation.scores import objects_alone, overlap_scores
+from teachable.evaluation.segmentation.scores import cut_out_counts, objects_alone, overlap_scores
 
 
 def evaluate(capsys, *arguments):
@@ -32,6 +32,13 @@ def test_f_counts_pixels_matched_one_to_one():
     # One segment holds both objects and can match only the first: 2 × 4 / (7 + 6), at an F of 8 / 10.
     assert overlap_scores([np.arange(6), np.array([7])], labels) == pytest.approx((8 / 13, 0.5))
     assert overlap_scores([], labels) == (0, 0)
+
+
+def test_fragments_are_spurious_and_cut_nothing_out():
+    labels = np.repeat([1, 2, 3, 0], 10)
+    # F is 18 / 19 for the first, 12 / 16 for the second, and 6 / 13 for each piece of the third.
+    segments = [np.arange(9), np.arange(10, 16), np.arange(20, 23), np.arange(23, 26), np.arange(30, 40)]
+    assert cut_out_counts(segments, labels) == {"objects": 3, "cut_out": 1, "roughly": 2, "spurious": 3}
 
 
 def test_objects_that_share_a_segment_or_have_none_are_not_alone():
@@ -65,10 +72,21 @@ def test_broken_truth_is_named(name, content, cause, folder, capsys):
 
 def test_quality_on_osd(data, capsys):
     organised, unorganised = evaluate(capsys, data / "frames/osd", "--prefix", "test", "--no-recipe").values()
-    assert organised["f"] >= 0.95 and organised["matched"] >= 0.95
+    assert organised["f"] >= 0.96 and organised["matched"] >= 0.95
     assert unorganised["f"] == pytest.approx(organised["f"], abs=0.005)
 
 
 def test_quality_on_a_realsense(data, capsys):
     result = evaluate(capsys, data / "frames/realsense_tabletop", "--no-recipe")["find_views"]
-    assert result["listed"] == 39 and result["alone"] >= 34 and result["views"] <= 44
+    assert result["listed"] == 39 and result["alone"] >= 37 and result["views"] <= 44
+
+
+def test_quality_on_household_things(data, capsys):
+    result = evaluate(capsys, data / "frames/household", "--no-recipe")["find_views"]
+    assert result["cut_out"] >= 0.82 and result["roughly"] >= 0.9 and result["spurious"] <= 1.2
+
+
+def test_a_chessboard_gives_no_views(data, capsys):
+    result = evaluate(capsys, data / "frames/ycb_video", "--no-recipe")["find_views"]
+    assert result["cut_out"] == 1
+    assert [result["frames"][name]["spurious"] for name in ("0050_01", "0050_19")] == [0, 0]

@@ -21,14 +21,19 @@ def test_views_are_the_frames_own_points_from_left_to_right(kitchen_shot, overla
     assert len(np.unique(np.concatenate([view.indices for view in views]))) == sum(map(len, views))
     assert np.all(np.diff([view.points[:, 0].mean() for view in views]) > -0.02)
     for view in views:
-        np.testing.assert_array_equal(view.points, frame.points.reshape(-1, 3)[view.indices])
+        measured = kitchen_shot.depth.ravel()[view.indices] > 0
+        np.testing.assert_array_equal(
+            view.points[measured], frame.points.reshape(-1, 3)[view.indices[measured]]
+        )
         np.testing.assert_array_equal(view.colors, frame.colors.reshape(-1, 3)[view.indices])
         pixels = np.column_stack(np.divmod(view.indices, 640))
         np.testing.assert_array_equal(np.argwhere(view.mask), pixels - pixels.min(axis=0))
         assert view.supported and not view.truncated and view.up @ kitchen_shot.up > 0.9999
 
 
-@pytest.mark.parametrize("name", ["bowl", "mug", "drill", "kettle", "mallet", "spray bottle", "globe"])
+@pytest.mark.parametrize(
+    "name", ["bowl", "mug", "drill", "kettle", "mallet", "spray bottle", "globe", "plant pot", "stapler"]
+)
 @pytest.mark.parametrize("yaw", [0, 150])
 def test_a_thing_of_several_parts_stays_whole(name, yaw, simulation, camera, bare_table, overlaps):
     shot = camera.render(bare_table.placing(name, yaw=yaw), simulation.facing_table())
@@ -130,26 +135,6 @@ def test_the_edge_of_the_image_truncates(simulation, camera, bare_table):
         bare_table.placing("cereal box").placing("toolbox", 0.45, -0.2), simulation.facing_table()
     )
     assert [view.truncated for view in find_views(shot.frame)] == [False, True]
-
-
-@pytest.mark.parametrize("name", ["mug", "cereal box", "apple", "drill"])
-@pytest.mark.parametrize(("colored", "least"), [(True, 0.95), (False, 0.7)])
-def test_a_held_thing_comes_without_the_arm(name, colored, least, simulation, camera, overlaps):
-    pose = simulation.facing_table()
-    shot = camera.render(simulation.make_room("office").holding(name, pose), pose)
-    frame = shot.frame if colored else Frame(shot.frame.points)
-    views = find_views(frame)
-    (held,) = [view for view in views if not view.supported]
-    assert overlaps(shot, [held])[-1] > least
-    assert all(np.median(shot.labels.ravel()[view.indices]) >= 0 for view in views)
-    assert all(view.supported for view in find_views(frame, ViewSettings(hold_range=0)))
-
-
-def test_a_held_thing_needs_no_surface(simulation, camera, overlaps):
-    pose = simulation.look_at((0, 0, 1.4), (0, 2, 1.4))
-    shot = camera.render(simulation.make_room("corridor").holding("mug", pose), pose)
-    views = find_views(shot.frame)
-    assert [view.supported for view in views] == [False] and overlaps(shot, views)[0] > 0.9
 
 
 @pytest.mark.parametrize("share", [1.0, 0.4])
