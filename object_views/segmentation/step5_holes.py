@@ -42,7 +42,9 @@ def fill_holes(
     totals = sizes + np.bincount(parts.labels[sources[filled]], minlength=len(sizes))
     borders = _borders(foreground, parts.labels, sources, filled, len(sizes)) * (totals >= totals[:, None])
     is_fragment = (totals > (1 + FRAGMENT) * sizes) & (borders.max(axis=1, initial=0) > np.sqrt(totals) / 2)
-    parts = join_parts(parts, [(part, borders[part].argmax()) for part in np.flatnonzero(is_fragment)])
+    parts = join_parts(
+        parts, [(part, int(borders[part].argmax())) for part in np.flatnonzero(is_fragment).tolist()]
+    )
     labels = parts.labels.copy()
     labels[filled] = labels[sources[filled]]
     return parts, labels

@@ -16,7 +16,7 @@ from object_views.segmentation.step6_selection.selection import Thing, Things
 TOUCH = 0.03
 """What is seen next to a part touches it if it is less than this many metres behind."""
 STRONG = 3.0
-"""A line one cell wide counts only from this difference up, as the blade of a knife does and a seam does not."""
+"""A line one cell wide counts only from this difference up, as a blade does and a seam does not."""
 BROAD = 0.045
 """A piece this wide, in metres, is parted from the cables and pens that touch it."""
 MIN_CELLS, MIN_WIDTH = 60, 3.0
@@ -94,14 +94,14 @@ def add_flat_things(things: Things, grid: Grid, background: Background, contrast
 
 
 def _find_pieces(differs: np.ndarray, contrast: Contrast, side: int) -> tuple[np.ndarray, int, int]:
-    """Number from 1 the pieces of a mask, the narrow with their small loops, then the broad with all they enclose.
+    """Number from 1 the narrow pieces of a mask with their small loops, then the broad with all inside.
 
     Returns:
         An image of the numbers, the first number of a broad piece, and that after the last.
     """
-    mask = cv2.dilate(cv2.erode(differs, _SQUARE, anchor=(0, 0)), _SQUARE, anchor=(1, 1))
+    mask: np.ndarray = cv2.dilate(cv2.erode(differs, _SQUARE, anchor=(0, 0)), _SQUARE, anchor=(1, 1))
     mask |= differs & (contrast.difference > STRONG)
-    cores = cv2.erode(mask, np.ones((side, side), np.uint8))
+    cores: np.ndarray = cv2.erode(mask, np.ones((side, side), np.uint8))
     cores = cv2.dilate(
         cores, np.ones((side // 3 * 2 + side,) * 2, np.uint8)
     )  # With the corners of what lies askew.

@@ -17,13 +17,13 @@ REFRESH_SECONDS = 0.25
 COLOR_CHANGE, COLOR_SIDE = 24, 2
 """The scene has changed where a square of cells, of the second side, has by the first number of levels."""
 DEPTH_CHANGE, DEPTH_SIDE = 0.02, 5
-"""The same for depth, in metres at one metre. It grows with the square of the depth, and is noisy at edges."""
+"""The same for depth, in metres at one metre. It grows with the square of the depth."""
 MAX_CHANGES = 8
 """So many such squares are noise."""
 
 
 class VideoSegmenter:
-    """As `find_views`, but while nothing moves, it cuts each frame along the outlines found in an earlier one.
+    """As `find_views`, but while nothing moves, it cuts each frame along the outlines of an earlier one.
 
     That takes about a third of the time, and noise cannot make a still thing come and go.
     """

@@ -97,4 +97,4 @@ def _is_shown(position: np.ndarray, frame: Frame, camera: Intrinsics) -> bool:
 
 def _object_at(position: np.ndarray, objects: Sequence[RecognizedObject]) -> RecognizedObject | None:
     distances = [np.linalg.norm(item.box.center - position) for item in objects]
-    return objects[np.argmin(distances)] if objects and min(distances) < FOUND else None
+    return objects[int(np.argmin(distances))] if objects and min(distances) < FOUND else None

@@ -26,7 +26,7 @@ MAX_YAW = 30.0
 
 @dataclass(frozen=True, eq=False)
 class Room:
-    """Furniture and things, in the room's axes. A `lamp` at a position casts shadows and glares on the table."""
+    """Furniture and things, in the room's axes. A `lamp` casts shadows and glares on the table."""
 
     kind: str
     furniture: tuple[Mesh, ...]

@@ -110,7 +110,7 @@ def block(simulation):
 
 @pytest.fixture(scope="session")
 def overlaps():
-    """The F of each thing in a shot with its best view; without the pixels that lack depth, unless `holes`."""
+    """The F of each thing in a shot with its best view; its pixels without depth count if `holes`."""
 
     def measure(shot, views, holes=False):
         labels = np.where((shot.depth > 0) | holes, shot.labels, -1).ravel()

@@ -48,7 +48,7 @@ def _inpaint(image: np.ndarray, known: np.ndarray) -> np.ndarray:
     for level in levels[::-1]:
         filled = cv2.scaleAdd(cv2.resize(filled, level.shape[1::-1]), 0.15, level)
     *sums, weights = cv2.split(cv2.blur(filled, (3, 3)))
-    return cv2.merge([channel / weights for channel in sums])
+    return cv2.merge([cv2.divide(channel, weights) for channel in sums])
 
 
 @kernel

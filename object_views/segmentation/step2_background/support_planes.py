@@ -89,7 +89,7 @@ class Background:
     noise: float
 
     def height_above_supports(self, points: np.ndarray) -> np.ndarray:
-        """Return how far (N, 3) `points`, in optical axes, are from the nearest surface beneath; inf for none."""
+        """Return the heights of (N, 3) `points`, in optical axes, over the nearest surface; else inf."""
         placed, heights = points @ self.axes.T, np.full(len(points), np.inf)
         for support in self.supports:
             above = np.abs(placed[:, 2] - support.height_under(placed))
@@ -208,7 +208,7 @@ def _region(plane: Plane, grid: Grid) -> np.ndarray:
 def _classify(
     points: np.ndarray, reach: np.ndarray, planes: np.ndarray, block: int, max_depth: float
 ) -> np.ndarray:
-    """Return `Background.cells`. A row of `planes` is a normal, a distance and a tolerance per metre of depth."""
+    """Return `Background.cells`. A row of `planes` is a normal, a distance and a tolerance per metre."""
     cells = np.empty(points.shape[:2], np.int8)
     for v in range(points.shape[0]):
         reach_of_row = reach[v // block]

@@ -13,7 +13,7 @@ ALIKE = np.array([0.5, 0.07, 0.09])
 SKIN_RED, SKIN_YELLOW = (0.08, 0.55), (-0.2, 1.6)
 """Any skin under white light: its log ratio of red to green, and that of green to blue as a share of it."""
 HAND_AREA, BULKY = 0.015, 0.35
-"""What is larger than the first in square metres, and than the second times its length squared, is no hand."""
+"""No hand is larger than both the first, in square metres, and the second times its length squared."""
 
 
 def find_materials(graph: PatchGraph, patches: Patches) -> np.ndarray:
@@ -38,7 +38,7 @@ def is_skin(colors: np.ndarray) -> np.ndarray:
 def find_hands(
     graph: PatchGraph, patches: Patches, skin: np.ndarray, materials: np.ndarray, body: np.ndarray
 ) -> np.ndarray:
-    """Return those patches of the colour of `skin` that are neither print on a thing, nor a thing like cardboard."""
+    """Return the patches of the colour of `skin` that are neither print nor a thing such as cardboard."""
     pieces = graph.pieces(skin, materials[graph.pairs[:, 0]] == materials[graph.pairs[:, 1]])
     areas = np.bincount(pieces, patches.area * skin)
     bulky = (areas > HAND_AREA) & (areas > BULKY * rod_lengths(patches.center, pieces) ** 2)

@@ -40,7 +40,7 @@ class Things:
     Attributes:
         labels: (h, w) int32 numbers below `count`, on all that rises from the background; elsewhere -1.
         chosen: The labels that are objects.
-        low: (h, w) whether a cell is on a low object. Those have no label yet, as colour outlines them better.
+        low: (h, w) whether a cell is on a low object. Colour outlines those better, and labels them.
     """
 
     labels: np.ndarray
@@ -58,7 +58,7 @@ def select_things(
     background: Background,
     settings: ViewSettings,
 ) -> Things:
-    """Return the `parts` that stand on a surface, and what is held. The (n,) `labels` have their holes filled."""
+    """Return the `parts` that stand on a surface, and what is held. The (n,) `labels` include holes."""
     contact, count = find_contact(parts, background), len(parts.area)
     sizes = np.bincount(labels[labels >= 0], minlength=count)
     distinct = (sizes >= MIN_CELLS) & has_steep_sides(foreground, parts, contact, background)
@@ -96,6 +96,6 @@ def _add_held_things(things: Things, grips: list[Grip], patches: Patches, owners
     for part in set(owners[taken].tolist()):
         if np.average(taken, weights=patches.area * (owners == part)) > 0.5:
             things.chosen.pop(part, None)
-    new = new.take(patches.labels).reshape(things.labels.shape)
-    np.copyto(things.labels, new, where=new >= 0)
-    things.low &= new < 0
+    image = new[patches.labels].reshape(things.labels.shape)
+    np.copyto(things.labels, image, where=image >= 0)
+    things.low &= image < 0

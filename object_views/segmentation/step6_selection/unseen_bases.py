@@ -38,7 +38,7 @@ def hides_its_base(foreground: Foreground, parts: Parts, contact: Contact, axes:
 
 @kernel
 def has_unseen_surface(foreground: Foreground, parts: Parts, axes: np.ndarray) -> np.ndarray:
-    """Return (k,) whether all round the foot of each part there are only holes, or a thin edge at that height.
+    """Return (k,) whether round the foot of each part there are only holes, or a thin edge at that height.
 
     That is how a table of glass or gloss looks, and a shelf at the height of the camera.
     """

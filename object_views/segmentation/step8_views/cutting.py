@@ -101,7 +101,7 @@ def _select(
     label: int,
     window: tuple[int, int, int, int],
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, int, int]:
-    """Return the object's indices row by row, the depth of each that is a hole or else 0, and a tight mask."""
+    """Return the indices row by row, the depth of each that is a hole or else 0, a mask, and its corner."""
     centers, step, (row, column), (height, width) = grid.points, grid.step, grid.origin, labels.shape
     top, bottom, left, right = window[0] - 1, window[1] + 2, window[2] - 1, window[3] + 2
     top, bottom = max(row + max(top, 1) * step, 0), min(row + min(bottom, height - 1) * step, first.shape[0])

@@ -8,12 +8,12 @@ from object_views.kernel import kernel
 from object_views.segmentation.step1_grid.grid import Grid
 
 MIN_HOLES = 0.08
-"""A thing with a smaller share of holes keeps to its measured points. Such holes are mostly its own shadow."""
+"""A thing with a smaller share of holes keeps to its measured points. Those holes are its own shadow."""
 
 
 @kernel
 def find_windows(labels: np.ndarray, count: int) -> np.ndarray:
-    """Return (count, 4) the first and last row, and the first and last column, of each of the (h, w) labels."""
+    """Return (count, 4) the first and last row, and the first and last column, of each label."""
     windows = np.empty((count, 4), np.int64)
     for label in range(count):
         windows[label, 0], windows[label, 1], windows[label, 2], windows[label, 3] = (
