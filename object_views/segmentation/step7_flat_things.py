@@ -105,7 +105,7 @@ def _find_pieces(differs: np.ndarray, contrast: Contrast, side: int) -> tuple[np
     cores = cv2.dilate(
         cores, np.ones((side // 3 * 2 + side,) * 2, np.uint8)
     )  # With the corners of what lies askew.
-    narrow = mask & ~cores
+    narrow = cv2.subtract(mask, cores)
     lines, nesting = cv2.findContours(narrow, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
     loops = [
         line for k, line in enumerate(lines) if nesting[0, k, 3] >= 0 and cv2.contourArea(line) < side**2
