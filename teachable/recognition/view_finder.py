@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from object_views import Frame, Tracker, ViewSettings
-from object_views.tracking.video import VideoSegmenter
+from object_views import Frame, Tracker, ViewSettings, find_views
 from teachable.recognition.objects_in_sight import ObjectsInSight
 
 
@@ -12,7 +11,6 @@ class ViewFinder:
 
     def __init__(self, settings: ViewSettings, first_id: int = 1) -> None:
         self._settings = settings
-        self._segmenter = VideoSegmenter()
         self._tracker = Tracker(first_id)
 
     @property
@@ -20,6 +18,6 @@ class ViewFinder:
         return self._tracker.next_id
 
     def look(self, frame: Frame) -> ObjectsInSight:
-        views = self._segmenter.find_views(frame, self._settings)
+        views = find_views(frame, self._settings)
         thinned = self._tracker.update([view.thinned() for view in views], frame.stamp)
         return ObjectsInSight(frame.stamp, thinned, dict(zip(thinned, views, strict=True)), frame.frame_id)
