@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import compress, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -103,6 +103,16 @@ class Categories:
         candidates = nearest_categories(self._table, self._metric, self._metric.project(encoding[None])[0])
         return Evidence(probabilities(self._without_corrected(candidates)), self._threshold)
 
+    def is_overruled(self, view_id: int) -> bool:
+        """Tell whether a newer lesson gives the sight of a stored view another category."""
+        self._keep_up()
+        self._list_new_views()
+        if self._metric is None or (lesson := self._lessons.get(view_id)) is None:
+            return False
+        found = nearest_categories(self._table, self._metric, self._metric.project(lesson.encoding[None])[0])
+        dropped = {one.view_id for one in found} - {one.view_id for one in self._without_corrected(found)}
+        return any(self._lessons[other].category == lesson.category for other in dropped)
+
     def _checked(self, encoding: np.ndarray) -> np.ndarray:
         encoding = np.asarray(encoding, np.float32)
         if encoding.shape != (self._length,):
@@ -115,24 +125,29 @@ class Categories:
     def _stored(self, encoding: np.ndarray) -> _Lesson | None:
         """The newest lesson with this very encoding, unless that says nothing at all."""
         data = encoding.tobytes()
-        for view_id in reversed(self._views_by_hash.get(hash(data), ())):
-            if self._lessons[view_id].encoding.tobytes() == data and not np.isnan(encoding).all():
-                return self._lessons[view_id]
-        return None
+        lessons = (self._lessons[view_id] for view_id in self._views_by_hash.get(hash(data), ()))
+        equal = [one for one in lessons if one.encoding.tobytes() == data and not np.isnan(encoding).all()]
+        return max(equal, key=lambda lesson: lesson.serial, default=None)
 
     def _without_corrected(self, candidates: Sequence[Candidate]) -> list[Candidate]:
         """Leave out a category whose nearest view was taught again, from another frame, as a rival."""
         if len(candidates) < 2:
             return list(candidates)
         lessons = [self._lessons[candidate.view_id] for candidate in candidates]
-        encodings = np.array([lesson.encoding for lesson in lessons])
-        starts = [part.start for part in self._aspects.values()]
-        gaps = np.add.reduceat((encodings[:, None] - encodings) ** 2, starts, axis=2)
-        missing = np.isnan(encodings[:, starts])
-        same = ((gaps < SAME_SIGHT) | (missing[:, None] & missing)).all(axis=2)
+        same = self._same_sight(lessons, lessons)
         serials = np.array([lesson.serial for lesson in lessons])
-        corrected = (same & (serials[:, None] < serials)).any(axis=1)
-        return [candidate for candidate, dropped in zip(candidates, corrected, strict=True) if not dropped]
+        for row in np.flatnonzero(same.sum(axis=1) > 1):  # Its category may have been given again since.
+            own = [other for other in self._lessons.values() if other.category == lessons[row].category]
+            again = compress(own, self._same_sight([lessons[row]], own)[0])
+            serials[row] = max((other.serial for other in again), default=serials[row])
+        return list(compress(candidates, ~(same & (serials[:, None] < serials)).any(axis=1)))
+
+    def _same_sight(self, rows: Sequence[_Lesson], columns: Sequence[_Lesson]) -> np.ndarray:
+        ones, others = (np.array([lesson.encoding for lesson in lessons]) for lessons in (rows, columns))
+        starts = [part.start for part in self._aspects.values()]
+        gaps = np.add.reduceat((ones[:, None] - others) ** 2, starts, axis=2)
+        missing = np.isnan(ones[:, None, starts]) & np.isnan(others[:, starts])
+        return np.asarray(((gaps < SAME_SIGHT) | missing).all(axis=2))
 
     def _note_change(self, view_id: int) -> None:
         if not self._published:

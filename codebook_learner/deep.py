@@ -19,7 +19,7 @@ _IMAGENET_DEVIATION = np.array([0.229, 0.224, 0.225], np.float32)
 
 
 class Network:
-    """Embeds pictures of views as `length` numbers, on a GPU if there is one."""
+    """Embeds pictures of views as `length` numbers, on a GPU if there is one. `id` hashes the weights."""
 
     def __init__(self, name: str) -> None:
         try:
@@ -35,6 +35,10 @@ class Network:
             raise ValueError(
                 f"deep_model {name!r} is of type {model.config.model_type}; try facebook/dinov2-small"
             )
+        digest = hashlib.blake2b(digest_size=8)
+        for weights in model.state_dict().values():
+            digest.update(weights.float().numpy().tobytes())
+        self.id = digest.hexdigest()
         self._model = model.to("cuda" if torch.cuda.is_available() else "cpu").eval()
         self._embeddings: dict[bytes, np.ndarray] = {}
         self.length: int = model.config.hidden_size

@@ -42,7 +42,7 @@ class Encoder:
         self._size = self._reserve("shape", SIZE_LENGTH) if settings.method == "default" else None
         if self._network:
             self._reserve("deep", self._network.length)
-        recipe = f"{codebook.id} {VERSION} {settings.method} {settings.deep_model}"
+        recipe = f"{codebook.id} {VERSION} {settings.method} {self._network.id if self._network else ''}"
         self.id = hashlib.blake2b(recipe.encode(), digest_size=8).hexdigest()
 
     def encode(self, view: View) -> np.ndarray:

@@ -7,7 +7,7 @@
     # Configure and activate without a lifecycle manager.
     autostart: true
 
-    # False freezes `codebook_node` or `context_node`. Can be set while the node runs.
+    # False freezes `codebook_node` or `context_node`.
     # learning: true
 
     # Read `points`, or `depth/image`, `color/image` and `depth/camera_info`. One of `cloud`, `images`.
@@ -18,6 +18,15 @@
 
     # TF frame of the poses. Empty: the camera's.
     # output_frame: ""
+
+    # Nothing is in sight once no frame has come for this long.
+    # input_timeout_s: 3.0
+
+    # `correct` takes the `view_id` of an `ask` for this long.
+    # correct_timeout_s: 60.0
+
+    # A frame waits this long for its pose in `output_frame`.
+    # transform_timeout_s: 0.3
 
     # Points nearer than this are ignored, such as a gripper, in metres.
     # views.min_range: 0.1

@@ -12,12 +12,12 @@ from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
 from teachable_ros.camera.presets import NODES, LaunchArguments
+from teachable_ros.runtime.process import BAD_PARAMETER, REFUSED_TO_START
 from teachable_ros.runtime.transport.profiles import has_own_profile
 
 PACKAGE = "teachable_perception"
 CONFIG = Path(get_package_share_directory(PACKAGE), "config")
 RESPAWN_DELAY_S = 2.0
-BAD_PARAMETER = 2  # The exit code of a node that a second start would not help.
 
 
 def generate_launch_description():
@@ -57,13 +57,13 @@ def node(name, arguments, remappings):
         output="screen",
         respawn=True,
         respawn_delay=RESPAWN_DELAY_S,
-        on_exit=stop_if_misconfigured,
+        on_exit=stop_if_unable_to_start,
     )
 
 
-def stop_if_misconfigured(event, context):
-    if event.returncode == BAD_PARAMETER:
-        return Shutdown(reason=f"{event.process_name} was given a bad parameter")
+def stop_if_unable_to_start(event, context):
+    if event.returncode in (BAD_PARAMETER, REFUSED_TO_START):
+        return Shutdown(reason=f"{event.process_name} cannot start; its last line says why")
     return None
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import logging
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from enum import Enum
@@ -40,6 +41,19 @@ class StorageError(RequestError):
 
 class DamagedError(StorageError):
     """Something in the memory is not as it was written."""
+
+
+class InUseError(StorageError):
+    """Another program is writing to the memory."""
+
+
+@contextmanager
+def after_commit() -> Iterator[None]:
+    """Log an error instead of raising it. A change that is stored has succeeded, whatever comes after."""
+    try:
+        yield
+    except Exception:
+        logging.getLogger(__name__).exception("The change is stored, but work that follows from it failed.")
 
 
 @contextmanager

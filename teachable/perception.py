@@ -2,21 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+import threading
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from object_views import Frame, View
 from teachable.config.settings import Settings
-from teachable.errors import StorageError
+from teachable.errors import StorageError, after_commit, refusing
 from teachable.memory import memory_folder
-from teachable.memory.exchange import Imported
+from teachable.memory.exchange import Imported, back_up
 from teachable.recognition.recognizer import Recognizer
 from teachable.recognition.stored_codebook import StoredCodebook
 from teachable.recognition.stored_contexts import StoredContexts
 from teachable.recognition.view_finder import ViewFinder
-from teachable.results import Context, ContextInfo, Recognition, RecognizedObject, Scene, Taught
+from teachable.results import ChangeInfo, Context, ContextInfo, Recognition, RecognizedObject, Scene, Taught
 from teachable.terminal.progress import progress
 
 _VIEWS_PER_CALL = 16  # Encoded under a new codebook. A count, not a time, keeps the results repeatable.
@@ -27,6 +28,7 @@ class Perception:
 
     A request means its `view` if that is given; else its `object_id` in the last frame; else the object that
     is held up, or the one nearest the centre. The last frame stays in sight for as long as no other comes.
+    Any number of threads may call it; the calls run one at a time.
 
     Args:
         memory_dir: The memory's folder. None: the one that the nodes use by default.
@@ -41,10 +43,10 @@ class Perception:
         seed: int = 0,
         read_only: bool = False,
     ) -> None:
-        settings = settings or Settings()
+        self._lock = threading.RLock()
+        self._settings = settings = settings or Settings()
         self.memory_dir = folder = memory_folder(memory_dir or settings.nodes.memory_dir)
         self._read_only = read_only
-        self._learning = settings.nodes.learning and not read_only
         self._finder = ViewFinder(settings.views)
         with ExitStack() as parts:
             opening: dict[str, Any] = {"seed": seed, "read_only": read_only}
@@ -53,6 +55,7 @@ class Perception:
             self._contexts = parts.enter_context(
                 closing(StoredContexts(folder, settings.contexts, **opening))
             )
+            self._recognizer.apply(settings)
             self._pass_on()
             self._parts = parts.pop_all()
 
@@ -64,7 +67,7 @@ class Perception:
 
     def close(self) -> None:
         """Finish the swap to the newest codebook, store what was learned, and let go of the memory."""
-        with self._parts:
+        with self._lock, self._parts:
             if not self._read_only:
                 self._recognizer.finish_swap()
             self._words.save()
@@ -72,12 +75,14 @@ class Perception:
 
     def observe(self, frame: Frame) -> Scene:
         """Find and name the objects of a frame, and learn words and contexts from it."""
-        with self._passing_on():
+        with self._lock:
             sight = self._finder.look(frame)
             objects = self._recognizer.see(sight)
             if self._learning:
                 self._words.look(sight.views)
-            return Scene(objects, self._contexts.see(objects, frame.stamp, learning=self._learning))
+            context = self._contexts.see(objects, frame.stamp, learning=self._learning)
+            self._pass_on()
+            return Scene(objects, context)
 
     def teach(self, label: str, view: View | None = None, *, object_id: int = 0) -> Taught:
         """Store a view under a label. When this returns, the lesson is synced to disk."""
@@ -85,7 +90,8 @@ class Perception:
             return self._recognizer.teach(label, view, object_id)
 
     def ask(self, view: View | None = None, *, object_id: int = 0) -> Recognition:
-        return self._recognizer.ask(view, object_id)
+        with self._lock:
+            return self._recognizer.ask(view, object_id)
 
     def correct(
         self, label: str, view: View | None = None, *, object_id: int = 0, view_id: int = 0
@@ -98,7 +104,8 @@ class Perception:
         self, label: str = "", *, min_confidence: float = 0.0, not_before: float = 0.0
     ) -> list[RecognizedObject]:
         """Return the objects in the last frame that have a label, or all of them, best first."""
-        return self._recognizer.find_objects(label, min_confidence, not_before)
+        with self._lock:
+            return self._recognizer.find_objects(label, min_confidence, not_before)
 
     def forget(self, label: str = "", *, view_id: int = 0) -> int:
         """Forget a category or one view, and return the number of views forgotten."""
@@ -114,28 +121,44 @@ class Perception:
         with self._passing_on():
             return self._recognizer.undo()
 
+    def list_changes(self) -> list[ChangeInfo]:
+        """Return the changes that `undo` can take back, newest first."""
+        with self._lock:
+            return self._recognizer.list_changes()
+
+    def undo_change(self, id: int) -> str:
+        """As `undo`, but only if the last change has this id."""
+        with self._passing_on():
+            return self._recognizer.undo(id)
+
     def list_categories(self) -> dict[str, int]:
         """Return the number of stored views for each label."""
-        return self._recognizer.list_categories()
+        with self._lock:
+            return self._recognizer.list_categories()
 
     def query_context(self, objects: Iterable[str]) -> Context:
         """Tell which context these labels would be in, learning nothing."""
-        return self._contexts.query_context(objects)
+        with self._lock:
+            return self._contexts.query_context(objects)
 
     def name_context(self, name: str, id: int = 0) -> int:
         """Name a context, by default the current one, and return its id."""
-        return self._contexts.name_context(name, id)
+        with self._lock:
+            return self._contexts.name_context(name, id)
 
     def list_contexts(self) -> list[ContextInfo]:
-        return self._contexts.list_contexts()
+        with self._lock:
+            return self._contexts.list_contexts()
 
     def reset_scene(self) -> None:
         """Empty the pooled scene, as at a doorway."""
-        self._contexts.reset_scene()
+        with self._lock:
+            self._contexts.reset_scene()
 
     def export_lessons(self, path: str | Path) -> int:
         """Write all lessons to a new file, and return their number."""
-        return self._recognizer.export_lessons(Path(path))
+        with self._lock:
+            return self._recognizer.export_lessons(Path(path))
 
     def import_lessons(self, path: str | Path, *, sync: bool = False) -> Imported:
         """Merge in the lessons of an exported file, or of another memory's folder.
@@ -145,10 +168,30 @@ class Perception:
         with self._passing_on():
             return self._recognizer.import_lessons(Path(path), sync)
 
+    def backup(self, path: str | Path) -> list[str]:
+        """Copy the whole memory to a new folder, which works as a `memory_dir`. Return the files' names."""
+        with self._lock:
+            self._words.save()
+            return back_up(self.memory_dir, Path(path))
+
+    def set_parameters(self, values: Mapping[str, Any]) -> None:
+        """Change settings by their parameter names: all of them, or none. Not every one can be changed."""
+        with self._lock, refusing():
+            self._settings = settings = self._settings.updated(values)
+            self._finder.settings = settings.views
+            self._recognizer.apply(settings)
+            self._contexts.apply(settings)
+
+    @property
+    def _learning(self) -> bool:
+        return self._settings.nodes.learning and not self._read_only
+
     @contextmanager
     def _passing_on(self) -> Iterator[None]:
-        yield
-        self._pass_on()
+        with self._lock:
+            yield
+            with after_commit():
+                self._pass_on()
 
     def _pass_on(self) -> None:
         """Hand each part what the others have learned, as the latched topics do between the nodes."""

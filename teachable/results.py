@@ -47,6 +47,7 @@ class Taught:
         view_count: Of its label.
         previous_label: What a corrected view had been taken for.
         stored_as: The label that this very view was stored under before, if it was.
+        changed: False if the memory said so already, as for a retry.
     """
 
     label: str
@@ -55,13 +56,24 @@ class Taught:
     view_count: int
     previous_label: str
     stored_as: str
+    changed: bool = True
 
     @property
     def message(self) -> str:
         count = f"{self.label!r} has {self.view_count} view{'s' * (self.view_count != 1)}."
-        if self.stored_as == self.label:
+        if not self.changed:
             return f"That view was stored already, so nothing changed. {count}"
-        return f"That view was moved from {self.stored_as!r}. {count}" if self.stored_as else count
+        moved = self.stored_as not in ("", self.label)
+        return f"That view was moved from {self.stored_as!r}. {count}" if moved else count
+
+
+@dataclass(frozen=True)
+class ChangeInfo:
+    """A change that `undo` can take back. No other gets its `id`. `time` is in seconds since 1970, or 0."""
+
+    id: int
+    description: str
+    time: float
 
 
 @dataclass(frozen=True)

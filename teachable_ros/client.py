@@ -63,7 +63,7 @@ class Client:
         """Call a service. The type of one of this package's follows from its name."""
         kind = kind or service_type(name)
         if name not in self._services:
-            self._services[name] = self.node.create_client(kind, name)
+            self._services[name] = self.node.create_client(kind, name, qos_profile=qos.REQUESTS)
         self.wait_for(self._services[name].service_is_ready, f"the service {name}", timeout)
         return self.wait_for(self._services[name].call_async(kind.Request(**fields)).result, name, timeout)
 

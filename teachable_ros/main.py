@@ -5,13 +5,14 @@ from __future__ import annotations
 import os
 import sys
 import threading
+import traceback
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from teachable_ros.runtime.process import ros_process
+from teachable_ros.runtime.process import BAD_PARAMETER, CRASHED, REFUSED_TO_START, ros_process
 
 if TYPE_CHECKING:
     from teachable_ros.runtime.managed_node import ManagedNode
@@ -29,15 +30,17 @@ def _run(*names: str) -> int:
                 node = getattr(import_module(f"teachable_ros.nodes.{name}"), f"{name.title()}Node")()
             except ValueError as error:
                 print(f"{name}_node: {error}", file=sys.stderr)
-                return 2
+                return BAD_PARAMETER
             running.callback(node.destroy_node)
             running.callback(node.guarded(node.close))
             if not node.autostart():
-                return 1
+                return REFUSED_TO_START
             nodes.append(node)
         with ThreadPoolExecutor(len(nodes)) as threads:
             for spinning in [threads.submit(_spin, node, stop) for node in nodes]:
-                spinning.result()
+                if crash := spinning.exception():
+                    traceback.print_exception(crash)
+                    return CRASHED
     return 0
 
 

@@ -1,4 +1,5 @@
 import os
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -41,5 +42,18 @@ def dome():
         points += np.array([x, 0, 0.7]) + sensor.normal(0, 0.0003, points.shape)
         colors = looks.integers(20, 236, (2, 3))[(v > 0).astype(int)] + sensor.integers(-4, 5, points.shape)
         return View(points, colors.astype(np.uint8), mask=mask, viewpoint=np.zeros(3), **keywords)
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def copy_of(dome):
+    """Makes numbered copies of a dome, each with 0.01 mm of noise."""
+
+    def make(kind, number):
+        view = dome(kind)
+        return replace(
+            view, points=view.points + np.random.default_rng(number).normal(0, 1e-5, view.points.shape)
+        )
 
     return make

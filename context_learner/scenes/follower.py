@@ -45,12 +45,14 @@ class Situation:
         inference: The context; None while nothing is in sight.
         objects: The pooled scene.
         learned: Whether this frame made the learner learn a scene.
+        scene: The labels of that scene.
     """
 
     state: State
     inference: Inference | None = None
     objects: tuple[str, ...] = ()
     learned: bool = False
+    scene: tuple[str, ...] = ()
 
 
 class SceneFollower:
@@ -93,19 +95,19 @@ class SceneFollower:
         self._window.add(labels, stamp)
         settled = self._settled()
         scene = self._settled_scene() if settled else self._passed_scene()
-        learned = learning and bool(scene)
+        learned = tuple(scene)[:MAX_SCENE_LABELS] if learning else ()
         if learned:
             self._last_learned = scene
-            self.learner.learn(list(scene)[:MAX_SCENE_LABELS])
+            self.learner.learn(learned)
         if not learning:
             self._start_trail()
         objects = tuple(self._window.objects)
         if not objects:
             self._last_learned = {}
             self._shown, self._likeliest, self._inferred_from = Inference(), Inference(), None
-            return Situation(State.NOTHING_KNOWN, learned=learned)
+            return Situation(State.NOTHING_KNOWN, learned=bool(learned), scene=learned)
         state = self._follow(objects, settled)
-        return Situation(state, self._shown, objects, learned)
+        return Situation(state, self._shown, objects, bool(learned), learned)
 
     def _settled(self) -> bool:
         """Whether nothing has joined for a while, and nothing is a mere leftover of the place before."""

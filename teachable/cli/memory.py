@@ -1,11 +1,12 @@
 """List, change, export or import what has been taught.
 
-`list`, `contexts` and `export` work while the nodes run. The others need the memory to themselves.
+`forget`, `rename` and `undo` need the memory to themselves. The others also work while the nodes run.
 """
 
 from __future__ import annotations
 
 import argparse
+import time
 from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
@@ -13,8 +14,10 @@ from pathlib import Path
 from teachable.cli.options import add_memory_options, memory_and_settings, positive
 from teachable.cli.output import counted, note, print_json, shown
 from teachable.cli.records import record
+from teachable.errors import InUseError
 from teachable.memory import LESSONS_FILE
-from teachable.memory.exchange import export_lessons
+from teachable.memory.exchange import back_up, export_lessons
+from teachable.memory.import_requests import request_import
 from teachable.memory.lessons import StoredLessons
 from teachable.perception import Perception
 from teachable.report.context_tree import ContextNode, context_tree, read_contexts
@@ -36,7 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
     listing = action(_list)
     listing.add_argument("label", nargs="?", metavar="LABEL", help="list the ids of this label's views")
-    for subparser in (listing, action(_contexts)):
+    for subparser in (listing, action(_contexts), action(_changes)):
         subparser.add_argument("--json", action="store_true", help="print JSON")
     forgotten = action(_forget).add_mutually_exclusive_group(required=True)
     forgotten.add_argument("label", nargs="?", metavar="LABEL")
@@ -45,7 +48,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     renaming.add_argument("label", metavar="LABEL")
     renaming.add_argument("new_label", metavar="NEW_LABEL")
     renaming.add_argument("--merge", action="store_true", help="needed if NEW_LABEL exists")
-    action(_undo)
+    action(_undo).add_argument(
+        "--change", type=positive, metavar="ID", help="only if this is the last change"
+    )
+    action(_backup).add_argument("path", type=Path, metavar="FOLDER")
     action(_export).add_argument("path", type=Path, metavar="FILE")
     importing = action(_import)
     importing.add_argument("path", type=Path, metavar="PATH", help="an export, or a memory's folder")
@@ -112,7 +118,26 @@ def _rename(args: argparse.Namespace) -> None:
 def _undo(args: argparse.Namespace) -> None:
     """Take back the last lesson, forget, rename or import."""
     with Perception(*memory_and_settings(args, existing=True)) as perception:
-        print(f"Took back: {perception.undo()}.")
+        print(f"Took back: {perception.undo_change(args.change) if args.change else perception.undo()}.")
+
+
+def _changes(args: argparse.Namespace) -> None:
+    """List what undo can take back, newest first."""
+    folder, _ = memory_and_settings(args, existing=True)
+    with closing(StoredLessons(folder / LESSONS_FILE, read_only=True)) as store:
+        changes = store.changes()
+    if args.json:
+        print_json({"changes": record(changes)})
+        return
+    for change in changes:
+        when = time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(change.time)) if change.time else ""
+        print(f"{change.id:>16}  {when:19}  {shown(change.description)}")
+
+
+def _backup(args: argparse.Namespace) -> None:
+    """Copy the whole memory, with contexts and their names, to a new folder."""
+    folder, _ = memory_and_settings(args, existing=True)
+    print(f"Copied {', '.join(back_up(folder, args.path))} to {args.path}.")
 
 
 def _export(args: argparse.Namespace) -> None:
@@ -124,8 +149,14 @@ def _export(args: argparse.Namespace) -> None:
 
 def _import(args: argparse.Namespace) -> None:
     """Add the lessons of another memory, merging by label."""
-    with Perception(*memory_and_settings(args)) as perception:
-        imported = perception.import_lessons(args.path, sync=args.sync)
+    folder, settings = memory_and_settings(args)
+    try:
+        with Perception(folder, settings) as perception:
+            imported = perception.import_lessons(args.path, sync=args.sync)
+    except InUseError:
+        if (reply := request_import(folder, args.path, args.sync)) is None:
+            raise
+        imported = reply
     print(
         f"Added {counted(imported.added, 'view')}; {imported.already_stored} already stored; "
         f"{imported.conflicts} kept under the label given here."

@@ -15,11 +15,14 @@ _PAGE_HEAD = """\
 Copy [config/perception.yaml](../config/perception.yaml), change it, and pass it as `params_file:=` to the
 launch file, as `--settings` to the `teachable` command, or to `Settings.load` in Python. One file serves all
 four nodes: `views.*` is for `views_node`, `objects.*` for `codebook_node` and `recognizer_node`, and
-`contexts.*` for `context_node`. Only `learning` can be set while a node runs. A mistyped name or value stops
-the start, with the nearest right one in the message.
+`contexts.*` for `context_node`. A mistyped name or value stops the start, with the nearest right one in the
+message.
 
-| Parameter | Default | Meaning |
-|---|---|---|
+Those marked live can be set while running, until the next start: with `ros2 param set` on each node that has
+them, or with `Perception.set_parameters`. A bad value is refused, and changes nothing.
+
+| Parameter | Default | Live | Meaning |
+|---|---|---|---|
 """
 
 _FILE_HEAD = """\
@@ -30,7 +33,10 @@ _FILE_HEAD = """\
 
 
 def reference_page() -> str:
-    rows = (f"| `{p.name}` | `{json.dumps(p.default)}` | {_meaning(p)} |\n" for p in PARAMETERS.values())
+    rows = (
+        f"| `{p.name}` | `{json.dumps(p.default)}` | {'yes' * p.live} | {_meaning(p)} |\n"
+        for p in PARAMETERS.values()
+    )
     return _PAGE_HEAD + "".join(rows)
 
 

@@ -18,21 +18,27 @@ from teachable.errors import suggestion
 
 @dataclass(frozen=True)
 class NodeSettings:
-    """What only the ROS nodes use. These parameters have no prefix."""
+    """What belongs to none of the three parts. These parameters have no prefix."""
 
     memory_dir: Annotated[
         str, "Folder of the memory. Empty: `teachable_perception/<namespace>` under `$ROS_HOME`."
     ] = ""
     autostart: Annotated[bool, "Configure and activate without a lifecycle manager."] = True
-    learning: Annotated[
-        bool, "False freezes `codebook_node` or `context_node`. Can be set while the node runs."
-    ] = True
+    learning: Annotated[bool, "False freezes `codebook_node` or `context_node`."] = True
     input: Annotated[
         Literal["cloud", "images"],
         "Read `points`, or `depth/image`, `color/image` and `depth/camera_info`.",
     ] = "cloud"
     base_frame: Annotated[str, "TF frame whose z axis is up. Empty: work that out from the scene."] = ""
     output_frame: Annotated[str, "TF frame of the poses. Empty: the camera's."] = ""
+    input_timeout_s: Annotated[float, "Nothing is in sight once no frame has come for this long."] = 3.0
+    correct_timeout_s: Annotated[float, "`correct` takes the `view_id` of an `ask` for this long."] = 60.0
+    transform_timeout_s: Annotated[float, "A frame waits this long for its pose in `output_frame`."] = 0.3
+
+    def __post_init__(self) -> None:
+        for name, value in vars(self).items():
+            if name.endswith("_timeout_s") and not value > 0:
+                raise ValueError(f"{name} is {value!r}; give a positive number of seconds")
 
 
 @dataclass(frozen=True)
@@ -54,6 +60,16 @@ class Settings:
             parameter = PARAMETERS[name]
             groups[parameter.group][parameter.field] = parameter.checked(value)
         return cls(**{group: _GROUPS[group](**given) for group, given in groups.items()})
+
+    def updated(self, values: Mapping[str, Any]) -> Settings:
+        """As `from_parameters`, for a change while running: the other settings stay as they are."""
+        settings = self.from_parameters(
+            {name: p.value_in(self) for name, p in PARAMETERS.items()} | {**values}
+        )
+        for name in values:
+            if not PARAMETERS[name].live:
+                raise ValueError(f"{name} cannot be set while running. Set it at the start.")
+        return settings
 
     @classmethod
     def load(cls, path: str | Path) -> Settings:
@@ -81,6 +97,15 @@ class Parameter:
     @property
     def name(self) -> str:
         return self.field if self.group == "nodes" else f"{self.group}.{self.field}"
+
+    @property
+    def live(self) -> bool:
+        """Whether it can be set while running: the limits on range and size, all times, and two more."""
+        return (
+            self.group == "views"
+            or self.field.endswith("_s")
+            or self.field in ("learning", "known_threshold")
+        )
 
     @property
     def choices(self) -> tuple[str, ...]:

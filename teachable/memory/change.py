@@ -19,6 +19,27 @@ from teachable.memory.stored_views import rounded, view_arrays, view_id_of
 Kind = Literal["lesson", "rename", "import"]
 
 
+def tick(sql: sqlite3.Connection) -> int:
+    """Advance a hybrid logical clock: microseconds of wall time, but past every clock heard of."""
+    sql.execute("UPDATE clock SET latest = max(latest + 1, ?)", (int(time.time() * 1e6),))
+    return int(sql.execute("SELECT latest FROM clock").fetchone()[0])
+
+
+def put_view(sql: sqlite3.Connection, row: ViewRow) -> None:
+    """Write a view, which is no lesson until it is labelled. One that had left gets a new number."""
+    sql.execute(
+        """REPLACE INTO lessons (view_id, category, position, clock, rename_clock)
+        SELECT view_id, category, ifnull(position, 0), ifnull(clock, 0), ifnull(rename_clock, 0)
+        FROM (SELECT ? AS view_id) LEFT JOIN lessons USING (view_id)
+        WHERE view_id NOT IN (SELECT view_id FROM views)""",
+        (row.view_id,),
+    )
+    sql.execute(
+        f"REPLACE INTO views ({', '.join(row._fields)}) VALUES (?, ?, ?, ?, ?, ?, ?)",
+        row._replace(checksum=zlib.crc32(row.arrays)),
+    )
+
+
 @dataclass
 class Change:
     """The steps of one change. Each notes what was there before, so that `take_back` can restore it."""
@@ -41,20 +62,8 @@ class Change:
         view = rounded(view)
         data = pack(view_arrays(view), compressed=True)
         where = None if place is None else json.dumps(place._asdict())
-        self.put_view(ViewRow(view_id, view_id_of(view), time.time(), self._robot, where, None, data))
+        put_view(self._sql, ViewRow(view_id, view_id_of(view), time.time(), self._robot, where, None, data))
         self.move([view_id], category)
-
-    def put_view(self, row: ViewRow) -> None:
-        """Write a view, which `move` or `adopt` must then label. One that had left gets a new number."""
-        gone = """SELECT view_id FROM lessons LEFT JOIN views USING (view_id)
-            WHERE view_id = ? AND views.rowid IS NULL"""
-        was_gone = self._sql.execute(gone, (row.view_id,)).fetchall()
-        self._note_lesson(row.view_id)
-        self._sql.executemany("REPLACE INTO lessons (view_id) VALUES (?)", was_gone)
-        self._sql.execute(
-            f"REPLACE INTO views ({', '.join(row._fields)}) VALUES (?, ?, ?, ?, ?, ?, ?)",
-            row._replace(checksum=zlib.crc32(row.arrays)),
-        )
 
     def move(self, view_ids: Iterable[int], category: int | None) -> None:
         """Put stored views into a category, or with None forget them."""
@@ -85,9 +94,7 @@ class Change:
         self._sql.execute("UPDATE clock SET latest = max(latest, ?)", (max(clocks),))
 
     def tick(self) -> int:
-        """Advance a hybrid logical clock: microseconds of wall time, but past every clock heard of."""
-        self._sql.execute("UPDATE clock SET latest = max(latest + 1, ?)", (int(time.time() * 1e6),))
-        return int(self._sql.execute("SELECT latest FROM clock").fetchone()[0])
+        return tick(self._sql)
 
     def finish(self) -> bool:
         """Retire the categories that lost their last view. Tell whether any label or view has changed."""

@@ -8,16 +8,17 @@ import sqlite3
 import uuid
 import zlib
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from teachable.errors import DamagedError, StorageError
+from teachable.errors import DamagedError, InUseError, StorageError
 from teachable.memory import format_1
 from teachable.memory.packing import Arrays, pack, unpack
 from teachable.memory.schema import EVERY_FILE, FORMAT
 
 _APPLICATION_ID = int.from_bytes(b"Tchb", "big")
+_LOCK_TIMEOUT = 60.0  # Seconds. A backup of the largest memory takes far longer than any change.
 
 
 class Database:
@@ -69,11 +70,19 @@ class Database:
         except ValueError as error:
             raise self._damaged(error) from error
 
-    def save(self, states: Mapping[str, Arrays]) -> None:
+    def save(self, states: Mapping[str, Arrays | None]) -> None:
+        """Store named states, and delete those given as None."""
         with self.transaction() as sql:
             for name, arrays in states.items():
-                data = pack(arrays)
-                sql.execute("REPLACE INTO states VALUES (?, ?, ?)", (name, data, zlib.crc32(data)))
+                sql.execute("DELETE FROM states WHERE name = ?", (name,))
+                if arrays is not None:
+                    data = pack(arrays)
+                    sql.execute("INSERT INTO states VALUES (?, ?, ?)", (name, data, zlib.crc32(data)))
+
+    def copy_to(self, path: Path) -> None:
+        """Write the file as it is at one moment. Its writer waits meanwhile."""
+        with self._explained("copy"), closing(sqlite3.connect(path)) as copy:
+            self._connection.backup(copy)
 
     def _open(self, schema: str) -> sqlite3.Connection:
         if not self.write_refusal:
@@ -118,7 +127,7 @@ class Database:
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
-            raise StorageError(
+            raise InUseError(
                 f"The memory {self.path} is in use by another writer. "
                 "Stop that program, ask its services, or choose another memory folder."
             ) from None
@@ -127,7 +136,9 @@ class Database:
         self.write_refusal = f"Cannot write the memory {self.path}: {cause}. Mend that and start again."
 
     def _connect(self, uri: str) -> sqlite3.Connection:
-        connection = sqlite3.connect(uri, uri=True, isolation_level=None, check_same_thread=False)
+        connection = sqlite3.connect(
+            uri, timeout=_LOCK_TIMEOUT, uri=True, isolation_level=None, check_same_thread=False
+        )
         self._resources.callback(connection.close)
         connection.executescript("PRAGMA synchronous = EXTRA; PRAGMA foreign_keys = ON")
         return connection

@@ -1,22 +1,24 @@
-"""Carrying lessons from one memory to another."""
+"""Copying a memory, and carrying lessons from one to another."""
 
 from __future__ import annotations
 
 import tempfile
-from collections import Counter
-from contextlib import closing
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from teachable.errors import DamagedError, ErrorCode, RequestError, StorageError
-from teachable.memory import LESSONS_FILE
+from teachable.memory import CODEBOOK_FILE, CONTEXTS_FILE, LESSONS_FILE, VIEWS_FILE
 from teachable.memory.change import Change
-from teachable.memory.database import sync_folder
+from teachable.memory.database import Database, sync_folder
 from teachable.memory.labels import clean_label
 from teachable.memory.lessons import StoredLessons
 from teachable.memory.records import Labelling
 from teachable.terminal.progress import progress
 
+_UNHEARD_OF = Labelling(None, 0, -1, 0)
 _LAST_CLOCK = 2**62  # Leaves room to count on in SQLite's integers.
 
 
@@ -38,26 +40,48 @@ class Imported:
 
 def export_lessons(store: StoredLessons, path: Path) -> int:
     """Write all lessons to a new file, which has the format of a recognizer's. Return their number."""
-    if path.exists():
-        raise RequestError(ErrorCode.INVALID, f"{path} exists. Choose another name, or remove it first.")
+    with _made_whole(path) as draft, closing(StoredLessons(draft)) as copy:
+        return _merge(copy, store, "Exporting", sync=True)[0].added
+
+
+def back_up(folder: Path, path: Path) -> list[str]:
+    """Copy the files of a memory to a new folder, also beside their writers. Return their names."""
+    # Those that refer to lessons come first, so that they know none that the copy lacks.
+    names = [
+        name for name in (CONTEXTS_FILE, CODEBOOK_FILE, LESSONS_FILE, VIEWS_FILE) if (folder / name).exists()
+    ]
+    with _made_whole(path) as draft:
+        draft.mkdir()
+        for name in names:
+            with closing(Database(folder / name, read_only=True)) as database:
+                database.copy_to(draft / name)
+        sync_folder(draft)
+    return names
+
+
+@contextmanager
+def _made_whole(path: Path) -> Iterator[Path]:
+    """Yield where to make a new file or folder, which then gets the name `path`."""
     try:
+        if path.exists():
+            raise RequestError(ErrorCode.INVALID, f"{path} exists. Choose another name, or remove it first.")
         with tempfile.TemporaryDirectory(dir=path.parent) as folder:
-            draft = Path(folder) / LESSONS_FILE
-            with closing(StoredLessons(draft)) as copy:
-                count = _merge(copy, store, "Exporting", sync=True).added
-            draft.rename(path)
+            yield Path(folder, path.name)
+            Path(folder, path.name).rename(path)
         sync_folder(path.parent)
     except OSError as error:
         raise StorageError(f"Cannot write {path}: {error.strerror}.") from error
-    return count
 
 
-def import_lessons(store: StoredLessons, path: Path, *, sync: bool = False) -> Imported:
+def import_lessons(store: StoredLessons, path: Path, *, sync: bool = False) -> tuple[Imported, list[int]]:
     """Merge, by label and as one change, the lessons of an exported file or another memory's folder.
 
     Args:
         sync: Also take over later renames, corrections and deletions, and leave forgotten what was
             forgotten later here. Memories that exchange files so, in any order, end with the same lessons.
+
+    Returns:
+        The counts, and the views whose lessons have changed.
     """
     path = path / LESSONS_FILE if path.is_dir() else path
     if not path.is_file() or not path.stat().st_size:
@@ -68,31 +92,43 @@ def import_lessons(store: StoredLessons, path: Path, *, sync: bool = False) -> I
         return _merge(store, source, "Importing", sync)
 
 
-def _merge(store: StoredLessons, source: StoredLessons, activity: str, sync: bool) -> Imported:
-    ours, theirs = store.labellings(), {key: _checked(said) for key, said in source.labellings().items()}
-    unheard_of, counts = Labelling(None, 0, -1, 0), Counter[str]()
-    with store.change("import", "import") as change:
-        if sync:
-            _keep_renamed_ids(change, store, ours, theirs)
-        for view_id, there in progress(theirs.items(), activity, len(theirs)):
-            here = ours.get(view_id, unheard_of)
-            new = here.label is None and there.label is not None
-            if new and not sync and there.rank < here.rank:  # Bringing it back is a change made here.
-                there = there._replace(clock=change.tick())
-            adopted = there.rank > here.rank and (sync or new)
-            if adopted and new:
-                if (row := source.view_row(view_id)) is None:
-                    continue
-                change.put_view(row)
-            if adopted:
-                change.adopt(view_id, there)
-            if there.label is None:
-                counts["forgotten" if adopted else "conflicts"] += sync and here.label is not None
-            elif there.label == here.label:
-                counts["already_stored"] += 1
-            else:
-                counts["conflicts" if not adopted else "added" if new else "relabelled"] += 1
-    return Imported(**counts)
+def _merge(
+    store: StoredLessons, source: StoredLessons, activity: str, sync: bool
+) -> tuple[Imported, list[int]]:
+    """The source's labels are read at one moment, and its views never change, so this takes a snapshot."""
+    ours = defaultdict(lambda: _UNHEARD_OF, store.labellings())
+    theirs = {key: _checked(said) for key, said in source.labellings().items()}
+    new = [
+        view_id
+        for view_id, there in theirs.items()
+        if ours[view_id].label is None
+        and there.label is not None
+        and (not sync or there.rank > ours[view_id].rank)
+    ]
+    counts, changed = Counter[str](), []
+    try:
+        staged = store.stage(filter(None, map(source.view_row, progress(new, activity))))
+        for view_id in set(new) - staged:  # Damaged, or gone from the source by now.
+            del theirs[view_id]
+        with store.change("import", "import") as change:
+            if sync:
+                _keep_renamed_ids(change, store, ours, theirs)
+            for view_id, there in theirs.items():
+                here, added = ours[view_id], view_id in staged
+                if added and there.rank < here.rank:  # Bringing it back is a change made here.
+                    there = there._replace(clock=change.tick())
+                if adopted := added or (sync and there.rank > here.rank):
+                    change.adopt(view_id, there)
+                    changed.append(view_id)
+                if there.label is None:
+                    counts["forgotten" if adopted else "conflicts"] += sync and here.label is not None
+                elif there.label == here.label:
+                    counts["already_stored"] += 1
+                else:
+                    counts["added" if added else "relabelled" if adopted else "conflicts"] += 1
+    finally:
+        store.drop_staged()
+    return Imported(**counts), changed
 
 
 def _keep_renamed_ids(

@@ -6,8 +6,9 @@ import json
 import logging
 import sqlite3
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from itertools import islice
 from pathlib import Path
 
 from object_views import View
@@ -15,14 +16,16 @@ from teachable.config.limits import MAX_CATEGORIES, MAX_STORED_VIEWS
 from teachable.errors import DamagedError, ErrorCode, RequestError, StorageError
 from teachable.memory import LESSONS_FILE
 from teachable.memory.category_table import CategoryTable
-from teachable.memory.change import Change, Kind
+from teachable.memory.change import Change, Kind, put_view, tick
 from teachable.memory.database import Database
 from teachable.memory.packing import unpack
 from teachable.memory.records import Labelling, Lesson, Origin, Place, ViewRow
 from teachable.memory.schema import IGNORED, LESSONS
 from teachable.memory.stored_views import view_from, view_id_of
+from teachable.results import ChangeInfo
 
 UNDO_DEPTH = 20
+_STAGED_AT_ONCE = 64
 
 
 class StoredLessons:
@@ -39,6 +42,7 @@ class StoredLessons:
         with self.database.closed_on_error():
             if not self.database.rows("SELECT 1 FROM sqlite_master WHERE name = 'lessons'"):
                 raise StorageError(f"{path} is not a file of lessons, such as {LESSONS_FILE} or an export.")
+            self.drop_staged()
             self.table = self._read_table()
 
     def close(self) -> None:
@@ -83,11 +87,6 @@ class StoredLessons:
         query = f"SELECT view_id FROM lessons WHERE category {chosen} ORDER BY position, view_id"
         return [view_id for (view_id,) in self.database.rows(query)]
 
-    def categories(self) -> dict[int, int]:
-        """Return the category of each stored view, in the order of teaching."""
-        query = "SELECT view_id, category FROM lessons WHERE category IS NOT NULL ORDER BY position, view_id"
-        return dict(self.database.rows(query))
-
     def labellings(self) -> dict[int, Labelling]:
         """Return what is said about each view, forgotten ones too, as of one moment."""
         query = """SELECT view_id, label, position, clock, rename_clock FROM lessons
@@ -107,21 +106,54 @@ class StoredLessons:
                 continue
             yield Lesson(after, label, view_id, view)
 
+    def stage(self, rows: Iterable[ViewRow]) -> set[int]:
+        """Write views for a coming change, in short transactions that let readers in. Return their ids."""
+        staged, rows = set(), iter(rows)
+        while batch := list(islice(rows, _STAGED_AT_ONCE)):
+            with self.database.transaction() as sql:
+                for row in batch:
+                    put_view(sql, row)
+            staged |= {row.view_id for row in batch}
+        return staged
+
+    def drop_staged(self) -> None:
+        """Delete the views of a change that failed or was killed."""
+        unused = """FROM views WHERE view_id IN (
+            SELECT view_id FROM lessons WHERE category IS NULL EXCEPT SELECT view_id FROM lessons_before)"""
+        with suppress(StorageError):
+            if not self.database.write_refusal and self.database.rows(f"SELECT 1 {unused} LIMIT 1"):
+                with self.database.transaction() as sql:
+                    sql.execute(f"DELETE {unused}")
+
     @contextmanager
     def change(self, description: str, kind: Kind = "lesson") -> Iterator[Change]:
         """Make one change that `undo` can take back: whole and synced when the block ends, or not at all."""
         with self.database.transaction() as sql:
-            insert = "INSERT INTO changes (description, kind, time) VALUES (?, ?, ?)"
-            number = sql.execute(insert, (description, kind, time.time())).lastrowid
-            assert number is not None
+            earlier = [change.id for change in self.changes()]
+            number = max([tick(sql), *(one + 1 for one in earlier)])  # So none is given out twice.
+            sql.execute(
+                "INSERT INTO changes (number, description, kind, time) VALUES (?, ?, ?, ?)",
+                (number, description, kind, time.time()),
+            )
             change = Change(sql, number, self.database.memory_id)
             yield change
-            _drop_changes(sql, f"<= {number - UNDO_DEPTH}" if change.finish() else f"= {number}")
+            if not change.finish() and kind == "import":
+                _drop_changes(sql, f"= {number}")
+            elif len(earlier) >= UNDO_DEPTH:
+                _drop_changes(sql, f"<= {earlier[UNDO_DEPTH - 1]}")
             table = self._checked_table()
         self.table = table
 
-    def undo(self) -> tuple[str, list[int]]:
-        """Take back the last change. Return its description and the views whose lessons that changes."""
+    def changes(self) -> list[ChangeInfo]:
+        """List what `undo` can take back, newest first."""
+        query = "SELECT number, description, ifnull(time, 0.0) FROM changes ORDER BY number DESC"
+        return [ChangeInfo(*row) for row in self.database.rows(query)]
+
+    def undo(self, change_id: int | None = None) -> tuple[str, list[int]]:
+        """Take back the last change, which must be `change_id` if that is given.
+
+        Return its description and the views whose lessons that changes.
+        """
         last = self.database.rows(
             "SELECT number, description, kind FROM changes ORDER BY number DESC LIMIT 1"
         )
@@ -130,9 +162,15 @@ class StoredLessons:
                 ErrorCode.INVALID, f"There is nothing to undo. The last {UNDO_DEPTH} changes are kept."
             )
         number, description, kind = last[0]
+        if change_id not in (None, number):
+            raise RequestError(
+                ErrorCode.INVALID,
+                f"The last change is {number} ({description}), not {change_id}. List the changes again.",
+            )
         with self.database.transaction() as sql:
             moved = """SELECT view_id FROM lessons_before AS old JOIN lessons AS new USING (view_id)
-                WHERE change = ? AND old.category IS NOT new.category ORDER BY old.position, view_id"""
+                WHERE change = ? AND (old.category, old.position) IS NOT (new.category, new.position)
+                ORDER BY old.position, view_id"""
             view_ids = [view_id for (view_id,) in sql.execute(moved, (number,))]
             Change(sql, number, self.database.memory_id).take_back(kind)
             _drop_changes(sql, f"= {number}")

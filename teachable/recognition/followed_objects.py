@@ -87,9 +87,6 @@ class FollowedObjects:
         if followed := self._objects.get(key):
             followed.told, followed.lesson, followed.fingerprint = category, view_id, ViewFingerprint.of(view)
 
-    def last_lesson(self, key: int) -> int:
-        return self._objects[key].lesson if key in self._objects else 0
-
     def use_prior(self, prior: Prior | None) -> None:
         self._prior = prior
         for followed in self._objects.values():

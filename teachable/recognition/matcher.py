@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from contextlib import suppress
+from dataclasses import replace
 from itertools import islice
 
 from codebook_learner import ObjectSettings
@@ -12,7 +13,7 @@ from codebook_learner.evidence import Evidence
 from codebook_learner.online_codebook import CodebookLearner
 from codebook_learner.swapping import EncodedLesson, SwappingMatcher
 from object_views import View
-from teachable.errors import DamagedError, RequestError, StorageError, refusing
+from teachable.errors import ErrorCode, RequestError, StorageError, refusing
 from teachable.memory.codebooks import codebook_arrays, codebook_from, load_words
 from teachable.memory.encodings import EncodingCache
 from teachable.memory.lessons import StoredLessons
@@ -36,7 +37,7 @@ class Matcher(SwappingMatcher):
         self._saved = load_words(
             store.database, self._state_name, lambda a: codebook_from(a, settings.method)
         )
-        if not self._saved:
+        if not (self._saved and self._saved.size):
             self._provisional = CodebookLearner(settings, seed)
             for lesson in islice(store.lessons(), _FOUNDING_LESSONS):
                 self._provisional.observe(lesson.view, taught=True)
@@ -50,9 +51,18 @@ class Matcher(SwappingMatcher):
     def match(self, view: View, view_id: int = 0) -> Evidence:
         """Compare a view with the lessons. A stored one counts as it was taught, with its layout."""
         encoder, lesson = self._current.encoder, None
-        with suppress(RequestError):  # The writer beside this reader may be forgetting it.
+        with suppress(StorageError):  # Recognition goes on with what is in memory.
+            self.update()
             lesson = self._encoded(view_id, encoder)
-        return self._current.categories.match(lesson.encoding if lesson else encoder.encode(rounded(view)))
+        evidence = self._current.categories.match(
+            lesson.encoding if lesson else encoder.encode(rounded(view))
+        )
+        if self.settings.method == "paper":
+            return evidence
+        return replace(evidence, threshold=self.settings.known_threshold)  # It can be set while running.
+
+    def is_overruled(self, view_id: int) -> bool:
+        return self._current.categories.is_overruled(view_id)
 
     def prepare(self, view: View, view_id: int) -> None:
         """Encode a lesson before it is stored, so that one which cannot be encoded never is."""
@@ -61,6 +71,10 @@ class Matcher(SwappingMatcher):
     def offer(self, codebook: Codebook) -> None:
         with refusing("Give codebook_node the same objects.* settings: "):
             check_cues(codebook, self.settings.method)
+        if not codebook.size:
+            raise RequestError(
+                ErrorCode.INVALID, "A codebook without words was ignored. Check its publisher."
+            )
         self._provisional = None
         super().offer(codebook)
 
@@ -102,8 +116,10 @@ class Matcher(SwappingMatcher):
         if (encoding := self._cache.get(view_id, encoder.id)) is None:
             try:
                 encoding = encoder.encode(self._store.view(view_id))
-            except DamagedError:  # The store reports it.
-                return None
+            except RequestError as error:
+                if type(error) is StorageError:
+                    raise
+                return None  # It is damaged, which the store reports, or a writer has just forgotten it.
             self._cache.flush(only_full_batch=True)
             self._cache.put(view_id, encoder.id, encoding)
         return EncodedLesson(category, encoding, position)

@@ -9,9 +9,6 @@ from dataclasses import dataclass, field
 from object_views import View
 from teachable.errors import ErrorCode, RequestError
 
-SIGHT_TIMEOUT = 3.0
-"""Seconds without a frame after which a running robot has nothing in sight."""
-
 _NEAR_TIE = math.radians(2)
 
 

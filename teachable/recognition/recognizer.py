@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import logging
 import math
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from copy import deepcopy
 from dataclasses import replace
 from pathlib import Path
@@ -16,7 +18,8 @@ from codebook_learner.evidence import Verdict
 from context_learner.model import ContextModel
 from object_views import Crop, View
 from teachable.config.limits import check_request_points
-from teachable.errors import ErrorCode, RequestError
+from teachable.config.settings import NodeSettings, Settings
+from teachable.errors import DamagedError, ErrorCode, RequestError, after_commit
 from teachable.memory import LESSONS_FILE
 from teachable.memory.category_table import CategoryTable
 from teachable.memory.exchange import Imported, export_lessons, import_lessons
@@ -24,15 +27,14 @@ from teachable.memory.labels import clean_label
 from teachable.memory.lessons import StoredLessons
 from teachable.memory.records import Lesson, Place
 from teachable.memory.stored_views import rounded
+from teachable.recognition.color_loss import COLOR_LOST, ColorLoss
 from teachable.recognition.followed_objects import FollowedObjects
 from teachable.recognition.matcher import Matcher
 from teachable.recognition.objects_in_sight import ObjectsInSight
 from teachable.recognition.view_identity import same_but_for_noise
-from teachable.results import LabelProbability, Recognition, RecognizedObject, Taught
+from teachable.results import ChangeInfo, LabelProbability, Recognition, RecognizedObject, Taught
 
-ASKED_SECONDS = 60.0
-"""How long a view that was asked about can still be corrected."""
-
+_MOST_TAUGHT_OBJECTS = 1000  # Whose last lesson is remembered, in sight or not.
 _MOST_ASKED = 2000  # Bounds the memory that a flood of questions takes: 150 MB, and their crops.
 
 Details = Callable[[int], tuple[Crop | None, Place | None]]
@@ -66,7 +68,10 @@ class Recognizer:
         with self.database.closed_on_error():
             self._matcher = Matcher(self._store, settings, seed)
         self._followed = FollowedObjects(self._matcher.match)
-        self._sight_timeout = sight_timeout
+        self.sight_timeout = sight_timeout
+        self._correct_timeout = NodeSettings.correct_timeout_s
+        self._color = ColorLoss()
+        self._last_lessons: dict[int, int] = {}
         self._clock = clock
         self._sight: ObjectsInSight | None = None
         self._details: Details | None = None
@@ -89,12 +94,17 @@ class Recognizer:
     def backlog(self) -> int:
         return self._matcher.backlog
 
+    def apply(self, settings: Settings) -> None:
+        """Take over the settings that can be set while running."""
+        self._correct_timeout, self._matcher.settings = settings.nodes.correct_timeout_s, settings.objects
+        self._followed.note_change(())
+
     def problems(self) -> dict[str, str]:
         """Return for each kind of problem what is wrong, or an empty text."""
         damaged = [
             text for view_id, text in self._store.unreadable.items() if self._store.category_of(view_id)
         ]
-        return {"damaged view": damaged[-1] if damaged else ""}
+        return {"damaged view": damaged[-1] if damaged else "", "color": COLOR_LOST * self._color.lost}
 
     def use_codebook(self, codebook: Codebook) -> None:
         """Begin the swap to a codebook, which `work` carries on."""
@@ -118,14 +128,20 @@ class Recognizer:
     ) -> list[RecognizedObject]:
         """Name the objects of a frame, matching views for about `budget` seconds."""
         self._sight, self._details, self._seen_at = sight, details, self._clock()
-        self._followed.see(sight.views, budget)
+        if sight.views:
+            was_lost = self._color.lost
+            self._color.note(sight.frame_id, any(view.colors is not None for view in sight.views.values()))
+            if self._color.lost and not was_lost:
+                logging.getLogger(__name__).warning(COLOR_LOST)
+        self._followed.see({} if self._color.lost else sight.views, budget)
         return self._objects(sight)
 
     def use_context_model(self, memory_id: str, model: ContextModel) -> None:
         def prior(others: frozenset[int]) -> dict[int, float]:
             return {int(key): p for key, p in model.prior([str(other) for other in sorted(others)]).items()}
 
-        self._followed.use_prior(prior if memory_id == self.table.memory_id else None)
+        if memory_id:  # Or `context_node` has not heard of any memory yet.
+            self._followed.use_prior(prior if memory_id == self.table.memory_id else None)
 
     def teach(self, label: str, view: View | None = None, object_id: int = 0) -> Taught:
         label = clean_label(label)
@@ -209,8 +225,11 @@ class Recognizer:
             change.rename(category, new_label)
         self._revise(moved)
 
-    def undo(self) -> str:
-        description, view_ids = self._store.undo()
+    def list_changes(self) -> list[ChangeInfo]:
+        return self._store.changes()
+
+    def undo(self, change_id: int | None = None) -> str:
+        description, view_ids = self._store.undo(change_id)
         self._revise(view_ids)
         return description
 
@@ -218,19 +237,18 @@ class Recognizer:
         return self.table.counts_by_label()
 
     def import_lessons(self, path: Path, sync: bool = False) -> Imported:
-        before = self._store.categories()
-        imported = import_lessons(self._store, path, sync=sync)
-        after = self._store.categories()
-        self._revise([view_id for view_id in after | before if before.get(view_id) != after.get(view_id)])
+        imported, view_ids = import_lessons(self._store, path, sync=sync)
+        self._revise(view_ids)
         return imported
 
     def _teach(self, verb: str, label: str, target: _Target, previous: str) -> Taught:
-        """Store a lesson, unless it is there already: then it only takes the label."""
+        """Store a lesson. One that is there already only takes the label, or the lead over a lookalike."""
         view, view_id, object_id, place = target
         duplicate = self._stored_duplicate(target, None if verb == "correct" else label)
         view_id = duplicate or view_id
         old_label = self.table.labels.get(self._store.category_of(view_id) or 0, "")
-        if old_label != label:
+        changed = not duplicate or old_label != label or self._matcher.is_overruled(view_id)
+        if changed:
             if not duplicate:
                 self._matcher.prepare(view, view_id)
             with self._store.change(f"{verb} {label!r}") as change:
@@ -239,29 +257,38 @@ class Recognizer:
                 else:
                     change.store(view_id, view, change.category(label), place)
             if not duplicate:
-                self._matcher.learn_provisionally(view)
+                with after_commit():
+                    self._matcher.learn_provisionally(view)
             self._revise([view_id])
         category = self.table.ids[label]
-        self._followed.tell(object_id, category, view, view_id)
-        return Taught(label, object_id, view_id, self.table.view_counts[category], previous, old_label)
+        if object_id:
+            self._followed.tell(object_id, category, view, view_id)
+            self._last_lessons[object_id] = view_id
+            if len(self._last_lessons) > _MOST_TAUGHT_OBJECTS:
+                del self._last_lessons[next(iter(self._last_lessons))]
+        return Taught(
+            label, object_id, view_id, self.table.view_counts[category], previous, old_label, changed
+        )
 
     def _stored_duplicate(self, target: _Target, label: str | None) -> int | None:
         """Find the view itself, or the last lesson on the same followed object if that has not moved.
 
         A lookalike could have been put in its place, so only a correction takes that one from another label.
         """
-        if self._store.category_of(target.view_id):
+        if self._store.category_of(target.view_id) and target.view_id not in self._store.unreadable:
             return target.view_id
-        last = self._followed.last_lesson(target.object_id)
+        last = self._last_lessons.get(target.object_id, 0)
         category = self._store.category_of(last)
         if category and label in (None, self.table.labels[category]):
-            return last if same_but_for_noise(target.view, self._store.view(last)) else None
+            with suppress(DamagedError):
+                return last if same_but_for_noise(target.view, self._store.view(last)) else None
         return None
 
     def _revise(self, view_ids: list[int]) -> None:
         if view_ids:
-            self._matcher.update(view_ids)
-            self._followed.note_change(view_ids)
+            self._followed.note_change(set(view_ids))
+            with after_commit():  # What is left undone is done before the next match.
+                self._matcher.update(view_ids)
 
     def _target(self, view: View | None, object_id: int) -> _Target:
         if view is not None:
@@ -277,11 +304,13 @@ class Recognizer:
 
     def _fresh_sight(self) -> ObjectsInSight:
         age = self._clock() - self._seen_at
-        if self._sight is None or age > self._sight_timeout:
+        if self._sight is None or age > self.sight_timeout:
             since = "yet" if self._sight is None else f"for {age:.0f} s"
             raise RequestError(
                 ErrorCode.STALE_INPUT, f"No frame has come {since}. Check the camera, or give a cloud."
             )
+        if self._color.lost:
+            raise RequestError(ErrorCode.STALE_INPUT, COLOR_LOST)
         return self._sight
 
     def _judge(self, target: _Target) -> Verdict:
@@ -292,7 +321,7 @@ class Recognizer:
 
     def _expire_asked(self) -> None:
         for view_id, (asked_at, _, _) in list(self._asked.items()):
-            if self._clock() - asked_at <= ASKED_SECONDS and len(self._asked) <= _MOST_ASKED:
+            if self._clock() - asked_at <= self._correct_timeout and len(self._asked) <= _MOST_ASKED:
                 break
             del self._asked[view_id]
 
@@ -306,6 +335,8 @@ class Recognizer:
         ]
 
     def _object(self, object_id: int, view: View) -> RecognizedObject:
+        if self._color.lost:
+            return RecognizedObject(object_id, "", False, "", 0.0, 0, "", 0.0, 0, view)
         verdict, appearance = self._followed.in_context(object_id), self._followed.by_appearance(object_id)
         label, appearance_label = self._label(verdict), self._label(appearance)
         return RecognizedObject(

@@ -12,12 +12,14 @@ import numpy as np
 
 from context_learner import ContextLearner, ContextModel, ContextSettings, Inference, SceneFollower
 from context_learner.units.naming import default_name
+from teachable.config.settings import Settings
 from teachable.errors import ErrorCode, RequestError, StorageError, refusing
 from teachable.memory import CONTEXTS_FILE
 from teachable.memory.category_table import CategoryTable
 from teachable.memory.database import Database
 from teachable.memory.labels import clean_label
 from teachable.memory.packing import Arrays
+from teachable.recognition.context_checkpoints import ContextCheckpoints
 from teachable.results import Context, ContextInfo, ContextMatch, ContextState, LabelProbability
 
 
@@ -43,6 +45,7 @@ class StoredContexts:
         self._published_revision = -1
         self.table = CategoryTable()
         self._situation: tuple[ContextState, Sequence[str], Inference | None]
+        self._checkpoints: ContextCheckpoints
         self._settings = settings
         self._seed = seed
         with self.database.closed_on_error():
@@ -65,7 +68,7 @@ class StoredContexts:
             self.save()
 
     def follow(self, table: CategoryTable) -> None:
-        """Catch up with whatever was renamed, merged or forgotten."""
+        """Catch up with whatever was renamed, merged, forgotten or restored."""
         if table.memory_id != self.table.memory_id:
             with suppress(StorageError):
                 self.save()
@@ -75,12 +78,22 @@ class StoredContexts:
         if self.table.labels.keys() - table.labels.keys():
             self.reset_scene()  # Or a pooled label would be learned back.
         self.table = table
-        for key in [key for key in self._learner.labels if int(key) not in table.labels]:
-            if int(key) in table.successors:
-                self._learner.rename(key, str(table.successors[int(key)]))
+        if restored := self._checkpoints.rewind(table.labels, self._learner_from):
+            self._learner, self._follower = restored, SceneFollower(restored, self._settings)
+        if gone := [int(key) for key in self._learner.labels if int(key) not in table.labels]:
+            self._checkpoints.add(self._learner, gone)
+        for category in gone:
+            if category in table.successors:
+                self._learner.rename(str(category), str(table.successors[category]))
             else:
-                self._learner.forget(key)
+                self._learner.forget(str(category))
         self._note_change()
+
+    def apply(self, settings: Settings) -> None:
+        """Take over the settings that can be set while running. A change empties the pooled scene."""
+        if settings.contexts != self._settings:
+            self._settings = settings.contexts
+            self._follower = SceneFollower(self._learner, self._settings)
 
     def see(self, objects: Iterable[NamedObject], stamp: float, *, learning: bool = True) -> Context:
         """Take in a frame. A scene holds only what stands somewhere and is known by its appearance."""
@@ -88,6 +101,7 @@ class StoredContexts:
         keys = [str(category) for category in sorted(standing) if category in self.table.labels]
         situation = self._follower.observe(keys, stamp, learning)
         if situation.learned:
+            self._checkpoints.note(situation.scene)
             self._note_change()
         self._situation = situation.state, situation.objects, situation.inference
         return self.current
@@ -120,35 +134,42 @@ class StoredContexts:
             cause = f"There is no context {given}" if given else "The robot is in no context now"
             raise RequestError(ErrorCode.UNKNOWN_ID, f"{cause}. Give an id from list_contexts.")
         before = self._contexts[context_id]
-        self._learner.name(context_id, name)
-        self._note_change()
+        self._name(before, name)
         try:
             self.save()
         except StorageError:
-            self._learner.name(context_id, before.name if before.named else "")
-            self._note_change()
+            self._name(before, before.name if before.named else "")
             raise
         return context_id
 
     def save(self) -> None:
         if self._saved_revision != self.revision:
-            table = {
+            table: Arrays = {
                 "memory_id": self.table.memory_id,
                 "ids": np.array(list(self.table.labels), np.int64),
                 "labels": np.array(list(self.table.labels.values()), str),
             }
-            self.database.save({self._state_name(self.table): self._learner.state(), "categories": table})
+            states = {self._state_name(self.table): self._learner.state(), "categories": table}
+            self.database.save({**states, **self._checkpoints.unsaved})
+            self._checkpoints.unsaved.clear()
             self._saved_revision = self.revision
+
+    def _name(self, context: ContextInfo, name: str) -> None:
+        self._learner.name(context.id, name)
+        self._checkpoints.note([str(self.table.ids[label]) for label, _ in context.objects], context.id, name)
+        self._note_change()
+
+    def _learner_from(self, state: Arrays) -> ContextLearner:
+        with refusing(f"{self.database.path}: ", ErrorCode.STORAGE):
+            return ContextLearner.from_state(state, self._settings, self._seed)
 
     def _state_name(self, table: CategoryTable) -> str:
         return f"learner/{self._settings.method}/{table.memory_id}"
 
     def _load(self, table: CategoryTable) -> None:
         state = self.database.load(self._state_name(table))
-        self._learner = ContextLearner(self._settings, self._seed)
-        if state:
-            with refusing(f"{self.database.path}: ", ErrorCode.STORAGE):
-                self._learner = ContextLearner.from_state(state, self._settings, self._seed)
+        self._learner = self._learner_from(state) if state else ContextLearner(self._settings, self._seed)
+        self._checkpoints = ContextCheckpoints(self.database, self._state_name(table))
         self._follower = SceneFollower(self._learner, self._settings)
         self._saved_revision = self.revision
         self.table = table

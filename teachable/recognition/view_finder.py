@@ -10,7 +10,7 @@ class ViewFinder:
     """Cuts the objects out of each frame, and follows them."""
 
     def __init__(self, settings: ViewSettings, first_id: int = 1) -> None:
-        self._settings = settings
+        self.settings = settings
         self._tracker = Tracker(first_id)
 
     @property
@@ -18,6 +18,6 @@ class ViewFinder:
         return self._tracker.next_id
 
     def look(self, frame: Frame) -> ObjectsInSight:
-        views = find_views(frame, self._settings)
+        views = find_views(frame, self.settings)
         thinned = self._tracker.update([view.thinned() for view in views], frame.stamp)
         return ObjectsInSight(frame.stamp, thinned, dict(zip(thinned, views, strict=True)), frame.frame_id)

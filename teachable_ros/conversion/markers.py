@@ -10,8 +10,6 @@ from std_msgs.msg import ColorRGBA, Header
 from teachable_perception.msg import RecognizedObject, RecognizedObjectArray
 from visualization_msgs.msg import Marker, MarkerArray
 
-from teachable.recognition.objects_in_sight import SIGHT_TIMEOUT
-
 _KNOWN = ColorRGBA(r=0.1, g=0.8, b=0.3, a=0.35)
 _UNKNOWN = ColorRGBA(r=0.6, g=0.6, b=0.6, a=0.35)
 _TEXT = ColorRGBA(r=1.0, g=1.0, b=1.0, a=1.0)
@@ -27,7 +25,7 @@ def markers_message(objects: RecognizedObjectArray) -> MarkerArray:
 
 
 def _markers(item: RecognizedObject, header: Header) -> Iterator[Marker]:
-    lifetime = Duration(sec=int(SIGHT_TIMEOUT))
+    lifetime = Duration(sec=3)
     common = {"header": header, "id": item.id % 2**31, "pose": item.pose, "lifetime": lifetime}
     yield Marker(
         ns="boxes", type=Marker.CUBE, scale=item.size, color=_KNOWN if item.known else _UNKNOWN, **common

@@ -46,6 +46,8 @@ def table_message(table: CategoryTable) -> msg.CategoryTable:
 
 @refusing("The table of categories is malformed: ")
 def table_from(message: msg.CategoryTable) -> CategoryTable:
+    if not message.memory_id:
+        raise ValueError("its memory_id is empty. Check its publisher.")
     return CategoryTable(
         memory_id=message.memory_id,
         labels={category.id: category.label for category in message.categories},

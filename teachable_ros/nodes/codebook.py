@@ -25,6 +25,7 @@ _REPLY_TIMEOUT = 3.0
 class CodebookNode(ManagedNode):
     NAME = "codebook_node"
     USES = ("objects", "learning")
+    FIXED = ("objects.known_threshold",)
 
     def __init__(self) -> None:
         super().__init__()

@@ -9,7 +9,6 @@ from std_msgs.msg import Header
 from std_srvs.srv import Trigger
 from teachable_perception import msg, srv
 
-from teachable.recognition.objects_in_sight import SIGHT_TIMEOUT
 from teachable.recognition.stored_contexts import StoredContexts
 from teachable.results import Context, ContextState
 from teachable_ros.conversion.models import context_model_message, table_from
@@ -22,7 +21,7 @@ from teachable_ros.runtime.managed_node import ManagedNode
 
 class ContextNode(ManagedNode):
     NAME = "context_node"
-    USES = ("contexts", "learning")
+    USES = ("contexts", "learning", "input_timeout_s")
 
     def __init__(self) -> None:
         super().__init__()
@@ -34,6 +33,9 @@ class ContextNode(ManagedNode):
 
     def open(self) -> None:
         self._stored = self.own(StoredContexts(self.folder, self.settings.contexts))
+
+    def apply_settings(self) -> None:
+        self._stored.apply(self.settings)
 
     def start(self) -> None:
         self.subscribe(msg.CategoryTable, "categories", self._on_table, qos.LATCHED)
@@ -64,7 +66,7 @@ class ContextNode(ManagedNode):
             self._publish()
 
     def _tick(self) -> None:
-        if self.health.silence > SIGHT_TIMEOUT:
+        if self.health.silence > self.settings.nodes.input_timeout_s:
             self._stored.lose_input()
         self._publish()
         self.guarded(self._stored.publish)(lambda *model: self._models.publish(context_model_message(*model)))

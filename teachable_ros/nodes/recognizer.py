@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import os
 import time
 from collections.abc import Mapping
+from pathlib import Path
 
 from std_msgs.msg import Header
 from teachable_perception import msg, srv
@@ -13,8 +15,9 @@ from codebook_learner.learner import warm_up
 from object_views import Crop
 from teachable.errors import ErrorCode, RequestError
 from teachable.memory.category_table import CategoryTable
+from teachable.memory.exchange import back_up
+from teachable.memory.import_requests import serve_import_requests
 from teachable.memory.records import Place
-from teachable.recognition.objects_in_sight import SIGHT_TIMEOUT
 from teachable.recognition.recognizer import Recognizer
 from teachable.results import Taught
 from teachable_ros.conversion.detections import detection_type, to_detections
@@ -30,12 +33,12 @@ from teachable_ros.runtime.managed_node import ManagedNode
 
 _MATCHING_SHARE = 0.2  # Of the time between two frames.
 _LONGEST_BUDGET = 0.1  # Seconds.
-_WORK_PERIOD, _WORK_SLICE = 0.02, 0.004  # Seconds. A new codebook takes about a quarter of a core.
+_WORK_PERIOD, _WORK_SLICE = 0.006, 0.004  # Seconds. A frame or request waits for one slice at most.
 
 
 class RecognizerNode(ManagedNode):
     NAME = "recognizer_node"
-    USES = ("objects",)
+    USES = ("objects", "input_timeout_s", "correct_timeout_s")
 
     def __init__(self) -> None:
         super().__init__()
@@ -51,12 +54,17 @@ class RecognizerNode(ManagedNode):
         self._published_table: CategoryTable | None = None
         self.serve(self._teach, self._correct, self._forget, self._rename, self._undo)
         self.serve(self._ask, self._find_objects, self._list_categories, self._get_lesson)
+        self.serve(
+            self._list_changes, self._undo_change, self._export_lessons, self._import_lessons, self._backup
+        )
 
     def open(self) -> None:
-        self._recognizer = self.own(
-            Recognizer(self.folder, self.settings.objects, sight_timeout=SIGHT_TIMEOUT)
-        )
+        self._recognizer = self.own(Recognizer(self.folder, self.settings.objects))
         warm_up()
+
+    def apply_settings(self) -> None:
+        self._recognizer.apply(self.settings)
+        self._recognizer.sight_timeout = self.settings.nodes.input_timeout_s
 
     def start(self) -> None:
         self.subscribe(msg.ObjectCropArray, "object_crops", self._crops.add, qos.NEWEST, raw=True)
@@ -64,6 +72,7 @@ class RecognizerNode(ManagedNode):
         self.subscribe(msg.Codebook, "codebook", self._on_codebook, qos.LATCHED)
         self.subscribe(msg.ContextModel, "context_model", self._on_context_model, qos.LATCHED)
         self._background = self.every(_WORK_PERIOD, self._work)
+        self.every(0.5, self._serve_command_line)
         self.after_request()
 
     def after_request(self) -> None:
@@ -125,6 +134,10 @@ class RecognizerNode(ManagedNode):
                 self._background.cancel()
                 return
 
+    def _serve_command_line(self) -> None:
+        serve_import_requests(self.folder, self._recognizer.import_lessons)
+        self.after_request()
+
     def _teach(self, request: srv.Teach.Request) -> Reply:
         return _lesson_reply(
             self._recognizer.teach(request.label, requested_view(request.cloud), request.object_id)
@@ -144,8 +157,25 @@ class RecognizerNode(ManagedNode):
         return {"message": f"{request.label!r} is now {request.new_label!r}."}
 
     def _undo(self, request: srv.Undo.Request) -> Reply:
-        undone = self._recognizer.undo()
-        return {"message": f"Took back: {undone}.", "undone": undone}
+        return _undo_reply(self._recognizer.undo())
+
+    def _undo_change(self, request: srv.UndoChange.Request) -> Reply:
+        return _undo_reply(self._recognizer.undo(request.id))
+
+    def _list_changes(self, request: srv.ListChanges.Request) -> Reply:
+        return {"changes": [msg.Change(**vars(change)) for change in self._recognizer.list_changes()]}
+
+    def _export_lessons(self, request: srv.ExportLessons.Request) -> Reply:
+        path = _path(request.path)
+        return {"message": f"Wrote {path}.", "view_count": self._recognizer.export_lessons(path)}
+
+    def _import_lessons(self, request: srv.ImportLessons.Request) -> Reply:
+        path = _path(request.path)
+        return {"message": f"Imported {path}.", **vars(self._recognizer.import_lessons(path, request.sync))}
+
+    def _backup(self, request: srv.Backup.Request) -> Reply:
+        path = _path(request.path)
+        return {"message": f"Copied the memory to {path}.", "files": back_up(self.folder, path)}
 
     def _ask(self, request: srv.Ask.Request) -> Reply:
         answer = self._recognizer.ask(requested_view(request.cloud), request.object_id)
@@ -181,6 +211,16 @@ class RecognizerNode(ManagedNode):
             )
         view = view_message(0, lesson.view, Header())
         return {**lesson._asdict(), "memory_id": table.memory_id, "view": view}
+
+
+def _path(text: str) -> Path:
+    if not text:
+        raise RequestError(ErrorCode.INVALID, "The path is empty. Give one on the host of recognizer_node.")
+    return Path(os.path.expanduser(text)).absolute()  # noqa: PTH111 (`Path` raises for an unknown user.)
+
+
+def _undo_reply(undone: str) -> Reply:
+    return {"message": f"Took back: {undone}.", "undone": undone}
 
 
 def _lesson_reply(taught: Taught) -> Reply:

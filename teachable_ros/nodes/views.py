@@ -15,6 +15,7 @@ from teachable_perception.msg import ObjectCropArray, ObjectViewArray
 from object_views import warm_up
 from teachable.memory import VIEWS_FILE
 from teachable.memory.object_ids import ObjectIdReserve
+from teachable.recognition.color_loss import COLOR_LOST, ColorLoss
 from teachable.recognition.view_finder import ViewFinder
 from teachable_ros.camera.debug_image import DebugImage
 from teachable_ros.camera.input import CameraInput, Capture
@@ -24,12 +25,10 @@ from teachable_ros.conversion.views import view_message
 from teachable_ros.runtime import qos
 from teachable_ros.runtime.managed_node import ManagedNode
 
-_TF_PATIENCE = 0.3  # Seconds that a frame waits for its transform, which often comes a little after it.
-
 
 class ViewsNode(ManagedNode):
     NAME = "views_node"
-    USES = ("views", "input", "base_frame", "output_frame")
+    USES = ("views", "input", "base_frame", "output_frame", "transform_timeout_s")
 
     def __init__(self) -> None:
         super().__init__()
@@ -40,11 +39,15 @@ class ViewsNode(ManagedNode):
         self._debug_image = DebugImage(self)
         self._waiting: list[tuple[float, Capture]] = []
         self._in_sight = 0
+        self._color = ColorLoss()
 
     def open(self) -> None:
         self._ids = self.own(ObjectIdReserve(self.folder / VIEWS_FILE))
         self._finder = ViewFinder(self.settings.views, self._ids.first_id)
         warm_up()
+
+    def apply_settings(self) -> None:
+        self._finder.settings = self.settings.views
 
     def start(self) -> None:
         self._camera = CameraInput(self, self._on_capture)
@@ -75,7 +78,7 @@ class ViewsNode(ManagedNode):
                     self._output_frame, capture.header.frame_id, capture.header.stamp
                 )
             except TransformError as error:
-                if time.monotonic() - arrival > _TF_PATIENCE:
+                if time.monotonic() - arrival > self.settings.nodes.transform_timeout_s:
                     del self._waiting[position]
                     self.health.dropped("no transform", str(error))
             else:
@@ -87,7 +90,11 @@ class ViewsNode(ManagedNode):
         header, frame = capture.header, capture.decode()
         if self._base_frame:
             frame = replace(frame, up=self._up(header))
-        if frame.colors is None:
+        if frame.points.size:
+            self._color.note(header.frame_id, frame.colors is not None)
+        if self._color.lost:
+            self.health.problem("color", COLOR_LOST)
+        elif frame.colors is None:
             self.health.say_once("The camera sends no colour, so objects are recognised by shape alone.")
         sight = self._finder.look(frame)
         self._ids.cover(self._finder.next_id)

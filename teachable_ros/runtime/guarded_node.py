@@ -19,6 +19,7 @@ from teachable_perception import srv
 from object_views.layouts import LayoutError
 from teachable.errors import ErrorCode, RequestError
 from teachable.memory import DEFAULT_NAMESPACE
+from teachable_ros.runtime import qos
 from teachable_ros.runtime.health import Health
 
 Reply = Mapping[str, Any]
@@ -57,7 +58,9 @@ class GuardedNode(LifecycleNode):
         """Offer a service named after each handler, which returns the fields of a reply, or raises."""
         for handler in handlers:
             name = handler.__name__.lstrip("_")
-            self.create_service(service_type(name), name, partial(self._answer, handler))
+            self.create_service(
+                service_type(name), name, partial(self._answer, handler), qos_profile=qos.REQUESTS
+            )
 
     def after_request(self) -> None:
         """Publish what a request has changed."""

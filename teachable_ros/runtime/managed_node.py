@@ -7,8 +7,11 @@ from contextlib import ExitStack
 from typing import Any, ClassVar, TypeVar
 
 from lifecycle_msgs.srv import ChangeState
+from rcl_interfaces.msg import SetParametersResult
 from rclpy.lifecycle import LifecycleState, TransitionCallbackReturn
+from rclpy.parameter import Parameter
 
+from teachable.config.settings import is_ros_parameter
 from teachable.memory import memory_folder
 from teachable_ros.runtime.health import Health
 from teachable_ros.runtime.parameters import declare_settings
@@ -25,10 +28,12 @@ class ManagedNode(ReportingNode):
 
     USES: ClassVar[tuple[str, ...]]
     """The groups of settings, and the single ones, that are this node's parameters."""
+    FIXED: ClassVar[tuple[str, ...]] = ()
 
     def __init__(self) -> None:
         super().__init__()
-        self.settings = declare_settings(self, ("memory_dir", "autostart", *self.USES))
+        self.settings = declare_settings(self, ("memory_dir", "autostart", *self.USES), self.FIXED)
+        self.add_on_set_parameters_callback(self._on_parameters)
         self.folder = memory_folder(self.settings.nodes.memory_dir, self.get_namespace())
         self.while_configured = ExitStack()
         self._survive_impossible_transitions()
@@ -47,6 +52,9 @@ class ManagedNode(ReportingNode):
         """Subscribe, and publish what is latched."""
         raise NotImplementedError
 
+    def apply_settings(self) -> None:
+        """Hand `settings` to the node's parts: at activation, and whenever a parameter is set after that."""
+
     def autostart(self) -> bool:
         """Become active, unless a lifecycle manager is to do that. False means that it failed."""
         steps = (self.trigger_configure, self.trigger_activate) if self.settings.nodes.autostart else ()
@@ -59,7 +67,7 @@ class ManagedNode(ReportingNode):
 
     @property
     def learning(self) -> bool:
-        return bool(self.get_parameter("learning").value)
+        return self.settings.nodes.learning
 
     def on_configure(self, state: LifecycleState) -> TransitionCallbackReturn:
         self.get_logger().info(f"Memory: {self.folder}. A first start compiles for up to a minute.")
@@ -67,6 +75,7 @@ class ManagedNode(ReportingNode):
 
     def on_activate(self, state: LifecycleState) -> TransitionCallbackReturn:
         self.health = Health(self.get_logger().warning)
+        self.apply_settings()
         result = self._transition(self.start, undo=self.while_active)
         self.active = result == TransitionCallbackReturn.SUCCESS
         return result
@@ -81,6 +90,17 @@ class ManagedNode(ReportingNode):
         return TransitionCallbackReturn.SUCCESS
 
     on_shutdown = on_cleanup
+
+    def _on_parameters(self, parameters: list[Parameter]) -> SetParametersResult:
+        try:
+            self.settings = self.settings.updated(
+                {p.name: p.value for p in parameters if not is_ros_parameter(p.name)}
+            )
+        except ValueError as error:
+            return SetParametersResult(successful=False, reason=str(error))
+        if self.active:
+            self.apply_settings()
+        return SetParametersResult(successful=True)
 
     def _transition(self, action: Callable[[], None], undo: ExitStack) -> TransitionCallbackReturn:
         try:

@@ -11,10 +11,11 @@ from rclpy.parameter import Parameter
 from teachable.config.settings import PARAMETERS, Settings, is_ros_parameter
 
 
-def declare_settings(node: Node, used: Collection[str]) -> Settings:
+def declare_settings(node: Node, used: Collection[str], fixed: Collection[str] = ()) -> Settings:
     """Check every value that a node was given, and declare the groups and single parameters that it uses.
 
     The node must have declared its overrides by itself. All four take all names, so one file serves them.
+    Those in `fixed` cannot be set on this node while it runs, as that would have no effect.
     """
     names = [name for name in node.get_parameters_by_prefix("") if not is_ros_parameter(name)]
     given = {name: node.get_parameter(name).value for name in names}
@@ -27,7 +28,7 @@ def declare_settings(node: Node, used: Collection[str]) -> Settings:
                 type=Parameter.Type.from_parameter_value(parameter.default).value,
                 description=parameter.description,
                 additional_constraints=" | ".join(parameter.choices),
-                read_only=name != "learning",
+                read_only=name in fixed or not parameter.live,
             )
             node.declare_parameter(name, parameter.value_in(settings), descriptor, ignore_override=True)
     return settings

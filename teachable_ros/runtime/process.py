@@ -11,6 +11,9 @@ from contextlib import contextmanager
 
 from teachable_ros.runtime.transport.large_messages import use_large_message_profile
 
+REFUSED_TO_START, BAD_PARAMETER, CRASHED = 1, 2, 70
+"""A node's exit codes. A second start would help only after the last, or after a signal."""
+
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # From glibc's malloc.h.
 
 

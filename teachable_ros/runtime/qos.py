@@ -12,3 +12,6 @@ EVERY = QoSProfile(depth=10)
 
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 """Reliable, and a reader that starts late gets the last message."""
+
+REQUESTS = QoSProfile(depth=2000)
+"""Of a service and its clients. This many requests or replies may wait at once; the default is 10."""

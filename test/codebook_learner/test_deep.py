@@ -4,6 +4,9 @@ import numpy as np
 import pytest
 
 from codebook_learner import ObjectLearner, ObjectSettings
+from codebook_learner.codebook import Codebook
+from codebook_learner.deep import load_network
+from codebook_learner.encoder import Encoder
 from codebook_learner.picture import BACKGROUND, picture
 from object_views import View
 
@@ -35,3 +38,16 @@ def test_a_network_from_a_folder_joins_the_other_cues(sight, tmp_path):
     learner.teach("can", sight("red can"))
     learner.teach("box", View(points=sight("blue box").points))
     assert [learner.ask(sight(name, 1)).label for name in ("red can", "blue box")] == ["can", "box"]
+
+
+def test_a_network_is_known_by_its_weights_and_not_by_its_name(tmp_path):
+    transformers = pytest.importorskip("transformers", reason="needs the extra `deep`")
+    config = transformers.Dinov2Config(hidden_size=32, num_hidden_layers=1, num_attention_heads=2)
+
+    def encoder_id(name, seed):
+        transformers.set_seed(seed)
+        transformers.Dinov2Model(config).save_pretrained(tmp_path / name)
+        load_network.cache_clear()
+        return Encoder(Codebook({}), ObjectSettings(deep_model=str(tmp_path / name))).id
+
+    assert encoder_id("one", 0) == encoder_id("two", 0) != encoder_id("two", 1)

@@ -1,13 +1,20 @@
 """The main job, with four processes and real DDS."""
 
+import itertools
 import signal
+from dataclasses import replace
 
 import numpy as np
 import pytest
+from rcl_interfaces.srv import SetParameters
+from rclpy.parameter import Parameter
+from sensor_msgs.msg import PointCloud2
 from teachable_perception.msg import Context
 
-from teachable import Perception
+from object_views import Frame
+from teachable import Perception, Settings
 from teachable_ros.camera.output import as_cloud
+from teachable_ros.runtime import qos
 
 CONTAINERS = {"milk": (-0.06, -0.14, 0.80), "detergent": (-0.22, -0.02, 0.67), "bleach": (0.17, -0.08, 0.71)}
 
@@ -56,22 +63,70 @@ def test_three_simulated_things(graph, nearest, kitchen):
     teach_read_restart_and_read_again(graph, nearest, places)
 
 
-def test_the_nodes_and_the_offline_pipeline_give_the_same_answers(graph, nearest, kitchen, simulation):
-    """Both start from one memory and are frozen, since when a codebook arrives is otherwise up to timing."""
-    with Perception(graph.memory_dir) as perception:
-        for item, label in zip(perception.observe(kitchen.frame).objects, "abc", strict=False):
-            perception.teach(label, object_id=item.id)
-    room = simulation.make_room("kitchen", 1, things=["mug", "kettle", "cereal box", "apple"])
-    frame = simulation.SimulatedCamera(320, 240).render(room, simulation.facing_table(15)).frame
-    with Perception(graph.memory_dir, read_only=True) as perception:
-        offline = perception.observe(frame).objects
-
+def test_the_nodes_and_the_offline_pipeline_give_the_same_answers(graph, simulation, tmp_path):
+    """Words are learned only while nothing is in sight, as timing decides which frames a node takes."""
+    camera, stamps = simulation.SimulatedCamera(320, 240), itertools.count(100, 100)
+    publisher = graph.node.create_publisher(PointCloud2, "points", qos.NEWEST)
     graph.start("all_nodes", learning=False)
-    graph.look_at(as_cloud(frame))
-    online = graph.call("find_objects").objects
-    assert len(online) == len(offline) >= 4
-    for expected in offline:
-        item = nearest(online, expected.box.center)
-        assert (item.label, item.best_guess) == (expected.label, expected.best_guess)
-        assert item.confidence == pytest.approx(expected.confidence, abs=1e-4)
-        np.testing.assert_allclose([item.size.x, item.size.y, item.size.z], expected.box.size)
+
+    def show(frame):
+        frame, cloud = replace(frame, stamp=next(stamps)), as_cloud(frame)["points"]
+        cloud.header.stamp.sec = int(frame.stamp)
+        graph.wait_for(publisher.get_subscription_count, "views_node")
+        graph.wait_for(
+            lambda: graph.objects.header.stamp == cloud.header.stamp or publisher.publish(cloud), "objects"
+        )
+        return offline.observe(frame).objects
+
+    def compare(seed, angle, things):
+        offline._recognizer.finish_swap()
+        codebook = offline._recognizer.codebook.id
+        graph.wait_for(lambda: graph.facts("recognizer_node")["codebook"] == codebook, "the same codebook")
+        room = simulation.make_room("kitchen", seed, things=things)
+        expected = show(camera.render(room, simulation.facing_table(angle)).frame)
+        online = {item.id: item for item in graph.call("find_objects").objects}
+        assert len(online) == len(expected) >= len(things)
+        for one in expected:
+            item = online[one.id]
+            assert (item.label, item.best_guess) == (one.label, one.best_guess)
+            assert item.confidence == pytest.approx(one.confidence, abs=1e-4)
+            np.testing.assert_allclose([item.size.x, item.size.y, item.size.z], one.box.size)
+        return expected
+
+    def both(name, **request):
+        reply, result = graph.call(name, **request), getattr(offline, name)(**request)
+        assert reply.success, reply.message
+        if name in ("teach", "correct"):
+            assert (reply.view_id, reply.message) == (result.view_id, result.message)
+
+    def learn_words(learning):
+        parameters = [Parameter("learning", value=learning).to_parameter_msg()]
+        assert (
+            graph.call("codebook_node/set_parameters", SetParameters, parameters=parameters)
+            .results[0]
+            .successful
+        )
+        offline.set_parameters({"learning": learning})
+
+    things, nothing = ["mug", "kettle", "cereal box"], Frame(np.empty((0, 3)), frame_id="camera")
+    with Perception(tmp_path / "offline", Settings.from_parameters({"learning": False})) as offline:
+        for item, label in zip(compare(0, 0, things), "abc", strict=False):
+            both("teach", label=label, object_id=item.id)
+        first, second, *_ = compare(0, 10, things)
+        both("correct", label="d", object_id=first.id)
+        both("teach", label="e", object_id=second.id)
+        both("rename", label="e", new_label="b", merge=True)
+        both("forget", label="c")
+        compare(1, 15, [*things, "apple"])
+        both("undo")
+
+        provisional = offline._recognizer.codebook.id
+        show(nothing)
+        learn_words(True)
+        show(nothing)
+        graph.wait_for(
+            lambda: graph.facts("codebook_node")["views learned from"] == "5", "words from all lessons"
+        )
+        learn_words(False)
+        assert any(item.known for item in compare(0, 5, things))
+        assert offline._recognizer.codebook.id != provisional

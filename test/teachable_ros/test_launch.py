@@ -56,3 +56,13 @@ def test_a_mistyped_parameter_ends_the_launch_and_is_named(graph):
     log = graph.log_of("launch")
     assert "base_fram" in log.read_text()
     log.unlink()  # The nodes that were still starting were interrupted, and may say where.
+
+
+def test_a_refused_memory_ends_the_launch_and_is_named(graph):
+    graph.memory_dir.mkdir()
+    (graph.memory_dir / "context.sqlite").write_text("not a memory")
+    with launched(graph, "input: cloud") as launch:
+        launch.wait(120)
+    log = graph.log_of("launch")
+    assert log.read_text().count("context.sqlite is damaged") == 1
+    log.unlink()

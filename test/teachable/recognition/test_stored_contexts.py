@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from context_learner import ContextSettings
-from teachable import ErrorCode, RequestError
+from teachable import ErrorCode, RequestError, Settings
 from teachable.memory.category_table import CategoryTable
 from teachable.recognition.stored_contexts import StoredContexts
 from teachable.results import ContextState
@@ -100,3 +100,33 @@ def test_a_context_never_names_one_that_is_gone(keeper):
             context = keeper.see(objects, next(STAMPS))
             named = {other.id for other in (*context.ancestors, *context.alternatives)}
             assert named <= {info.id for info in keeper.list_contexts()}
+
+
+def test_a_restored_category_costs_nothing_that_was_learned_or_named_meanwhile(keeper):
+    kitchen = visit(keeper, [1, 2, 3]).id
+    keeper.name_context("kitchen")
+    keeper.follow(replace(TABLE, labels={i: TABLE.labels[i] for i in (4, 5, 6)}))
+    visit(keeper, [4, 5, 6])
+    keeper.name_context("shed")
+    keeper.follow(TABLE)
+    assert [keeper.query_context([label]).name for label in ("mug", "saw")] == ["kitchen", "shed"]
+    assert keeper.query_context(["mug"]).id == kitchen
+
+
+def test_an_old_checkpoint_leaves_the_file_and_costs_no_scene(keeper, monkeypatch):
+    monkeypatch.setattr("teachable.recognition.context_checkpoints.MAX_EVENTS", 1)
+    visit(keeper, [1, 2])
+    keeper.follow(replace(TABLE, labels={i: TABLE.labels[i] for i in (3, 4, 5, 6)}))
+    keeper.save()
+    stored = len(keeper.database.rows("SELECT name FROM states"))
+    visit(keeper, [3, 4])
+    visit(keeper, [5, 6])
+    keeper.follow(TABLE)
+    keeper.save()
+    assert vocabulary(keeper) == {"bowl", "drill", "saw", "clamp"}
+    assert len(keeper.database.rows("SELECT name FROM states")) == stored - 1
+
+
+def test_a_longer_settling_time_holds_at_once(keeper):
+    keeper.apply(Settings.from_parameters({"contexts.settle_s": 60, "contexts.window_s": 60}))
+    assert visit(keeper, [1, 2]).state == ContextState.SETTLING

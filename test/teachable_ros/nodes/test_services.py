@@ -1,6 +1,8 @@
 """Every service and side topic, on one running `all_nodes`."""
 
 from contextlib import closing
+from dataclasses import replace
+from functools import partial
 
 import pytest
 from builtin_interfaces.msg import Time
@@ -10,10 +12,12 @@ from rcl_interfaces.srv import SetParameters
 from rclpy.parameter import Parameter
 from sensor_msgs.msg import Image, PointCloud2
 from std_msgs.msg import Header
-from teachable_perception.msg import Codebook, Context, ErrorCode
+from teachable_perception.msg import CategoryTable, Codebook, Context, ErrorCode
+from teachable_perception.srv import Teach
 from visualization_msgs.msg import MarkerArray
 
 import teachable
+from teachable.cli import main
 from teachable_ros.camera.output import as_cloud
 from teachable_ros.conversion.sensors import cloud_message
 from teachable_ros.runtime import qos
@@ -47,6 +51,15 @@ def first_message(robot, kind, topic, profile=qos.NEWEST):
     robot.wait_for(lambda: messages, topic)
     robot.node.destroy_subscription(subscription)
     return messages[0]
+
+
+def set_on(robot, node, name, value):
+    parameters = [Parameter(name, value=value).to_parameter_msg()]
+    return robot.call(f"{node}/set_parameters", SetParameters, parameters=parameters).results[0].successful
+
+
+def complains(robot, node, text):
+    return robot.wait_for(lambda: node in robot.diagnostics and text in robot.diagnostics[node].message, text)
 
 
 def test_the_error_codes_of_ros_and_python_agree():
@@ -127,13 +140,7 @@ def test_an_inactive_node_refuses_politely_and_comes_back(robot, cloud):
 
 
 def test_learning_can_be_frozen_and_catches_up_afterwards(robot, cloud):
-    def set_parameter(name, value):
-        parameters = [Parameter(name, value=value).to_parameter_msg()]
-        return (
-            robot.call("codebook_node/set_parameters", SetParameters, parameters=parameters)
-            .results[0]
-            .successful
-        )
+    set_parameter = partial(set_on, robot, "codebook_node")
 
     def views_learned():
         robot.diagnostics.clear()
@@ -147,3 +154,83 @@ def test_learning_can_be_frozen_and_catches_up_afterwards(robot, cloud):
     assert views_learned() == before
     assert set_parameter("learning", True)
     robot.wait_for(lambda: views_learned() > before, "the lesson")
+
+
+@pytest.mark.parametrize("count", [100, pytest.param(qos.REQUESTS.depth, marks=pytest.mark.slow)])
+def test_every_request_of_a_burst_is_answered(robot, dome, count):
+    views = [dome(3, noise).thinned(200) for noise in range(count)]
+    requests = [Teach.Request(label="mug", cloud=cloud_message(v.points, v.colors, Header())) for v in views]
+    client = robot.node.create_client(Teach, "teach", qos_profile=qos.REQUESTS)
+    robot.wait_for(client.service_is_ready, "the service")
+    robot.wait_for(client.call_async(Teach.Request()).done, "a first reply")
+    futures = [client.call_async(request) for request in requests]
+    robot.wait_for(lambda: all(future.done() for future in reversed(futures)), "all replies", 300)
+    robot.node.destroy_client(client)
+    assert sorted(future.result().view_count for future in futures) == list(range(1, count + 1))
+
+
+def test_changes_are_listed_and_only_the_one_meant_is_undone(robot, cloud):
+    robot.call("teach", label="mug", cloud=cloud(1))
+    robot.call("rename", label="mug", new_label="cup")
+    last, earlier = robot.call("list_changes").changes[:2]
+    assert (earlier.description, earlier.time <= last.time) == ("teach 'mug'", True)
+    assert robot.call("undo_change", id=earlier.id).error_code == ErrorCode.INVALID
+    assert robot.call("undo_change", id=last.id).undone == "rename 'mug' to 'cup'"
+
+
+def test_export_import_and_backup_work_while_the_nodes_run(robot, cloud, dome, tmp_path, capsys):
+    robot.call("teach", label="mug", cloud=cloud(1))
+    assert robot.call("export_lessons", path=str(tmp_path / "export")).view_count == 1
+    assert len(robot.call("backup", path=str(tmp_path / "other")).files) == 4
+    with teachable.Perception(tmp_path / "other") as other:
+        other.rename("mug", "cup")
+        other.teach("can", dome(12))
+    reply = robot.call("import_lessons", path=str(tmp_path / "other"))
+    assert (reply.added, reply.conflicts) == (1, 1)
+    command = ["memory", "--memory-dir", str(robot.memory_dir), "import", "--sync"]
+    assert [main([*command, str(tmp_path / name)]) for name in ("other", "missing")] == [0, 1]
+    assert "There are no lessons at" in capsys.readouterr().err
+    table = first_message(robot, CategoryTable, "categories", qos.LATCHED)
+    assert sorted(category.label for category in table.categories) == ["can", "cup"]
+    for service in ("export_lessons", "import_lessons", "backup"):
+        for path in ("", str(tmp_path)):
+            assert robot.call(service, path=path).error_code == ErrorCode.INVALID
+
+
+def test_limits_and_timeouts_are_set_while_running(robot, cloud, kitchen):
+    robot.call("teach", label="mug", cloud=cloud(1))
+    assert not set_on(robot, "recognizer_node", "objects.known_threshold", 1.5)
+    assert not set_on(robot, "codebook_node", "objects.known_threshold", 0.0)
+    for threshold in (0.0, 0.5):
+        assert set_on(robot, "recognizer_node", "objects.known_threshold", threshold)
+        assert robot.call("ask", cloud=cloud(2)).known == (not threshold)
+    assert not set_on(robot, "views_node", "views.max_range", 0.05)
+    for reach, count in ((0.2, 0), (2.0, 3)):
+        assert set_on(robot, "views_node", "views.max_range", reach)
+        assert len(robot.look_at(as_cloud(kitchen.frame))) == count
+    for timeout, code in ((1e-9, ErrorCode.STALE_INPUT), (3.0, ErrorCode.NONE)):
+        assert set_on(robot, "recognizer_node", "input_timeout_s", timeout)
+        assert robot.call("find_objects").error_code == code
+
+
+def test_lost_colour_is_reported_and_teaches_nothing(robot, kitchen):
+    item = robot.look_at(as_cloud(kitchen.frame))[0]
+    assert robot.call("teach", label="mug", object_id=item.id).success
+    assert {found.label for found in robot.look_at(as_cloud(replace(kitchen.frame, colors=None)))} == {""}
+    assert robot.call("teach", label="can", object_id=item.id).error_code == ErrorCode.STALE_INPUT
+    assert all(complains(robot, node, "sent colour before") for node in ("views_node", "recognizer_node"))
+    assert "mug" in [found.label for found in robot.look_at(as_cloud(kitchen.frame))]
+
+
+def test_an_empty_codebook_or_table_is_ignored(robot, cloud):
+    robot.call("teach", label="mug", cloud=cloud(1))
+    robot.wait_for(lambda: robot.call("query_context", objects=["mug"]).success, "the label")
+    for kind, topic, node, text in (
+        (Codebook, "codebook", "recognizer_node", "without words"),
+        (CategoryTable, "categories", "context_node", "memory_id is empty"),
+    ):
+        publisher = robot.node.create_publisher(kind, topic, qos.LATCHED)
+        robot.wait_for(lambda: publisher.publish(kind()) or text in robot.diagnostics[node].message, text)  # noqa: B023
+        robot.node.destroy_publisher(publisher)
+    assert robot.call("ask", cloud=cloud(1, 1)).label == "mug"
+    assert robot.call("query_context", objects=["mug"]).success

@@ -1,5 +1,6 @@
 """A memory that a release has stored opens, whole, in every later one. The files here never change."""
 
+import io
 import shutil
 import sqlite3
 import subprocess
@@ -7,9 +8,11 @@ import sys
 from contextlib import closing
 from pathlib import Path
 
+import numpy as np
 import pytest
 
-from teachable import Perception
+from teachable import Perception, RequestError
+from teachable.cli import main
 from teachable.memory import LESSONS_FILE, VIEWS_FILE
 from teachable.memory.lessons import StoredLessons
 from teachable.memory.object_ids import ObjectIdReserve
@@ -124,3 +127,36 @@ def test_a_migration_survives_a_kill_at_each_of_its_statements(tmp_path):
             with closing(StoredLessons(path, read_only=read_only)) as store:
                 assert [lesson.label for lesson in store.lessons()] == LABELS
                 assert read_only or store.undo()[0] == "forget 'apple'"
+
+
+def test_a_released_memorys_views_come_through_migration_and_export_bit_for_bit(format_1, tmp_path):
+    blobs = dict(query(format_1 / LESSONS_FILE, "SELECT view_id, arrays FROM views"))
+    with Perception(format_1) as perception:
+        perception.undo()  # Brings back a forgotten view.
+        assert perception.export_lessons(tmp_path / "export") == len(blobs)
+    for path in (format_1 / LESSONS_FILE, tmp_path / "export"):
+        with closing(StoredLessons(path)) as store:
+            for view_id, blob in blobs.items():
+                for name, released in np.load(io.BytesIO(blob)).items():
+                    today = getattr(store.view(view_id), name)
+                    assert (today.dtype, today.shape) == (released.dtype, released.shape)
+                    assert today.tobytes() == released.tobytes()
+
+
+@pytest.mark.parametrize("by", ["command", "method"])
+def test_a_backup_beside_the_writer_is_a_whole_memory(format_1, tmp_path, by):
+    with Perception(format_1) as perception:
+        perception.name_context("shed", perception.query_context(["drill"]).id)
+        expected = perception.list_categories(), perception.list_contexts(), perception.list_changes()
+        if by == "command":
+            assert main(["memory", "backup", str(tmp_path / "copy"), "--memory-dir", str(format_1)]) == 0
+        else:
+            assert len(perception.backup(tmp_path / "copy")) == 4
+        with pytest.raises(RequestError, match="exists"):
+            perception.backup(tmp_path / "copy")
+    with Perception(tmp_path / "copy") as perception:
+        assert (
+            perception.list_categories(),
+            perception.list_contexts(),
+            perception.list_changes(),
+        ) == expected

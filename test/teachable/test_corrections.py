@@ -1,0 +1,166 @@
+"""What a person said last holds, and can be taken back whole."""
+
+import itertools
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from codebook_learner.online_codebook import CodebookLearner
+from object_views import Frame
+from teachable import ErrorCode, Perception, RequestError
+
+KINDS = range(10)
+
+
+@pytest.fixture
+def robot(tmp_path):
+    with Perception(tmp_path / "memory") as perception:
+        yield perception
+
+
+@pytest.fixture(scope="module")
+def table(simulation):
+    room = simulation.make_room("kitchen", 0, things=["mug", "kettle"])
+    return simulation.SimulatedCamera(320, 240).render(room, simulation.facing_table()).frame
+
+
+def refusal(call, *arguments, **keywords):
+    with pytest.raises(RequestError) as caught:
+        call(*arguments, **keywords)
+    return caught.value.code
+
+
+def test_the_latest_word_wins_also_after_a_merge_an_undo_a_restart_and_an_import(tmp_path, copy_of):
+    def answers(robot):
+        return [robot.ask(copy_of(kind, 3)).label for kind in KINDS]
+
+    right = [f"C{kind}" for kind in KINDS]
+    with Perception(tmp_path / "first") as robot:
+        for kind in KINDS:
+            first = robot.teach(f"A{kind}", copy_of(kind, 1))
+            robot.teach(f"B{kind}", copy_of(kind, 2))
+            robot.correct(f"C{kind}", view_id=first.view_id)
+        assert answers(robot) == right
+        robot.rename("B0", "B1", merge=True)
+        robot.forget("B2")
+        assert answers(robot) == right
+        robot.undo()
+        assert answers(robot) == right
+    with Perception(tmp_path / "first") as robot:
+        assert answers(robot) == right
+    with Perception(tmp_path / "second") as robot:
+        robot.import_lessons(tmp_path / "first")
+        assert answers(robot) == right
+
+
+@pytest.mark.parametrize("again", [1, 3], ids=["the same view", "another copy"])
+def test_going_back_to_the_first_label_wins_too(robot, copy_of, again):
+    robot.teach("other", copy_of(9, 1))
+    robot.teach("A", copy_of(0, 1))
+    robot.teach("B", copy_of(0, 2))
+    assert "nothing changed" not in robot.correct("A", copy_of(0, again)).message
+    assert {robot.ask(copy_of(0, number)).label for number in range(4, 10)} == {"A"}
+    assert "nothing changed" in robot.correct("A", copy_of(0, again)).message
+    robot.undo()
+    assert robot.ask(copy_of(0, 4)).label == "B"
+
+
+def test_a_missed_frame_does_not_make_a_correction_a_second_lesson(robot, table):
+    item = robot.observe(table).objects[0]
+    robot.teach("mug", object_id=item.id)
+    robot.observe(Frame(np.empty((0, 3)), stamp=0.1))
+    robot.observe(replace(table, points=table.points + np.float32(1e-4), stamp=0.2))
+    robot.correct("can", object_id=item.id)
+    assert robot.list_categories() == {"can": 1}
+
+
+def test_undo_restores_the_contexts_with_their_names(tmp_path, table):
+    with Perception(tmp_path) as robot:
+        for item, label in zip(robot.observe(table).objects, "ab", strict=True):
+            robot.teach(label, object_id=item.id)
+        for tick in range(1, 9):
+            robot.observe(replace(table, stamp=tick / 4))
+        robot.name_context("kitchen")
+        before = robot.list_contexts()
+        robot.rename("a", "b", merge=True)
+        robot.forget("b")
+        assert robot.list_contexts() == []
+    with Perception(tmp_path) as robot:
+        robot.undo()
+        assert robot.query_context(["b"]).name == "kitchen"
+        robot.undo()
+        assert robot.list_contexts() == before
+
+
+def test_only_the_change_that_is_meant_is_taken_back(robot, dome):
+    robot.teach("mug", dome(1))
+    robot.teach("cup", dome(2))
+    undone = robot.list_changes()[0]
+    assert robot.undo_change(undone.id) == "teach 'cup'"
+    robot.rename("mug", "cup")
+    assert [change.description for change in robot.list_changes()] == ["rename 'mug' to 'cup'", "teach 'mug'"]
+    for stale in (undone.id, robot.list_changes()[1].id, 0):
+        assert refusal(robot.undo_change, stale) == ErrorCode.INVALID
+    assert robot.list_categories() == {"cup": 1}
+
+
+@pytest.mark.parametrize("taught_before", [0, 1])
+def test_a_stored_lesson_succeeds_whatever_fails_after_it(robot, dome, monkeypatch, caplog, taught_before):
+    def fail(*arguments, **keywords):
+        raise np.linalg.LinAlgError("no words from this view")
+
+    for kind in range(taught_before):
+        robot.teach("can", dome(kind))
+    with monkeypatch.context() as patch:
+        patch.setattr(CodebookLearner, "observe", fail)
+        assert robot.teach("mug", dome(1)).view_count == 1
+    assert "no words from this view" in caplog.text
+    robot.teach("box", dome(2))
+    assert robot.ask(dome(1, noise=1)).best_guess == "mug"
+
+
+def test_threads_may_share_one_perception(robot, dome):
+    together = threading.Barrier(3)
+
+    def work(first):
+        together.wait()
+        for kind in range(first, 18, 3):
+            robot.teach(f"kind {kind}", dome(kind))
+            assert robot.ask(dome(kind)).label == f"kind {kind}"
+
+    with ThreadPoolExecutor(3) as threads:
+        list(threads.map(work, range(3)))
+    assert robot.list_categories() == {f"kind {kind}": 1 for kind in range(18)}
+
+
+def test_frames_that_have_lost_their_colour_are_neither_named_nor_taught(robot, table, caplog):
+    stamps = (tick / 10 for tick in itertools.count())
+
+    def labels(**changes):
+        return [item.label for item in robot.observe(replace(table, stamp=next(stamps), **changes)).objects]
+
+    item = robot.observe(table).objects[0]
+    robot.teach("mug", object_id=item.id)
+    assert set(labels(colors=None)) == set(labels(colors=None)) == {""}
+    assert caplog.text.count("sent colour before") == 1
+    for call in (robot.teach, robot.correct):
+        assert refusal(call, "can", object_id=item.id) == ErrorCode.STALE_INPUT
+    assert refusal(robot.ask, object_id=item.id) == ErrorCode.STALE_INPUT
+    assert "mug" in labels()
+    assert "mug" in labels(colors=None, frame_id="a_camera_without_colour")
+
+
+def test_parameters_are_set_while_running_all_or_none(robot, table, dome):
+    robot.teach("mug", dome(1))
+    assert not robot.ask(dome(2)).known
+    robot.set_parameters({"objects.known_threshold": 0})
+    assert robot.ask(dome(2)).known
+    for bad in ({"views.min_range": 9}, {"objects.method": "paper"}, {"correct_timeout_s": 0}, {"range": 1}):
+        assert refusal(robot.set_parameters, {"views.max_range": 0.2, **bad}) == ErrorCode.INVALID
+    assert len(robot.observe(table).objects) == 2
+    robot.set_parameters({"views.max_range": 0.2, "correct_timeout_s": 1e-9})
+    assert robot.observe(table).objects == []
+    assert refusal(robot.correct, "can", view_id=robot.ask(dome(2)).view_id) == ErrorCode.UNKNOWN_ID
