@@ -1,53 +1,29 @@
-"""Kills the nodes at random moments while they are taught, and checks that no acknowledged change is lost."""
+"""Kills the writers of a memory at random moments, and checks that no acknowledged change is lost."""
 
 from __future__ import annotations
 
 import argparse
 import shutil
 import signal
+import sys
 import tempfile
 import threading
 from collections import Counter
 from contextlib import closing
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from std_msgs.msg import Header
-from teachable_perception import msg, srv
+from teachable_perception import srv
 
-from object_views import View
+from benchmarks import forked_kills
+from benchmarks.forked_kills import KILLS_PER_MEMORY, Labels, random_change
+from codebook_learner import warm_up
 from teachable.memory import LESSONS_FILE
 from teachable.memory.lessons import StoredLessons
-from teachable.memory.stored_views import view_id_of
 from teachable.terminal.progress import progress
 from teachable_ros.conversion.sensors import cloud_message
-from teachable_ros.runtime import qos
 from teachable_ros.runtime.local_graph import LocalGraph, local_ros
-
-KILLS_PER_MEMORY = 10  # A young codebook changes often, so many kills fall into an update.
-
-Labels = dict[int, str]
-
-
-def random_view(random: np.random.Generator) -> View:
-    directions = random.normal(size=(3000, 3))
-    points = directions / np.linalg.norm(directions, axis=1, keepdims=True) * random.uniform(0.02, 0.1, 3)
-    return View(points, random.integers(256, size=(2, 3), dtype=np.uint8)[(points[:, 0] > 0).astype(int)])
-
-
-def random_change(labels: Labels, random: np.random.Generator) -> tuple[str, dict[str, Any], Labels]:
-    """Return a service, its request, and the label of each view once it has succeeded."""
-    label = f"kind {random.integers(12)}"
-    service = str(random.choice(["teach", "correct", "forget"], p=[0.7, 0.2, 0.1])) if labels else "teach"
-    if service == "teach":
-        view = random_view(random)
-        cloud = cloud_message(view.points, view.colors, Header())
-        return service, {"label": label, "cloud": cloud}, {**labels, view_id_of(view): label}
-    view_id = list(labels)[random.integers(len(labels))]
-    if service == "correct":
-        return service, {"label": label, "view_id": view_id}, {**labels, view_id: label}
-    return service, {"label": labels[view_id]}, {k: v for k, v in labels.items() if v != labels[view_id]}
 
 
 def change_until_killed(
@@ -62,12 +38,14 @@ def change_until_killed(
     attempted = labels
     while process.poll() is None:
         service, request, attempted = random_change(labels, random)
+        if (view := request.pop("view", None)) is not None:
+            request["cloud"] = cloud_message(view.points, view.colors, Header())
         future = clients[service].call_async(kinds[service].Request(**request))
         graph.wait_for(lambda future=future: future.done() or process.poll() is not None, service)
         if future.done():
             assert future.result().success, future.result().message
             labels = attempted
-            tally[f"acknowledged: {service}"] += 1
+            tally["acknowledged"] += 1
     graph.stop("all_nodes", how=signal.SIGKILL)
     for client in clients.values():
         graph.node.destroy_client(client)
@@ -81,9 +59,6 @@ def change_until_killed(
 def kill_repeatedly(graph: LocalGraph, kills: int, seed: int = 0) -> Counter:
     """A memory that does not open raises ChildProcessError."""
     random, tally = np.random.default_rng(seed), Counter()
-    graph.node.create_subscription(
-        msg.Codebook, "codebook", lambda _: tally.update(["codebooks"]), qos.LATCHED
-    )
     labels: Labels = {}
     graph.start("all_nodes")
     for kill in progress(range(1, kills + 1), "Killing"):
@@ -100,14 +75,24 @@ def kill_repeatedly(graph: LocalGraph, kills: int, seed: int = 0) -> Counter:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--kills", type=int, default=200)
+    parser.add_argument("--kills", type=int, default=1000, help="in all")
+    parser.add_argument("--of-nodes", type=int, default=10, help="how many of them hit `all_nodes`")
     args = parser.parse_args()
-    with local_ros(), tempfile.TemporaryDirectory() as folder, closing(LocalGraph(Path(folder))) as graph:
-        used = shutil.disk_usage("/dev/shm").used
-        for name, count in sorted(kill_repeatedly(graph, args.kills).items()):
-            print(f"{name}: {count}")
-        graph.stop("all_nodes")
-        print(f"growth of /dev/shm: {(shutil.disk_usage('/dev/shm').used - used) / 2**20:.0f} MB")
+    random, forks = np.random.default_rng(0), args.kills - args.of_nodes
+    warm_up()
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        tallies = {  # Before ROS starts its threads, which a fork would lack.
+            "changes": forked_kills.kill_during_changes(folder / "changes", forks - 2 * (forks // 5), random),
+            "migration": forked_kills.kill_during_migration(folder / "migration", forks // 5, random),
+            "import": forked_kills.kill_during_import(folder / "import", forks // 5, random),
+        }
+        if args.of_nodes:
+            with local_ros(), closing(LocalGraph(folder)) as graph:
+                tallies["all_nodes"] = kill_repeatedly(graph, args.of_nodes)
+    for title, tally in tallies.items():
+        print(f"{title}: {', '.join(f'{name} {count}' for name, count in sorted(tally.items()))}")
+    sys.exit(any(tally["kills that lost a change"] for tally in tallies.values()))
 
 
 if __name__ == "__main__":

@@ -1,17 +1,29 @@
 """Nodes that are killed, missing, or wrongly started."""
 
 import signal
+import subprocess
+import sys
+from pathlib import Path
 
+import pytest
 from teachable_perception.msg import Context
 
 from benchmarks.kills import kill_repeatedly
 from teachable_ros.camera.output import as_cloud
 
 
+@pytest.mark.slow
 def test_kills_lose_no_acknowledged_change(graph):
     tally = kill_repeatedly(graph, kills=3)
     assert (tally["kills"], tally["kills that lost a change"]) == (3, 0)
-    assert tally["acknowledged: teach"] > 0
+    assert tally["acknowledged"] > 0
+
+
+@pytest.mark.slow
+def test_kills_during_changes_migration_and_import_lose_nothing():
+    command = [sys.executable, "-m", "benchmarks.kills", "--kills", "50", "--of-nodes", "0"]
+    report = subprocess.check_output(command, cwd=Path(__file__).parents[3], text=True)
+    assert report.count("kills that lost a change 0") == 3
 
 
 def test_the_others_carry_on_without_a_node_and_it_catches_up(graph, kitchen):
