@@ -2,6 +2,7 @@
 
 from object_views.box import Box
 from object_views.crop import Crop
+from object_views.explanation import explain_no_objects
 from object_views.frame import Frame
 from object_views.segmentation.finder import find_views
 from object_views.settings import ViewSettings
@@ -9,4 +10,14 @@ from object_views.tracking.tracker import Tracker
 from object_views.view import View
 from object_views.warming import warm_up
 
-__all__ = ["Box", "Crop", "Frame", "Tracker", "View", "ViewSettings", "find_views", "warm_up"]
+__all__ = [
+    "Box",
+    "Crop",
+    "Frame",
+    "Tracker",
+    "View",
+    "ViewSettings",
+    "explain_no_objects",
+    "find_views",
+    "warm_up",
+]

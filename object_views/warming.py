@@ -21,14 +21,15 @@ def warm_up() -> None:
     from_bowl = np.hypot(*np.ogrid[-30:90, -30:130])
     # Seen from above: a bowl on a table,
     depth = np.where(from_bowl < 18, 890 - from_bowl**2 / 5, 900).astype(np.uint16)
-    depth[100:110, 10:30], depth[:, 125:] = 895, 885  # a ripple and a warp in it,
+    depth[100:110, 10:30] = 895  # a ripple,
     depth[60:90, 70:100] = depth[70:80, 100:] = 400  # and an arm that holds a box.
     color = np.where(depth[..., None] == 400, (40, 90, 200), 128).astype(np.uint8)
     color[70:80, 100:] = 30
     frame = frame_from_depth(depth, color, Intrinsics(160, 120, 200, 200, 80, 60))
     off_the_grid = Frame(frame.points.reshape(-1, 3) + np.float32(0.01))
+    thinned = Frame(off_the_grid.points[np.random.default_rng(0).random(depth.size) < 0.2])
     tracker = Tracker()
-    for each in (frame, _through_a_message(frame), off_the_grid):
+    for each in (frame, _through_a_message(frame), off_the_grid, thinned):
         tracker.update(find_views(each), 0.0)
 
 

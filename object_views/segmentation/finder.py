@@ -7,8 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from object_views.frame import Frame
-from object_views.segmentation.step1_grid.grid import Grid, make_grid
-from object_views.segmentation.step1_grid.raster import Raster, rasterize
+from object_views.segmentation.step1_grid.gridding import GriddedFrame, lay_on_grid
 from object_views.segmentation.step2_background.contrast import Contrast, measure_contrast
 from object_views.segmentation.step2_background.support_planes import Background, find_background
 from object_views.segmentation.step3_parts.foreground import measure_foreground
@@ -39,15 +38,13 @@ def find_views(frame: Frame, settings: ViewSettings | None = None) -> list[View]
     except that a pixel without depth gets an estimated point.
     """
     settings = settings or ViewSettings()
-    raster = rasterize(frame)
-    if raster is None:
-        return []
-    grid = make_grid(frame, raster, settings.min_range)
-    return views_of(segment(frame, raster, grid, settings), frame, raster, grid, settings)
+    gridded = lay_on_grid(frame, settings.min_range)
+    return views_of(segment(gridded, settings), gridded, settings) if gridded else []
 
 
-def segment(frame: Frame, raster: Raster, grid: Grid, settings: ViewSettings) -> Segmentation:
+def segment(gridded: GriddedFrame, settings: ViewSettings) -> Segmentation:
     """Steps 2 to 7: label the things on a grid."""
+    frame, raster, grid, _ = gridded
     background = find_background(grid, None if frame.up is None else raster.to_optical @ frame.up, settings)
     contrast = measure_contrast(grid, background, settings.max_size)
 
@@ -62,12 +59,11 @@ def segment(frame: Frame, raster: Raster, grid: Grid, settings: ViewSettings) ->
     return Segmentation(background, contrast, things)
 
 
-def views_of(
-    found: Segmentation, frame: Frame, raster: Raster, grid: Grid, settings: ViewSettings
-) -> list[View]:
+def views_of(found: Segmentation, gridded: GriddedFrame, settings: ViewSettings) -> list[View]:
     """Step 8: cut the things out of a frame."""
-    views = make_views(frame, raster, grid, *found)
-    return [view for view in views if _is_within_limits(view, settings)]
+    frame, raster, grid, sensor = gridded
+    views = [view for view in make_views(frame, raster, grid, *found) if _is_within_limits(view, settings)]
+    return [sensor.from_optical(view) for view in views] if sensor else views
 
 
 def _is_within_limits(view: View, settings: ViewSettings) -> bool:

@@ -7,8 +7,8 @@ import numpy as np
 
 from object_views.frame import Frame
 from object_views.segmentation.finder import Segmentation, segment, views_of
-from object_views.segmentation.step1_grid.grid import Grid, make_grid
-from object_views.segmentation.step1_grid.raster import rasterize
+from object_views.segmentation.step1_grid.grid import Grid
+from object_views.segmentation.step1_grid.gridding import lay_on_grid
 from object_views.settings import ViewSettings
 from object_views.view import View
 
@@ -34,17 +34,20 @@ class VideoSegmenter:
 
     def find_views(self, frame: Frame, settings: ViewSettings) -> list[View]:
         """Return the views of the next frame."""
-        raster = rasterize(frame)
-        if raster is None:
+        gridded = lay_on_grid(frame, settings.min_range)
+        if gridded is None:
             return []
-        grid = make_grid(frame, raster, settings.min_range)
         last, recent = self._last, 0 < frame.stamp - self._stamp < REFRESH_SECONDS
-        if not (last and recent and last[2] == settings and _is_unchanged(last[0], grid, settings.max_range)):
-            last = self._last = grid, segment(frame, raster, grid, settings), settings
+        if not (
+            last
+            and recent
+            and last[2] == settings
+            and _is_unchanged(last[0], gridded.grid, settings.max_range)
+        ):
+            last = self._last = gridded.grid, segment(gridded, settings), settings
             self._stamp = frame.stamp
-        return views_of(
-            last[1], frame, raster, last[0], settings
-        )  # Its depths tell a thing's points from others.
+        # The depths of the segmented grid tell a thing's points from those behind it.
+        return views_of(last[1], gridded._replace(grid=last[0]), settings)
 
 
 def _is_unchanged(before: Grid, now: Grid, max_range: float) -> bool:

@@ -18,7 +18,8 @@ before, tracker = compiled(), Tracker()
 points, colors = np.load(sys.argv[1]).values()
 x_forward = points[..., [2, 0, 1]] * (1, -1, -1)
 frames = [Frame(points, colors), Frame(points, colors, up=(0, -0.8, -0.6)), Frame(x_forward)]
-for frame in [*frames, Frame(points.reshape(-1, 3) + 0.01), Frame(points[:40])]:
+frames += [Frame(points.reshape(-1, 3) + 0.01), Frame(points[::5, ::5].reshape(-1, 3) - 0.01)]
+for frame in [*frames, Frame(points[:40])]:
     tracker.update([view.thinned() for view in find_views(frame)], 0)
 print(before, compiled())
 """

@@ -8,12 +8,9 @@ import numpy as np
 
 from object_views.frame import Frame
 from object_views.kernel import kernel
-from object_views.segmentation.step1_grid.raster import X_FORWARD, Raster
+from object_views.segmentation.step1_grid.raster import CELL_ANGLE, MAX_CELLS, X_FORWARD, Raster
+from object_views.segmentation.step1_grid.splatting import splat
 
-CELL_ANGLE = 1 / 290
-"""The wanted size of a cell in radians, 3 mm at arm's length. Depth cameras resolve nothing finer."""
-MAX_CELLS = 125_000
-"""A wider image gets larger cells, to keep the time of a frame bounded."""
 BLOCK = 4
 """Planes are found on blocks of this many cells a side."""
 SAME_SURFACE = 0.015
@@ -61,12 +58,14 @@ class _Lines(NamedTuple):
         length: How many there are.
         axis: Where the camera's axis passes, in cells.
         half_side: From there to the farther edge of the image, in cells.
+        inside: The first that has pixels, and the one after the last.
     """
 
     start: int
     length: int
     axis: float
     half_side: float
+    inside: tuple[int, int]
 
 
 def make_grid(frame: Frame, raster: Raster, min_range: float) -> Grid:
@@ -77,39 +76,34 @@ def make_grid(frame: Frame, raster: Raster, min_range: float) -> Grid:
     step = min(step, height, width)
     rows, columns = _lines(-top / down, height, step), _lines(-left / across, width, step)
     colors = np.empty((0, 3), np.uint8) if frame.colors is None else frame.colors.reshape(-1, 3)
-    layout = step, rows.start, columns.start, rows.length, columns.length
-    x_forward = raster.to_optical is X_FORWARD
-    points, colors = _average_cells(
-        frame.points.reshape(-1, 3), colors, raster.first, x_forward, *layout, float(min_range)
-    )
-    if len(raster.following):
-        _close_gaps(points.reshape(-1, 3), colors.reshape(-1, 3), columns.length)
-    seen = points[..., 2] > 0
-    at_edge = np.ones(seen.shape, bool)
-    at_edge[_uncut(rows, seen.any(axis=1)), _uncut(columns, seen.any(axis=0))] = False
     rays = tuple(
         (first + pitch * (lines.start + step * np.arange(lines.length) + (step - 1) / 2)).astype(np.float32)
         for lines, first, pitch in ((columns, left, across), (rows, top, down))
     )
-    colored_holes = raster.is_image and frame.colors is not None and _has_colored_holes(frame)
-    inside = (
-        -(rows.start // step),
-        (height - rows.start) // step,
-        -(columns.start // step),
-        (width - columns.start) // step,
-    )
-    origin = rows.start, columns.start
+    points, x_forward = frame.points.reshape(-1, 3), raster.to_optical is X_FORWARD
+    if raster.spacing:
+        optical = points @ raster.to_optical.T.astype(np.float32)
+        points, colors = splat(optical, colors, *rays, raster.spacing, float(min_range))
+    else:
+        layout = step, rows.start, columns.start, rows.length, columns.length
+        points, colors = _average_cells(points, colors, raster.first, x_forward, *layout, float(min_range))
+        if len(raster.following):
+            _close_gaps(points.reshape(-1, 3), colors.reshape(-1, 3), columns.length)
+    seen = points[..., 2] > 0
+    at_edge = np.ones(seen.shape, bool)
+    at_edge[_uncut(rows, seen.any(axis=1)), _uncut(columns, seen.any(axis=0))] = False
+    colored = frame.colors is not None
     return Grid(
-        points,
-        colors,
-        frame.colors is not None,
-        colored_holes,
-        rays,
-        step,
-        origin,
-        step * pixel_angle,
-        at_edge,
-        inside,
+        points=points,
+        colors=colors,
+        colored=colored,
+        colored_holes=colored and raster.is_image and _has_colored_holes(frame),
+        rays=rays,
+        step=step,
+        origin=(rows.start, columns.start),
+        cell_angle=step * pixel_angle,
+        at_edge=at_edge,
+        inside=(*rows.inside, *columns.inside),
     )
 
 
@@ -130,7 +124,8 @@ def _lines(axis: float, pixels: int, step: int) -> _Lines:
     center = int(np.floor(axis + 0.77))  # Rounds the usual whole and half pixels alike, whatever the noise.
     start = -step - (-step - center) % block
     length = -((start - pixels - step) // block) * BLOCK
-    return _Lines(start, length, (axis - start) / step, max(axis, pixels - axis) / step)
+    inside = -(start // step), (pixels - start) // step
+    return _Lines(start, length, (axis - start) / step, max(axis, pixels - axis) / step, inside)
 
 
 def _uncut(lines: _Lines, seen: np.ndarray) -> slice:

@@ -6,10 +6,15 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from object_views.frame import Frame
 from object_views.kernel import kernel
 
+CELL_ANGLE = 1 / 290
+"""The wanted size of a cell in radians, 3 mm at arm's length. Depth cameras resolve nothing finer."""
+MAX_CELLS = 125_000
+"""A wider image gets larger cells, to keep the time of a frame bounded."""
 OPTICAL = np.eye(3)
 X_FORWARD = np.array([[0.0, -1, 0], [0, 0, -1], [1, 0, 0]])
 """Turns x forward, y left, z up into x right, y down, z forward."""
@@ -22,6 +27,8 @@ MAX_PIXELS = 4096 * 3072
 POINTS_PER_PIXEL = 3
 MIN_FILL = 0.5
 """A cloud that fills less of its camera's pixels than this has been thinned, and gets larger ones."""
+MAX_SPACING = 0.02
+"""Nothing can be found in a cloud with more than this many metres from a point to the next."""
 MIN_SIDE = 16
 """An organised cloud with a shorter side than this is no image, and is laid out anew."""
 
@@ -35,6 +42,7 @@ class Raster(NamedTuple):
         to_optical: (3, 3) rotation from the frame's axes to optical ones.
         rays: (4,) x / z of column 0, its step per column, y / z of row 0 and its step per row.
         is_image: Whether these are the frame's own rows and columns.
+        spacing: For a thinned cloud, the usual distance from a point to the next, in metres; else 0.
     """
 
     first: np.ndarray
@@ -42,6 +50,7 @@ class Raster(NamedTuple):
     to_optical: np.ndarray
     rays: np.ndarray
     is_image: bool = False
+    spacing: float = 0.0
 
 
 def rasterize(frame: Frame) -> Raster | None:
@@ -52,7 +61,7 @@ def rasterize(frame: Frame) -> Raster | None:
     """
     points = frame.points.reshape(-1, 3)
     is_image = frame.points.ndim == 3 and min(frame.points.shape[:2]) >= MIN_SIDE
-    indices, sample = _sample(points, IMAGE_SAMPLES if is_image else CLOUD_SAMPLES)
+    indices, sample = sample_points(points, IMAGE_SAMPLES if is_image else CLOUD_SAMPLES)
     if len(indices) < MIN_SIDE:
         return None
     forward = sample.sum(axis=1)
@@ -93,16 +102,22 @@ def _project(
     """Lay out an unorganised cloud, given the slopes of a sample of its rays."""
     slopes = _slopes(points, to_optical is X_FORWARD)
     low, high = np.fmin.reduce(slopes, axis=1), np.fmax.reduce(slopes, axis=1)
-    steps = np.array([_lattice_step(across), _lattice_step(down)])
+    spacing, steps = 0.0, np.array([_lattice_step(across), _lattice_step(down)])
     gapless = _gapless_step(across, down, int(np.count_nonzero(slopes[0] == slopes[0])))
     if steps.prod() * POINTS_PER_PIXEL < MIN_FILL * gapless**2:
-        steps[:] = gapless
+        spacing = point_spacing(points) if gapless > 1.5 * CELL_ANGLE else 0.0
+        steps[:] = max(CELL_ANGLE, np.sqrt((high - low).prod() / MAX_CELLS)) if spacing else gapless
     width, height = ((high - low) / steps + 1.5).astype(int).tolist()
-    if min(width, height) < 3 or width * height > 2 * MAX_PIXELS:
+    if min(width, height) < 3 or width * height > 2 * MAX_PIXELS or spacing > MAX_SPACING:
         return None
     rays = np.array([low[0], steps[0], low[1], steps[1]])
     first, following = _scatter(slopes, rays, height, width)
-    return Raster(first, following, to_optical, rays)
+    return Raster(first, following, to_optical, rays, spacing=spacing)
+
+
+def point_spacing(points: np.ndarray) -> float:
+    """Return the median distance from a point to its nearest neighbour."""
+    return float(np.median(np.partition(cdist(sample_points(points, 40)[1].T, points), 1)[:, 1]))
 
 
 def _lattice_step(slopes: np.ndarray) -> float:
@@ -126,7 +141,7 @@ def _gapless_step(across: np.ndarray, down: np.ndarray, count: int) -> float:
 
 
 @kernel
-def _sample(points: np.ndarray, wanted: int) -> tuple[np.ndarray, np.ndarray]:
+def sample_points(points: np.ndarray, wanted: int) -> tuple[np.ndarray, np.ndarray]:
     """Return the indices and the (3, m) values of up to `wanted` well spread points that are not holes."""
     indices, sample, found, place = np.empty(wanted, np.int64), np.empty((3, wanted)), 0, 0.0
     for k in range(min(len(points), 20 * wanted)):

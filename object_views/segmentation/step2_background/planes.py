@@ -66,9 +66,10 @@ def find_planes(grid: Grid, small: float, large: float) -> list[Plane]:
 def joined(one: Plane, other: Plane, grid: Grid) -> Plane:
     """Return the plane that fits the blocks of both."""
     blocks, first = np.unique(np.r_[one.blocks, other.blocks], return_index=True)
-    points, fit = np.vstack([one.points, other.points])[first], np.r_[one.normal, one.distance, 0, 0, 0]
-    _fit(points, np.arange(len(points)), fit)
-    fit[4:6] = _sides(points, np.arange(len(points)))
+    points = np.vstack([one.points, other.points])[first]
+    slopes = np.linalg.lstsq(points / points[:, 2:], 1 / points[:, 2], rcond=None)[0]  # As in `_fit`.
+    sides = np.sqrt(12 * np.linalg.eigvalsh(np.cov(points.T))[:0:-1])
+    fit = np.r_[np.r_[-slopes, 1] / np.linalg.norm(slopes), sides]
     return _plane(fit, blocks, points, grid.points.shape[1] // BLOCK + 2)
 
 

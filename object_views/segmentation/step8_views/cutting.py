@@ -60,7 +60,7 @@ def cut_out(
         indices,
         points,
         colors if grid.colored else None,
-        None if len(raster.following) else mask,
+        None if len(raster.following) or raster.spacing else mask,
         (left, top),
     )
 

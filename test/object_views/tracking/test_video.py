@@ -12,7 +12,7 @@ from object_views.tracking.video import VideoSegmenter
 def segmented_stamps(monkeypatch):
     stamps, segment = [], video.segment
     monkeypatch.setattr(
-        video, "segment", lambda frame, *rest: stamps.append(frame.stamp) or segment(frame, *rest)
+        video, "segment", lambda laid, settings: stamps.append(laid.frame.stamp) or segment(laid, settings)
     )
     return stamps
 
