@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 from object_views import View
@@ -19,12 +19,14 @@ class ObjectsInSight:
     Attributes:
         views: Thinned, as they are sent, matched and stored.
         full_views: The same at the camera's resolution, where the frame itself is at hand.
+        why_empty: Tells the cause and the remedy if there are no views. That takes as long as several frames.
     """
 
     stamp: float
     views: Mapping[int, View]
     full_views: Mapping[int, View] = field(default_factory=dict)
     frame_id: str = ""
+    why_empty: Callable[[], str] = lambda: "Put one on a surface in front of the camera, or hold it up."
 
     def resolve_target(self, object_id: int) -> int:
         """Return `object_id`, or for 0 the object that is held up, or else the one nearest the centre."""
@@ -38,7 +40,7 @@ class ObjectsInSight:
         if not self.views:
             raise RequestError(
                 ErrorCode.NO_OBJECT,
-                "No object is in sight. Put one on a surface in front of the camera, or hold it up.",
+                f"No object is in sight. {self.why_empty()}"
             )
         held = {key: view for key, view in self.views.items() if not view.supported}
         angles = {key: view.off_axis for key, view in (held or self.views).items()}

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
-from object_views import Frame, Tracker, ViewSettings, find_views
+from functools import partial
+
+from object_views import Frame, Tracker, ViewSettings, explain_no_objects
+from object_views.tracking.video import VideoSegmenter
 from teachable.recognition.objects_in_sight import ObjectsInSight
 
 
@@ -11,6 +14,7 @@ class ViewFinder:
 
     def __init__(self, settings: ViewSettings, first_id: int = 1) -> None:
         self.settings = settings
+        self._segmenter = VideoSegmenter()
         self._tracker = Tracker(first_id)
 
     @property
@@ -18,6 +22,8 @@ class ViewFinder:
         return self._tracker.next_id
 
     def look(self, frame: Frame) -> ObjectsInSight:
-        views = find_views(frame, self.settings)
+        views = self._segmenter.find_views(frame, self.settings)
         thinned = self._tracker.update([view.thinned() for view in views], frame.stamp)
-        return ObjectsInSight(frame.stamp, thinned, dict(zip(thinned, views, strict=True)), frame.frame_id)
+        full_views = dict(zip(thinned, views, strict=True))
+        why_empty = partial(explain_no_objects, frame, self.settings)
+        return ObjectsInSight(frame.stamp, thinned, full_views, frame.frame_id, why_empty)

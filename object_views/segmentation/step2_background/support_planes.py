@@ -19,7 +19,7 @@ LEVEL = np.cos(np.radians(12))
 UPRIGHT_CAMERA = 3.0
 """How strongly, without TF, a plane that faces the top of the image is preferred to a larger one."""
 UPSIDE_DOWN = 0.4
-"""A plane that faces the bottom of the image this much, is a table all the same if all others are short."""
+"""If the largest plane faces the bottom of the image this much, it is preferred to any short one."""
 SEAT_HEIGHT, SEAT_SIDE = 0.25, 0.27
 """A level plane this high above the floor and this wide, in metres, is furniture whatever its length."""
 SAME_LEVEL = 0.02
@@ -146,9 +146,8 @@ def _find_up(planes: list[Plane], hint: np.ndarray | None) -> np.ndarray:
     def evidence(plane: Plane) -> float:
         return np.log(np.sqrt(len(plane.blocks)) * min(plane.length, 1)) - UPRIGHT_CAMERA * plane.normal[1]
 
-    largest = planes[0]
-    if largest.normal[1] > UPSIDE_DOWN and all(plane.length < SHOWN_LENGTH for plane in planes[1:]):
-        return largest.normal
+    if planes[0].normal[1] > UPSIDE_DOWN:
+        planes = [plane for plane in planes if plane is planes[0] or plane.length > SHOWN_LENGTH]
     return _find_up(planes, max(planes, key=evidence).normal)
 
 

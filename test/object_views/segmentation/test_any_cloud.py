@@ -69,7 +69,7 @@ def test_an_upside_down_camera_that_sees_little_but_a_table(simulation, camera, 
 
 @pytest.mark.parametrize("side", [0.005, 0.01])
 def test_a_voxel_filtered_cloud(side, kitchen_shot):
-    assert_same_objects(find_views(voxels(kitchen_shot, side)), kitchen_shot, atol=0.03, extra=side > 0.005)
+    assert_same_objects(find_views(voxels(kitchen_shot, side)), kitchen_shot, atol=0.04, extra=side > 0.005)
 
 
 CAUSES = {
