@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import compress, islice
 from typing import NamedTuple
@@ -45,6 +46,7 @@ class Categories:
         self._threshold = 0.0 if self._published else settings.known_threshold
         self._lessons: dict[int, _Lesson] = {}
         self._newest = 0
+        self._view_counts: Counter[int] = Counter()
         self._views_by_hash: dict[int, list[int]] = {}
         self._metric: Metric | None = None
         self._table = ViewTable(self._length)
@@ -64,6 +66,7 @@ class Categories:
         self.remove(view_id)
         self._lessons[view_id] = _Lesson(serial, category, encoding)
         self._views_by_hash.setdefault(hash(encoding.tobytes()), []).append(view_id)
+        self._view_counts[category] += 1
         self._unlisted[view_id] = None
         self._note_change(view_id)
         if len(self._lessons) > ALWAYS_REFIT:
@@ -79,6 +82,9 @@ class Categories:
         self._views_by_hash[key].remove(view_id)
         if not self._views_by_hash[key]:
             del self._views_by_hash[key]
+        self._view_counts[lesson.category] -= 1
+        if not self._view_counts[lesson.category]:
+            del self._view_counts[lesson.category]
         self._unlisted.pop(view_id, None)
         self._table.discard(view_id)
         self._note_change(view_id)
@@ -101,7 +107,8 @@ class Categories:
         if self._metric is None:
             return Evidence(nearest_histograms(self._table, encoding), self._threshold)
         candidates = nearest_categories(self._table, self._metric, self._metric.project(encoding[None])[0])
-        return Evidence(probabilities(self._without_corrected(candidates)), self._threshold)
+        shares = probabilities(self._without_corrected(candidates), len(self._view_counts))
+        return Evidence(shares, self._threshold)
 
     def is_overruled(self, view_id: int) -> bool:
         """Tell whether a newer lesson gives the sight of a stored view another category."""

@@ -12,24 +12,25 @@ SHARPNESS = 7.0
 """Log odds for each unit of distance: between two categories, and beyond the limit of a mismatch."""
 
 # A logistic model of whether a view shows a taught object. The coefficients are log odds.
-BIAS = 2.8
-PER_DISTANCE = -6.2
+BIAS = 0.1
+PER_DISTANCE = -5.5
 """Of the best category."""
-PER_RIVAL_DISTANCE = 3.9
+PER_RIVAL_DISTANCE = 3.8
 """The mean of the next two: where taught objects are much alike, a match has to be closer."""
-PER_SPREAD = 2.1
+PER_SPREAD = 0.8
 """Of the best category's views: what has varied in the lessons may vary again."""
-PER_LOG_VIEWS = -2.1
-"""Of the same: the more of its sides a category has shown, the nearer a new view should come to one."""
-PER_MISSING_ASPECT = -0.3
+PER_LOG_VIEWS = -1.65
+"""Of the same: more views come near anything. This fades to nothing as MANY_CATEGORIES are taught."""
+MANY_CATEGORIES = 60
+PER_MISSING_ASPECT = -1.1
 """Of the USUAL_ASPECTS: without depth, or without colour, strangers fit by chance more often."""
 USUAL_ASPECTS = 4
 FAR = 0.45
 """The distance of an unrelated object. It stands in for rivals that have not been taught yet."""
 
 
-def probabilities(candidates: Sequence[Candidate]) -> dict[int, float]:
-    """The probability of each of the candidates, which come nearest first."""
+def probabilities(candidates: Sequence[Candidate], categories: int) -> dict[int, float]:
+    """The probability of each of the candidates, which are the nearest of all `categories`, in order."""
     if not candidates:
         return {}
     best, distances = candidates[0], np.array([candidate.distance for candidate in candidates])
@@ -38,7 +39,7 @@ def probabilities(candidates: Sequence[Candidate]) -> dict[int, float]:
         + PER_DISTANCE * best.distance
         + PER_RIVAL_DISTANCE * np.mean([*distances, FAR, FAR][1:3])
         + PER_SPREAD * best.spread
-        + PER_LOG_VIEWS * np.log(best.views)
+        + PER_LOG_VIEWS * np.log(best.views) * max(1 - categories / MANY_CATEGORIES, 0)
         + PER_MISSING_ASPECT * max(USUAL_ASPECTS - len(best.by_aspect), 0)
     )
     # A few categories do not show how common a colour or a shape is, so each has to fit by itself.
