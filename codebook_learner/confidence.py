@@ -12,7 +12,7 @@ SHARPNESS = 7.0
 """Log odds for each unit of distance: between two categories, and beyond the limit of a mismatch."""
 
 # A logistic model of whether a view shows a taught object. The coefficients are log odds.
-BIAS = 0.1
+BIAS = -0.2
 PER_DISTANCE = -5.5
 """Of the best category."""
 PER_RIVAL_DISTANCE = 3.8
