@@ -2,13 +2,13 @@ cmake_minimum_required(VERSION 3.20)
 project(teachable_perception)
 
 set(interface_dependencies builtin_interfaces geometry_msgs sensor_msgs std_msgs)
-set(python_packages object_views codebook_learner context_learner teachable teachable_ros)
+set(python_packages object_views codebook_learner context_learner object_map teachable teachable_console teachable_ros)
 
 foreach(dependency ament_cmake ament_cmake_python rosidl_default_generators ${interface_dependencies})
   find_package(${dependency} REQUIRED)
 endforeach()
 
-file(GLOB interfaces CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}" msg/*.msg srv/*.srv)
+file(GLOB interfaces CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}" msg/*.msg srv/*.srv action/*.action)
 rosidl_generate_interfaces(${PROJECT_NAME} ${interfaces} DEPENDENCIES ${interface_dependencies})
 if(CMAKE_UNITY_BUILD)  # These two do not compile when their sources are joined.
   set_target_properties(

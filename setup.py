@@ -7,7 +7,14 @@ from setuptools import find_packages, setup
 
 ROOT = Path(__file__).parent
 MANIFEST = ElementTree.parse(ROOT / "package.xml")
-PACKAGES = ["object_views", "codebook_learner", "context_learner", "teachable"]
+PACKAGES = [
+    "object_views",
+    "codebook_learner",
+    "context_learner",
+    "object_map",
+    "teachable",
+    "teachable_console",
+]
 
 setup(
     name=MANIFEST.findtext("name"),

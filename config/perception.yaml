@@ -19,6 +19,9 @@
     # TF frame of the poses. Empty: the camera's.
     # output_frame: ""
 
+    # TF frame of the camera, for a cloud that is given in another frame.
+    # sensor_frame: ""
+
     # Nothing is in sight once no frame has come for this long.
     # input_timeout_s: 3.0
 

@@ -9,10 +9,14 @@ from typing import Any
 
 
 def add_subcommands(parser: argparse.ArgumentParser, package: str, summaries: Mapping[str, str]) -> None:
-    """Offer modules of `package`. Parsing puts the innermost chosen one's `run` in `args.run_command`."""
+    """Offer modules of `package`, or of another by their full names.
+
+    Parsing puts the innermost chosen one's `run` in `args.run_command`.
+    """
     commands = parser.add_subparsers(required=True, metavar="COMMAND", parser_class=_LazyParser)
     for name, summary in summaries.items():
-        commands.add_parser(name, help=summary, module=f"{package}.{name.replace('-', '_')}")
+        module = name if "." in name else f"{package}.{name.replace('-', '_')}"
+        commands.add_parser(name.rpartition(".")[2], help=summary, module=module)
 
 
 class _LazyParser(argparse.ArgumentParser):

@@ -31,6 +31,7 @@ class NodeSettings:
     ] = "cloud"
     base_frame: Annotated[str, "TF frame whose z axis is up. Empty: work that out from the scene."] = ""
     output_frame: Annotated[str, "TF frame of the poses. Empty: the camera's."] = ""
+    sensor_frame: Annotated[str, "TF frame of the camera, for a cloud that is given in another frame."] = ""
     input_timeout_s: Annotated[float, "Nothing is in sight once no frame has come for this long."] = 3.0
     correct_timeout_s: Annotated[float, "`correct` takes the `view_id` of an `ask` for this long."] = 60.0
     transform_timeout_s: Annotated[float, "A frame waits this long for its pose in `output_frame`."] = 0.3

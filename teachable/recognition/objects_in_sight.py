@@ -38,10 +38,7 @@ class ObjectsInSight:
                 )
             return object_id
         if not self.views:
-            raise RequestError(
-                ErrorCode.NO_OBJECT,
-                f"No object is in sight. {self.why_empty()}"
-            )
+            raise RequestError(ErrorCode.NO_OBJECT, f"No object is in sight. {self.why_empty()}")
         held = {key: view for key, view in self.views.items() if not view.supported}
         angles = {key: view.off_axis for key, view in (held or self.views).items()}
         nearest = sorted(key for key, angle in angles.items() if angle < min(angles.values()) + _NEAR_TIE)

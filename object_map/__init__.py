@@ -1,0 +1,1 @@
+"""Where each thing is, and where it belongs."""

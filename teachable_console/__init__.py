@@ -1,0 +1,1 @@
+"""The web page for teaching by pointing, and its server."""
