@@ -1,0 +1,7 @@
+# What is known of one frame besides its objects. It is sent just before that frame's `object_views`.
+
+std_msgs/Header header          # The frame's stamp, and the frame that its points are in.
+string fixed_frame              # `output_frame` if the pose in it is known, or else empty.
+geometry_msgs/Pose pose         # Of `header.frame_id` in `fixed_frame`.
+geometry_msgs/Point viewpoint   # The sensor's position in `header.frame_id`: zero, unless the cloud was moved.
+string why_empty                # The cause and the remedy if the frame gave no object. Up to two seconds old.
