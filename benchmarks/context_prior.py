@@ -18,10 +18,10 @@ from typing import NamedTuple
 import numpy as np
 
 from codebook_learner import ObjectSettings
-from codebook_learner.categories import Categories
-from codebook_learner.encoder import Encoder
-from codebook_learner.evidence import Evidence
-from codebook_learner.online_codebook import CodebookLearner
+from codebook_learner.classifier.categories import Categories
+from codebook_learner.classifier.evidence import Evidence
+from codebook_learner.codebook.encoder import Encoder
+from codebook_learner.codebook.online import CodebookLearner
 from context_learner import ContextLearner
 from object_views import View
 from teachable.evaluation.contexts.dataset import TRAINING_SHARE

@@ -17,7 +17,7 @@ from teachable_perception.msg import Codebook
 
 from benchmarks.graph import print_row
 from codebook_learner import ObjectSettings
-from codebook_learner.online_codebook import CodebookLearner
+from codebook_learner.codebook.online import CodebookLearner
 from object_views import View
 from teachable import Perception
 from teachable.memory import LESSONS_FILE

@@ -19,12 +19,12 @@ from typing import Any
 import numpy as np
 
 from codebook_learner import Answer, ObjectSettings
-from codebook_learner import categories as categories_module
-from codebook_learner.categories import Categories
-from codebook_learner.encoder import Encoder
+from codebook_learner.classifier import categories as categories_module
+from codebook_learner.classifier.categories import Categories
+from codebook_learner.classifier.metric import WEIGHTS, Whitening, fit_whitening
+from codebook_learner.codebook.encoder import Encoder
+from codebook_learner.codebook.online import CodebookLearner
 from codebook_learner.features import CUES
-from codebook_learner.metric import WEIGHTS, Whitening, fit_whitening
-from codebook_learner.online_codebook import CodebookLearner
 from teachable.evaluation.objects import held_out
 from teachable.evaluation.objects.dataset import Dataset
 from teachable.evaluation.objects.teacher import run_teacher

@@ -5,9 +5,9 @@ from __future__ import annotations
 import numpy as np
 
 from codebook_learner.answer import Answer
+from codebook_learner.classifier.in_memory import InMemoryMatcher
 from codebook_learner.codebook import Codebook
-from codebook_learner.lessons import Lessons
-from codebook_learner.online_codebook import CodebookLearner
+from codebook_learner.codebook.online import CodebookLearner
 from codebook_learner.settings import ObjectSettings
 from object_views import View
 
@@ -24,7 +24,7 @@ class ObjectLearner:
     def __init__(self, settings: ObjectSettings | None = None, seed: int = 0) -> None:
         self.settings = settings or ObjectSettings()
         self._words = CodebookLearner(self.settings, seed)
-        self._lessons = Lessons(Codebook({}), self.settings)
+        self._lessons = InMemoryMatcher(Codebook({}), self.settings)
 
     @classmethod
     def paper(cls, seed: int = 0) -> ObjectLearner:

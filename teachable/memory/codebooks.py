@@ -11,8 +11,8 @@ import numpy as np
 
 from codebook_learner import features
 from codebook_learner.codebook import Codebook
-from codebook_learner.encoder import check_cues
-from codebook_learner.mixture import Mixture
+from codebook_learner.codebook.encoder import check_cues
+from codebook_learner.codebook.mixture import Mixture
 from teachable.errors import DamagedError
 from teachable.memory.database import Database
 from teachable.memory.packing import Arrays

@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 
-from codebook_learner.evidence import Evidence, Verdict
+from codebook_learner.classifier.evidence import Evidence, Verdict
 from object_views import View
 from teachable.recognition.view_identity import ViewFingerprint
 

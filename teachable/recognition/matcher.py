@@ -7,11 +7,11 @@ from dataclasses import replace
 from itertools import islice
 
 from codebook_learner import ObjectSettings
+from codebook_learner.classifier.evidence import Evidence
+from codebook_learner.classifier.swapping import EncodedLesson, SwappingMatcher
 from codebook_learner.codebook import Codebook
-from codebook_learner.encoder import Encoder, check_cues
-from codebook_learner.evidence import Evidence
-from codebook_learner.online_codebook import CodebookLearner
-from codebook_learner.swapping import EncodedLesson, SwappingMatcher
+from codebook_learner.codebook.encoder import Encoder, check_cues
+from codebook_learner.codebook.online import CodebookLearner
 from object_views import View
 from teachable.errors import ErrorCode, RequestError, StorageError, refusing
 from teachable.memory.codebooks import codebook_arrays, codebook_from, load_words

@@ -13,8 +13,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from codebook_learner import ObjectSettings
+from codebook_learner.classifier.evidence import Verdict
 from codebook_learner.codebook import Codebook
-from codebook_learner.evidence import Verdict
 from context_learner.model import ContextModel
 from object_views import Crop, View
 from teachable.config.limits import check_request_points

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from codebook_learner import ObjectSettings
 from codebook_learner.codebook import Codebook
-from codebook_learner.online_codebook import CodebookLearner
+from codebook_learner.codebook.online import CodebookLearner
 from object_views import View
 from teachable.errors import DamagedError
 from teachable.memory import CODEBOOK_FILE

@@ -6,7 +6,7 @@ import numpy as np
 from teachable_perception import msg
 
 from codebook_learner.codebook import Codebook
-from codebook_learner.mixture import Mixture
+from codebook_learner.codebook.mixture import Mixture
 from context_learner.model import ContextModel
 from teachable.errors import refusing
 from teachable.memory.category_table import CategoryTable

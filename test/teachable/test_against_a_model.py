@@ -8,7 +8,7 @@ from typing import NamedTuple
 import pytest
 
 from codebook_learner import ObjectSettings
-from codebook_learner.online_codebook import CodebookLearner
+from codebook_learner.codebook.online import CodebookLearner
 from teachable import Perception, RequestError
 from teachable.memory.lessons import UNDO_DEPTH
 from teachable.memory.stored_views import view_id_of

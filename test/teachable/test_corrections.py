@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from codebook_learner.online_codebook import CodebookLearner
+from codebook_learner.codebook.online import CodebookLearner
 from object_views import Frame
 from teachable import ErrorCode, Perception, RequestError
 

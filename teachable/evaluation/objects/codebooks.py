@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from random import Random
 from typing import NamedTuple
 
-from codebook_learner.scheduled import ScheduledLearner
+from codebook_learner.classifier.scheduled import ScheduledLearner
 from teachable.evaluation.objects.dataset import Dataset
 from teachable.evaluation.objects.teacher import Session, run_teacher
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from codebook_learner import ObjectSettings
-from codebook_learner.online_codebook import CodebookLearner
+from codebook_learner.codebook.online import CodebookLearner
 from object_views import View
 from teachable import ErrorCode, RequestError
 from teachable.memory import lessons

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from codebook_learner.mixture import Mixture
+from codebook_learner.codebook.mixture import Mixture
 from object_views import Crop, View
 from teachable import Perception
 from teachable.report import gallery, write_report

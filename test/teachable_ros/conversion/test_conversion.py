@@ -6,7 +6,7 @@ from rclpy.serialization import deserialize_message, serialize_message
 from std_msgs.msg import Header
 
 from codebook_learner import ObjectSettings
-from codebook_learner.online_codebook import CodebookLearner
+from codebook_learner.codebook.online import CodebookLearner
 from context_learner import ContextLearner, ContextSettings
 from teachable.memory.category_table import CategoryTable
 from teachable_ros.conversion import models

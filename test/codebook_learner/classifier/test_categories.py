@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from codebook_learner import ObjectSettings
-from codebook_learner.categories import ALWAYS_REFIT, Categories
-from codebook_learner.evidence import PRIOR_POWER, Evidence
+from codebook_learner.classifier.categories import ALWAYS_REFIT, Categories
+from codebook_learner.classifier.evidence import PRIOR_POWER, Evidence
 
 LAYOUT = SimpleNamespace(length=40, aspects={"colour": slice(0, 20), "shape": slice(20, 40)})
 CENTRES = np.random.default_rng(0).normal(0, 0.3, (100, 40))

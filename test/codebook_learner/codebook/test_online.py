@@ -7,11 +7,11 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from codebook_learner import ObjectLearner, ObjectSettings
+from codebook_learner.classifier.scheduled import PATIENCE, ScheduledLearner
 from codebook_learner.codebook import Codebook
-from codebook_learner.encoder import Encoder
-from codebook_learner.mixture import Mixture
-from codebook_learner.online_codebook import CodebookLearner
-from codebook_learner.scheduled import PATIENCE, ScheduledLearner
+from codebook_learner.codebook.encoder import Encoder
+from codebook_learner.codebook.mixture import Mixture
+from codebook_learner.codebook.online import CodebookLearner
 from object_views import View
 
 DEFAULT, PAPER = ObjectSettings(), ObjectSettings(method="paper")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from codebook_learner.mixture import Mixture, monomials, posteriors
+from codebook_learner.codebook.mixture import Mixture, monomials, posteriors
 
 RARE_SHARE = 1e-3
 """A word with less of a view than this has too few features to say where they lie."""

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-from codebook_learner.mixture import Mixture
+from codebook_learner.codebook.mixture import Mixture
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from codebook_learner.mixture import Mixture
+from codebook_learner.codebook.mixture import Mixture
 from object_views.kernel import kernel
 
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from codebook_learner import colour, shape
-from codebook_learner.surface import Surface
+from codebook_learner.features import colour, shape
+from codebook_learner.features.surface_patches import SurfacePatches
 from object_views import View
 
 VERSION = 5
@@ -97,13 +97,13 @@ def _describe(view: View) -> dict[str, np.ndarray]:
     return features
 
 
-def _surface(view: View, values: np.ndarray) -> Surface | None:
+def _surface(view: View, values: np.ndarray) -> SurfacePatches | None:
     """The surface in space, or else in the image."""
     if view.points is not None:
-        return Surface(view.points, values)
+        return SurfacePatches(view.points, values)
     if view.mask is not None:
         rows, columns = view.mask.nonzero()
-        return Surface(np.array([columns, rows, np.zeros_like(rows)]).T, values)
+        return SurfacePatches(np.array([columns, rows, np.zeros_like(rows)]).T, values)
     return None
 
 

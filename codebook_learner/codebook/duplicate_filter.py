@@ -12,7 +12,7 @@ SENSOR_NOISE = 0.25
 """Root mean square difference of two views' feature means and deviations, below which they are one view."""
 
 
-class RecentViews:
+class DuplicateFilter:
     """Summaries of the last views that were admitted."""
 
     def __init__(self) -> None:

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from codebook_learner.evidence import MAX_CANDIDATES
-from codebook_learner.metric import Metric
-from codebook_learner.view_table import ViewTable
+from codebook_learner.classifier.evidence import MAX_CANDIDATES
+from codebook_learner.classifier.metric import Metric
+from codebook_learner.classifier.view_table import ViewTable
 
 MAX_NEIGHBOURS = 16
 """Views of a category that a query is compared with."""

@@ -6,14 +6,14 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from codebook_learner.codebook import Codebook
-from codebook_learner.encoder import check_cues
-from codebook_learner.features import describe, word_budgets
-from codebook_learner.mixture import Mixture, concatenate
-from codebook_learner.recent_views import RecentViews
+from codebook_learner.codebook.codebook import Codebook
+from codebook_learner.codebook.duplicate_filter import DuplicateFilter
+from codebook_learner.codebook.encoder import check_cues
+from codebook_learner.codebook.mixture import Mixture, concatenate
+from codebook_learner.codebook.simplification import runnalls_cost, simplify
+from codebook_learner.codebook.update import CountedMixture, absorb, absorb_as_published
+from codebook_learner.features.cues import describe, word_budgets
 from codebook_learner.settings import ObjectSettings
-from codebook_learner.simplification import runnalls_cost, simplify
-from codebook_learner.vocabulary import Vocabulary, absorb, absorb_as_published
 from object_views import View
 
 SHARES = {"taught": 0.8, "seen": 0.2}
@@ -38,8 +38,8 @@ class CodebookLearner:
     def __init__(self, settings: ObjectSettings, seed: int = 0) -> None:
         self._settings, self._seed = settings, seed
         self._budgets = word_budgets(settings.method, settings.max_words)
-        self._vocabularies: dict[str, dict[str, Vocabulary]] = {source: {} for source in SHARES}
-        self._recent = {source: RecentViews() for source in SHARES}
+        self._mixtures: dict[str, dict[str, CountedMixture]] = {source: {} for source in SHARES}
+        self._duplicates = {source: DuplicateFilter() for source in SHARES}
         self._views = dict.fromkeys(SHARES, 0)
         self._gains = dict.fromkeys(SHARES, 0.0)
         self.codebook: Codebook | None = None
@@ -48,7 +48,7 @@ class CodebookLearner:
         """Learn from a view, unless it repeats a recent one. True if that released a new `codebook`."""
         features = describe(view, self._settings.method)
         source = "taught" if taught or self._settings.method == "paper" else "seen"
-        if not self._recent[source].admit(features):
+        if not self._duplicates[source].admit(features):
             return False
         self._absorb(source, features)
         if self.codebook is not None and features.keys() <= self.codebook.mixtures.keys():
@@ -56,7 +56,7 @@ class CodebookLearner:
             views = self._views["taught"] + (min(self._views["seen"], MAX_SEEN) if source == "seen" else 0)
             if self._gains[source] <= GAIN_PER_VIEW * views:
                 return False
-        cues = {cue for vocabularies in self._vocabularies.values() for cue in vocabularies}
+        cues = {cue for mixtures in self._mixtures.values() for cue in mixtures}
         self.codebook = Codebook({cue: self._blend(cue) for cue in cues})
         self._gains = dict.fromkeys(SHARES, 0.0)
         return True
@@ -64,10 +64,10 @@ class CodebookLearner:
     def state(self) -> dict[str, np.ndarray]:
         """Return all that `from_state` needs."""
         state = {}
-        for source, vocabularies in self._vocabularies.items():
+        for source, mixtures in self._mixtures.items():
             state[f"{source}.views"] = np.array(self._views[source])
             state[f"{source}.gain"] = np.array(self._gains[source])
-            for cue, (mixture, amount) in vocabularies.items():
+            for cue, (mixture, amount) in mixtures.items():
                 state[f"{source}.{cue}.amount"] = np.array(amount)
                 state |= _store(f"{source}.{cue}", mixture)
         for cue, mixture in self.codebook.mixtures.items() if self.codebook else ():
@@ -85,7 +85,7 @@ class CodebookLearner:
                 learner._views[source] = int(state[f"{source}.views"])
                 learner._gains[source] = float(state[f"{source}.gain"])
                 for cue, mixture in _restore(state, source, settings.method).mixtures.items():
-                    learner._vocabularies[source][cue] = Vocabulary(
+                    learner._mixtures[source][cue] = CountedMixture(
                         mixture, float(state[f"{source}.{cue}.amount"])
                     )
             if any(learner._views.values()):
@@ -97,10 +97,10 @@ class CodebookLearner:
     def _absorb(self, source: str, features: Mapping[str, np.ndarray]) -> None:
         random = np.random.default_rng([self._seed, sum(self._views.values())])
         update = absorb_as_published if self._settings.method == "paper" else absorb
-        vocabularies = self._vocabularies[source]
+        mixtures = self._mixtures[source]
         for cue, values in features.items():
-            mixture, amount = update(vocabularies.get(cue), values, self._budgets[cue], random)
-            vocabularies[cue] = Vocabulary(mixture, min(amount, MAX_SEEN) if source == "seen" else amount)
+            mixture, amount = update(mixtures.get(cue), values, self._budgets[cue], random)
+            mixtures[cue] = CountedMixture(mixture, min(amount, MAX_SEEN) if source == "seen" else amount)
         self._views[source] += 1
 
     def _gain(self, source: str, features: Mapping[str, np.ndarray], codebook: Codebook) -> float:
@@ -108,18 +108,18 @@ class CodebookLearner:
         gain = 0.0
         for cue, values in features.items():
             sample = values[::5]
-            shared = all(cue in vocabularies for vocabularies in self._vocabularies.values())
-            better = self._vocabularies[source][cue].mixture.log_density(sample).mean()
+            shared = all(cue in mixtures for mixtures in self._mixtures.values())
+            better = self._mixtures[source][cue].mixture.log_density(sample).mean()
             better += np.log(SHARES[source]) if shared else 0
             gain = max(gain, float(better - codebook.mixtures[cue].log_density(sample).mean()))
         return min(gain, MAX_GAIN)
 
     def _blend(self, cue: str) -> Mixture:
-        taught, seen = (self._vocabularies[source].get(cue) for source in SHARES)
+        taught, seen = (self._mixtures[source].get(cue) for source in SHARES)
         if taught and seen:
             both = concatenate(taught.mixture, SHARES["taught"], seen.mixture, SHARES["seen"])
             return simplify(both, runnalls_cost, 0.0, self._budgets[cue])
-        return self._vocabularies["taught" if taught else "seen"][cue].mixture
+        return self._mixtures["taught" if taught else "seen"][cue].mixture
 
 
 def _store(prefix: str, mixture: Mixture) -> dict[str, np.ndarray]:

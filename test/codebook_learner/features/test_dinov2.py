@@ -5,9 +5,9 @@ import pytest
 
 from codebook_learner import ObjectLearner, ObjectSettings
 from codebook_learner.codebook import Codebook
-from codebook_learner.deep import load_network
-from codebook_learner.encoder import Encoder
-from codebook_learner.picture import BACKGROUND, picture
+from codebook_learner.codebook.encoder import Encoder
+from codebook_learner.features.dinov2 import load_network
+from codebook_learner.features.picture import BACKGROUND, picture
 from object_views import View
 
 

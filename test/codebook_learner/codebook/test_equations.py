@@ -2,18 +2,20 @@
 
 import numpy as np
 import pytest
-from scipy.optimize import minimize
 from scipy.stats import entropy, multivariate_normal, norm
 from sklearn.mixture import GaussianMixture
 
-from codebook_learner.colour import alpha_beta
-from codebook_learner.em import fit_mixture
-from codebook_learner.fisher import MAX_DEVIATIONS, FisherEncoding
-from codebook_learner.matching import OCCAM_EXPONENT, STIFFNESS, category_distances
-from codebook_learner.mixture import Mixture, concatenate
-from codebook_learner.simplification import Gaussians, fuse, runnalls_cost, sampled_divergence, simplify
-from codebook_learner.surface import Surface
-from codebook_learner.vocabulary import absorb_as_published
+from codebook_learner.codebook.em import fit_mixture
+from codebook_learner.codebook.fisher import MAX_DEVIATIONS, FisherEncoding
+from codebook_learner.codebook.mixture import Mixture, concatenate
+from codebook_learner.codebook.simplification import (
+    Gaussians,
+    fuse,
+    runnalls_cost,
+    sampled_divergence,
+    simplify,
+)
+from codebook_learner.codebook.update import absorb_as_published
 
 
 def random_mixture(count, dimensions, seed=0):
@@ -120,38 +122,9 @@ def test_eq_7_fuses_the_birds_head_with_the_old_one_and_adds_its_wings():
     assert words.weights[order] == pytest.approx([0.4, 0.4, 0.2])
 
 
-def test_alpha_beta_of_red_and_of_greys():
-    long, medium, short = np.log10([0.3811 * 255 + 0.6185, 0.1967 * 255 + 0.8026, 0.0241 * 255 + 0.9732])
-    red, black, white = alpha_beta(np.array([[255, 1, 1], [0, 0, 0], [255, 255, 255]], np.uint8))
-    assert red == pytest.approx([(long + medium - 2 * short) / np.sqrt(6), (long - medium) / np.sqrt(2)])
-    assert black == pytest.approx(white)
-
-
 def test_a_fisher_vector_holds_root_shares_and_offsets():
     encoding = FisherEncoding(on_a_line([0.5, 0.5], [0, 100]))(
         np.array([[1], [100], [100], [100]], np.float32)
     )
     offset = 1 / np.sqrt(1 + 1 / MAX_DEVIATIONS**2)
     assert encoding == pytest.approx([0.5, np.sqrt(0.75), 0.5 * offset, 0], abs=2e-3)
-
-
-def test_category_distance_is_the_least_that_an_optimiser_finds():
-    offsets = np.random.default_rng(0).normal(size=(4, 50)) + 1
-    ridge = STIFFNESS * offsets.var(axis=0).sum()
-
-    def cost(free):
-        shares = np.append(free, 1 - free.sum())
-        return ((shares @ offsets) ** 2).sum() + ridge * ((shares - 0.25) ** 2).sum()
-
-    padded = np.vstack([offsets, np.full(50, np.nan)])
-    expected = minimize(cost, np.zeros(3)).fun * 4**OCCAM_EXPONENT
-    assert category_distances(padded @ padded.T) == pytest.approx((expected, ridge / STIFFNESS), rel=1e-4)
-
-
-def test_the_normals_of_a_ball_are_radial_and_a_stray_point_is_left_out():
-    points = np.random.default_rng(0).normal(size=(5000, 3))
-    points *= 0.05 / np.linalg.norm(points, axis=1, keepdims=True)
-    points[0] = 3
-    surface = Surface(points, np.empty((5000, 0)))
-    assert surface.radius == pytest.approx(0.05, rel=0.01)
-    assert abs((surface.normals * surface.points).sum(axis=1)).min() > 0.049

@@ -6,12 +6,12 @@ import hashlib
 
 import numpy as np
 
-from codebook_learner.codebook import Codebook
-from codebook_learner.deep import load_network
-from codebook_learner.features import CUES, VERSION, describe, sample, tidied
-from codebook_learner.fisher import FisherEncoding
+from codebook_learner.codebook.codebook import Codebook
+from codebook_learner.codebook.fisher import FisherEncoding
+from codebook_learner.features.cues import CUES, VERSION, describe, sample, tidied
+from codebook_learner.features.dinov2 import load_network
+from codebook_learner.features.shape import SIZE_LENGTH, size_code
 from codebook_learner.settings import ObjectSettings
-from codebook_learner.shape import SIZE_LENGTH, size_code
 from object_views import View
 
 

@@ -8,14 +8,14 @@ from itertools import count
 import numpy as np
 
 from codebook_learner.answer import Alternative, Answer
+from codebook_learner.classifier.swapping import EncodedLesson, SwappingMatcher
 from codebook_learner.codebook import Codebook
-from codebook_learner.encoder import Encoder
+from codebook_learner.codebook.encoder import Encoder
 from codebook_learner.settings import ObjectSettings
-from codebook_learner.swapping import EncodedLesson, SwappingMatcher
 from object_views import View
 
 
-class Lessons(SwappingMatcher):
+class InMemoryMatcher(SwappingMatcher):
     """Answers from the taught views."""
 
     def __init__(self, codebook: Codebook, settings: ObjectSettings) -> None:

@@ -7,12 +7,12 @@ from collections.abc import Iterable
 import numpy as np
 
 from codebook_learner.answer import Answer
+from codebook_learner.classifier.in_memory import InMemoryMatcher
 from codebook_learner.codebook import Codebook
-from codebook_learner.em import fit_mixture
+from codebook_learner.codebook.em import fit_mixture
+from codebook_learner.codebook.update import CountedMixture, absorb_as_published
 from codebook_learner.features import FLOOR, describe
-from codebook_learner.lessons import Lessons
 from codebook_learner.settings import ObjectSettings
-from codebook_learner.vocabulary import Vocabulary, absorb_as_published
 from object_views import View
 
 PATIENCE = 75
@@ -34,8 +34,8 @@ class ScheduledLearner:
         self._random = np.random.default_rng(seed)
         features = np.concatenate([_features(view) for view in offline_views])
         sample = self._random.permutation(features)[:OFFLINE_FEATURES]
-        self._vocabulary = Vocabulary(fit_mixture(sample, words, FLOOR, self._random), len(features))
-        self._lessons = Lessons(Codebook({_CUE: self._vocabulary.mixture}), _SETTINGS)
+        self._words = CountedMixture(fit_mixture(sample, words, FLOOR, self._random), len(features))
+        self._lessons = InMemoryMatcher(Codebook({_CUE: self._words.mixture}), _SETTINGS)
         self._dynamic = dynamic
         self._labels: set[str] = set()
         self._new_views: list[View] = []
@@ -45,7 +45,7 @@ class ScheduledLearner:
     @property
     def words(self) -> int:
         """The size of the codebook."""
-        return len(self._vocabulary.mixture)
+        return len(self._words.mixture)
 
     def teach(self, label: str, view: View) -> None:
         """Store a view under a label."""
@@ -64,10 +64,10 @@ class ScheduledLearner:
         """Say what a view shows. If learning has stalled, the views taught since the last update make one."""
         if self._new_views and self._questions - self._last_progress >= PATIENCE:
             for taught in self._new_views:
-                self._vocabulary = absorb_as_published(
-                    self._vocabulary, _features(taught), _SETTINGS.max_words, self._random
+                self._words = absorb_as_published(
+                    self._words, _features(taught), _SETTINGS.max_words, self._random
                 )
-            self._lessons.offer(Codebook({_CUE: self._vocabulary.mixture}))
+            self._lessons.offer(Codebook({_CUE: self._words.mixture}))
             self._lessons.finish()
             self._new_views, self._last_progress = [], self._questions
             self.updates.append(self._questions)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from codebook_learner.surface import Surface
+from codebook_learner.features.surface_patches import SurfacePatches
 
 PAIRS = 1600
 # An additive recurrence on the plastic number covers all pairs more evenly than random draws do.
@@ -34,7 +34,7 @@ def size_code(points: np.ndarray) -> np.ndarray:
     return np.concatenate([np.cos(phases), np.sin(phases)]) / np.sqrt(len(phases))
 
 
-def pair_features(surface: Surface) -> tuple[np.ndarray, np.ndarray]:
+def pair_features(surface: SurfacePatches) -> tuple[np.ndarray, np.ndarray]:
     """Describe the chords between pairs of patches.
 
     Returns:
@@ -56,7 +56,7 @@ def pair_features(surface: Surface) -> tuple[np.ndarray, np.ndarray]:
     return shape.T, np.array([abs(x), y, z, 7 * abs(between)]).T
 
 
-def upright(surface: Surface, up: np.ndarray) -> np.ndarray:
+def upright(surface: SurfacePatches, up: np.ndarray) -> np.ndarray:
     """(P, 3) that no turn about `up` changes: a patch's height, and offsets across and along the object."""
     heights = surface.points @ up
     level = surface.points - heights[:, None] * up
@@ -65,7 +65,7 @@ def upright(surface: Surface, up: np.ndarray) -> np.ndarray:
     return 100 * np.sqrt(np.column_stack([heights, offsets]).clip(0, MAX_LENGTH) + MIN_EXTENT)
 
 
-def layout(surface: Surface) -> np.ndarray:
+def layout(surface: SurfacePatches) -> np.ndarray:
     """(P, 4): where each patch lies in the cloud's own axes, left and right alike, and how rough it is."""
     x, y, z = surface.points.T * (10 / surface.radius)
     return np.array([abs(x), y, z, 25 * surface.roughness]).T

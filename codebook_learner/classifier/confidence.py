@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from codebook_learner.matching import Candidate
+from codebook_learner.classifier.matching import Candidate
 
 SHARPNESS = 7.0
 """Log odds for each unit of distance: between two categories, and beyond the limit of a mismatch."""

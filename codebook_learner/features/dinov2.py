@@ -7,7 +7,7 @@ from functools import cache
 
 import numpy as np
 
-from codebook_learner.picture import picture
+from codebook_learner.features.picture import picture
 from object_views import View
 
 SIDE = 112

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from codebook_learner.mixture import monomials
+from codebook_learner.codebook.mixture import monomials
 from object_views.kernel import kernel
 
 PATCHES_PER_RADIUS = 10.0
@@ -17,7 +17,7 @@ MIN_RADIUS = 1e-3
 """Of an object, in metres: gives a single point a grid."""
 
 
-class Surface:
+class SurfacePatches:
     """The means of (N, 3) positions, and of their (N, C) values, over the cells of a grid scaled to them.
 
     Attributes:

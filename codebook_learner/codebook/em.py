@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from codebook_learner.mixture import Mixture, monomials, posteriors
+from codebook_learner.codebook.mixture import Mixture, monomials, posteriors
 from object_views.kernel import kernel
 
 MIN_SUPPORT = 1e-3
