@@ -1,7 +1,8 @@
 """What cameras send, as frames. Messages are read by field name, so those of rclpy and rosbags both work."""
 
 from object_views.layouts.clouds import decode_cloud
-from object_views.layouts.images import Intrinsics, decode_images, frame_from_depth
+from object_views.layouts.images import decode_images, frame_from_depth
+from object_views.layouts.intrinsics import Intrinsics, is_rectified
 from object_views.layouts.messages import MAX_CLOUD_POINTS, LayoutError
 
 __all__ = [
@@ -11,4 +12,5 @@ __all__ = [
     "decode_cloud",
     "decode_images",
     "frame_from_depth",
+    "is_rectified",
 ]

@@ -15,6 +15,7 @@ from object_views.layouts.messages import (
     rows_of_bytes,
     stamp_seconds,
 )
+from object_views.layouts.units import cloud_unit
 
 _UINT8, _INT32, _UINT32, _FLOAT32, _FLOAT64 = 2, 5, 6, 7, 8  # PointField.datatype
 _COORDINATE_TYPES = {_FLOAT32: "f4", _FLOAT64: "f8"}
@@ -22,8 +23,10 @@ _COORDINATE_TYPES = {_FLOAT32: "f4", _FLOAT64: "f8"}
 _PACKED_COLOR_TYPES = dict.fromkeys((_INT32, _UINT32, _FLOAT32), "u4")
 
 
-def decode_cloud(message: CloudMessage) -> Frame:
+def decode_cloud(message: CloudMessage, *, depth_scale: float | None = None) -> Frame:
     """Return the frame in a `PointCloud2`: (H, W, 3) if organised, else (N, 3). Holes stay as they came.
+
+    The points are converted to metres from the unit `depth_scale`, or from what can only be millimetres.
 
     Raises:
         LayoutError: If the fields or the length are wrong, or there are more than `MAX_CLOUD_POINTS` points.
@@ -33,6 +36,9 @@ def decode_cloud(message: CloudMessage) -> Frame:
     points, colors = np.empty((0, 3), np.float32), None
     if width * height:
         points, colors = _read_points(message, width, height)
+    if (unit := cloud_unit(points, depth_scale)) != 1:
+        with np.errstate(invalid="ignore"):
+            points *= np.float32(unit)
     shape = (height, width, 3) if min(width, height) > 1 else (-1, 3)
     return Frame(
         points.reshape(shape),

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-import math
-from dataclasses import dataclass
 from typing import Any
 
 import cv2
 import numpy as np
 
+from object_views.arrays import as_pose
 from object_views.frame import Frame
 from object_views.kernel import kernel
+from object_views.layouts.intrinsics import Intrinsics, decode_camera_info
 from object_views.layouts.messages import (
     CameraInfoMessage,
     ImageMessage,
@@ -19,15 +19,19 @@ from object_views.layouts.messages import (
     rows_of_bytes,
     stamp_seconds,
 )
+from object_views.layouts.registration import register_depth
+from object_views.layouts.units import depth_unit
 
-_DEPTH_TYPES = {"16UC1": "u2", "mono16": "u2", "32FC1": "f4"}  # REP 118
-_COLOR_ENCODINGS = {  # Bytes per pixel, and OpenCV's conversion to RGB.
+DEPTH_ENCODINGS = {"16UC1": "u2", "mono16": "u2", "32FC1": "f4"}  # REP 118
+COLOR_ENCODINGS = {  # Bytes per pixel, and OpenCV's conversion to RGB.
     "rgb8": (3, None),
     "bgr8": (3, cv2.COLOR_BGR2RGB),
     "8UC3": (3, cv2.COLOR_BGR2RGB),
     "rgba8": (4, cv2.COLOR_RGBA2RGB),
     "bgra8": (4, cv2.COLOR_BGRA2RGB),
     "mono8": (1, cv2.COLOR_GRAY2RGB),
+    **dict.fromkeys(("yuv422", "uyvy"), (2, cv2.COLOR_YUV2RGB_UYVY)),
+    **dict.fromkeys(("yuv422_yuy2", "yuyv"), (2, cv2.COLOR_YUV2RGB_YUY2)),
 }
 _ALIGN = (
     "use depth that is aligned to colour, such as RealSense's "
@@ -35,57 +39,67 @@ _ALIGN = (
 )
 
 
-@dataclass(frozen=True)
-class Intrinsics:
-    """A pinhole camera, in pixels."""
+def decode_images(
+    depth: ImageMessage,
+    color: ImageMessage | None,
+    info: CameraInfoMessage,
+    *,
+    color_info: CameraInfoMessage | None = None,
+    depth_to_color: np.ndarray | None = None,
+    rectified: bool = True,
+    depth_scale: float | None = None,
+) -> Frame:
+    """Return the organised frame in a depth `Image`, a colour `Image` and the depth's `CameraInfo`.
 
-    width: int
-    height: int
-    fx: float
-    fy: float
-    cx: float
-    cy: float
+    Aligned depth keeps its pixels and its frame. Other depth is registered, and gets those of the colour.
 
-    def __post_init__(self) -> None:
-        if not (
-            all(map(math.isfinite, (self.fx, self.fy, self.cx, self.cy))) and self.fx > 0 and self.fy > 0
-        ):
-            raise LayoutError(
-                f"the camera is not calibrated: fx (K[0]) is {self.fx}, fy is {self.fy} and the centre is "
-                f"({self.cx}, {self.cy}); calibrate it, or give its driver the calibration file"
-            )
-
-
-def decode_images(depth: ImageMessage, color: ImageMessage | None, info: CameraInfoMessage) -> Frame:
-    """Return the organised frame in a depth `Image`, its aligned colour `Image` and its `CameraInfo`.
+    Args:
+        depth: 16-bit millimetres, or float metres or millimetres.
+        color: At any size, or None.
+        info: Of the depth image.
+        color_info: Of the colour image. Needed if depth is not aligned.
+        depth_to_color: (4, 4) from the depth's optical frame to the colour's. Needed if these differ.
+        rectified: Whether P describes the images, and not K.
+        depth_scale: The unit of depth, if it is another.
 
     Raises:
-        LayoutError: If an encoding or length is wrong, depth is not aligned, or the camera is not calibrated.
+        LayoutError: If an encoding or length is wrong, a camera is not calibrated, or depth is not aligned
+            and cannot be registered.
     """
-    frame_id = depth.header.frame_id
+    pixels, camera = _depth_pixels(depth), decode_camera_info(info, rectified=rectified)
+    colors, frame_id = None if color is None else _color_pixels(color), depth.header.frame_id
     if color is not None:
-        depth_frame, color_frame = frame_id.lstrip("/"), color.header.frame_id.lstrip("/")
-        if depth_frame and color_frame and depth_frame != color_frame:
-            raise LayoutError(f"depth is in frame {depth_frame!r} and colour in {color_frame!r}; {_ALIGN}")
+        _check_registrable(frame_id, color.header.frame_id, color_info, depth_to_color)
+    if color is not None and color_info is not None:
+        color_camera = decode_camera_info(color_info, rectified=rectified)
+        transform = np.eye(4) if depth_to_color is None else as_pose(depth_to_color)
+        if not (camera.has_rays_of(color_camera) and np.allclose(transform, np.eye(4), atol=1e-4)):
+            _check_calibrated_size("depth", pixels, camera)
+            _check_calibrated_size("colour", colors, color_camera)
+            metres = np.multiply(pixels, depth_unit(pixels, depth_scale), dtype=np.float32)
+            pixels = register_depth(metres, camera, color_camera, transform)
+            camera, depth_scale, frame_id = color_camera, 1.0, color.header.frame_id
     return frame_from_depth(
-        _depth_pixels(depth),
-        None if color is None else _color_pixels(color),
-        _intrinsics(info),
-        stamp=stamp_seconds(depth.header),
-        frame_id=frame_id,
+        pixels, colors, camera, depth_scale=depth_scale, stamp=stamp_seconds(depth.header), frame_id=frame_id
     )
 
 
 def frame_from_depth(
-    depth: np.ndarray, color: np.ndarray | None, intrinsics: Intrinsics, **frame_keywords: Any
+    depth: np.ndarray,
+    color: np.ndarray | None,
+    intrinsics: Intrinsics,
+    *,
+    depth_scale: float | None = None,
+    **frame_keywords: Any,
 ) -> Frame:
     """Return the organised frame, in optical axes and with NaN in its holes, that a depth image shows.
 
     Args:
-        depth: (H, W), integer millimetres or float metres.
-        color: (H, W, 3) uint8 RGB, or None.
-        intrinsics: Of the depth image.
-        **frame_keywords: `stamp`, `frame_id` and `up` of the frame.
+        depth: (H, W), integer millimetres, or float metres or millimetres.
+        color: uint8 RGB that shows the same as `depth`, at any size; or None.
+        intrinsics: Of either image.
+        depth_scale: The unit of depth, if it is another.
+        **frame_keywords: `stamp`, `frame_id`, `up` and `pose` of the frame.
     """
     if depth.ndim != 2 or depth.dtype.kind not in "uif" or depth.dtype.itemsize < 2:
         raise LayoutError(
@@ -95,47 +109,66 @@ def frame_from_depth(
     height, width = depth.shape
     check_point_count(width, height)
     if color is not None and color.shape[:2] != depth.shape:
-        raise LayoutError(
-            f"depth is {width} × {height} and colour {color.shape[1]} × {color.shape[0]}; {_ALIGN}"
-        )
-    if (intrinsics.width, intrinsics.height) != (width, height):
-        raise LayoutError(
-            f"depth is {width} × {height}, but the calibration is for "
-            f"{intrinsics.width} × {intrinsics.height}; use the camera info that belongs to the depth image"
-        )
+        if color.shape[:2] == (intrinsics.height, intrinsics.width):
+            intrinsics = intrinsics.resized(width, height)
+        color = _resized(color, width, height)
+    _check_calibrated_size("depth", depth, intrinsics)
     across = ((np.arange(width) - intrinsics.cx) / intrinsics.fx).astype(np.float32)
     down = ((np.arange(height) - intrinsics.cy) / intrinsics.fy).astype(np.float32)
-    metres_per_unit = np.float32(1 if depth.dtype.kind == "f" else 0.001)
-    points = _back_project(np.require(depth, np.float32, ["C", "A", "W"]), metres_per_unit, across, down)
+    unit = np.float32(depth_unit(depth, depth_scale))
+    points = _back_project(np.require(depth, np.float32, ["C", "A", "W"]), unit, across, down)
     return Frame(points, color, **frame_keywords)
 
 
-def _intrinsics(info: Any) -> Intrinsics:
-    """Return the calibration of the image as it is sent, after the driver's cropping and binning."""
-    fx, _, cx, _, fy, cy = map(float, (info.k if hasattr(info, "k") else info.K)[:6])
-    bin_x, bin_y = max(int(info.binning_x), 1), max(int(info.binning_y), 1)
-    roi = info.roi
-    width, height = int(roi.width or info.width) // bin_x, int(roi.height or info.height) // bin_y
-    return Intrinsics(
-        width, height, fx / bin_x, fy / bin_y, (cx - roi.x_offset) / bin_x, (cy - roi.y_offset) / bin_y
-    )
+def _check_registrable(depth_frame: str, color_frame: str, color_info: object, transform: object) -> None:
+    depth_frame, color_frame = depth_frame.lstrip("/"), color_frame.lstrip("/")
+    differ = depth_frame and color_frame and depth_frame != color_frame
+    missing = []
+    if color_info is None and (differ or transform is not None):
+        missing.append("the colour image's CameraInfo")
+    if transform is None and differ:
+        missing.append("the transform between the two frames (TF)")
+    if missing:
+        raise LayoutError(
+            f"depth is in frame {depth_frame!r} and colour in {color_frame!r}, and registering them needs "
+            f"{' and '.join(missing)}; provide that, or {_ALIGN}"
+        )
+
+
+def _check_calibrated_size(name: str, image: Any, camera: Intrinsics) -> None:
+    height, width = image.shape[:2]
+    if (camera.width, camera.height) != (width, height):
+        raise LayoutError(
+            f"{name} is {width} × {height}, but the calibration is for {camera.width} × {camera.height}; "
+            f"use the camera info that belongs to the {name} image"
+        )
+
+
+def _resized(color: np.ndarray, width: int, height: int) -> np.ndarray:
+    """Return aligned colour at the size of its depth. Drivers round and pad a size by a few pixels."""
+    rows, columns = color.shape[:2]
+    if not abs(columns * height - rows * width) < 0.02 * rows * width:
+        raise LayoutError(f"depth is {width} × {height} and colour {columns} × {rows}; {_ALIGN}")
+    return cv2.resize(color, (width, height), interpolation=cv2.INTER_LINEAR)
 
 
 def _depth_pixels(image: ImageMessage) -> np.ndarray:
-    if image.encoding not in _DEPTH_TYPES:
+    if image.encoding not in DEPTH_ENCODINGS:
         raise LayoutError(
-            f"the depth image's encoding is {image.encoding!r}; send one of {list(_DEPTH_TYPES)}"
+            f"the depth image's encoding is {image.encoding!r}; send one of {list(DEPTH_ENCODINGS)}"
         )
-    kind = np.dtype((">" if image.is_bigendian else "<") + _DEPTH_TYPES[image.encoding])
+    kind = np.dtype((">" if image.is_bigendian else "<") + DEPTH_ENCODINGS[image.encoding])
     return _pixel_bytes(image, kind.itemsize).view(kind)[..., 0]
 
 
 def _color_pixels(image: ImageMessage) -> np.ndarray:
-    if image.encoding not in _COLOR_ENCODINGS:
+    if image.encoding not in COLOR_ENCODINGS:
         raise LayoutError(
-            f"the colour image's encoding is {image.encoding!r}; send one of {list(_COLOR_ENCODINGS)}"
+            f"the colour image's encoding is {image.encoding!r}; send one of {list(COLOR_ENCODINGS)}"
         )
-    pixel_bytes, conversion = _COLOR_ENCODINGS[image.encoding]
+    pixel_bytes, conversion = COLOR_ENCODINGS[image.encoding]
+    if pixel_bytes == 2 and image.width % 2:
+        raise LayoutError(f"a {image.encoding} image needs an even width, and this one has {image.width}")
     pixels = _pixel_bytes(image, pixel_bytes)
     return pixels if conversion is None else cv2.cvtColor(pixels, conversion)
 

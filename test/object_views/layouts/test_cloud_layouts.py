@@ -177,3 +177,13 @@ def test_any_message_gives_finite_views_or_a_layout_error(data, width, height, s
     assert frame.points.size == 3 * width * height
     for view in find_views(frame):
         assert np.isfinite(view.points).all() and np.isfinite(view.box.corners()).all()
+
+
+@pytest.mark.parametrize(("factor", "depth_scale"), [(1000, None), (100, 0.01), (1000, 1000), (1, 1)])
+def test_a_cloud_in_another_unit_gives_metres(factor, depth_scale, cloud_message):
+    frame = decode_cloud(cloud_message(POINTS * factor), depth_scale=depth_scale)
+    np.testing.assert_allclose(frame.points, POINTS, rtol=1e-6)
+
+
+def test_a_cloud_far_from_the_origin_of_a_map_stays_in_metres(cloud_message):
+    np.testing.assert_array_equal(decode_cloud(cloud_message(POINTS + 700)).points, POINTS + 700)

@@ -3,7 +3,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from object_views.layouts import Intrinsics, LayoutError, decode_images, frame_from_depth
+from object_views.layouts import Intrinsics, LayoutError, decode_images, frame_from_depth, is_rectified
 
 DEPTH = np.array([[1000, 0, 2000], [500, 1500, 40000]], np.uint16)
 COLOR = np.arange(18, dtype=np.uint8).reshape(2, 3, 3)
@@ -101,3 +101,98 @@ def test_an_unknown_colour_encoding_is_named(image_message):
 def test_an_eight_bit_picture_of_depth_is_not_taken_for_millimetres():
     with pytest.raises(LayoutError, match="uint8"):
         frame_from_depth(DEPTH.astype(np.uint8), None, Intrinsics(3, 2, 2, 4, 1, 0.5))
+
+
+def projection(fx=2.0, fy=4.0, cx=1.0, cy=0.5):
+    return [fx, 0, cx, 0, 0, fy, cy, 0, 0, 0, 1, 0]
+
+
+@pytest.mark.parametrize(
+    ("topic", "calibration"),
+    [
+        ("depth/image_raw", info(fx=1, fy=1, cx=0, cy=0, p=projection())),
+        ("depth/image_raw", info(fx=0, fy=0, cx=0, cy=0, P=projection())),
+        ("depth/image_raw", info(p=projection(fx=3))),
+        ("depth/image_rect_raw", info(fx=3, p=projection())),
+        ("depth/image_rect", info(p=[0] * 12)),
+    ],
+)
+def test_the_matrix_that_describes_the_image_is_used(topic, calibration, image_message):
+    frame = decode_images(image_message(DEPTH, "16UC1"), None, calibration, rectified=is_rectified(topic))
+    np.testing.assert_allclose(frame.points, POINTS, atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("pixels", "encoding", "depth_scale"),
+    [
+        (DEPTH.astype("f4"), "32FC1", None),
+        (DEPTH.astype("f4") / 10, "32FC1", 0.01),
+        (DEPTH.astype("f4") / 1000, "32FC1", 1),
+        (DEPTH, "16UC1", 1),
+        *((DEPTH // 4, "16UC1", scale) for scale in (0.004, 4, 250)),
+    ],
+)
+def test_every_unit_gives_metres(pixels, encoding, depth_scale, image_message):
+    frame = decode_images(image_message(pixels, encoding), None, info(), depth_scale=depth_scale)
+    np.testing.assert_allclose(frame.points, POINTS, atol=1e-5)
+
+
+def test_a_distant_sky_does_not_turn_metres_into_millimetres():
+    depth = np.float32([[0.8, 1000, 1000], [1000, 1000, 1000]])
+    np.testing.assert_array_equal(
+        frame_from_depth(depth, None, Intrinsics(3, 2, 2, 4, 1, 0.5)).points[..., 2], depth
+    )
+
+
+@pytest.mark.parametrize(
+    ("encoding", "pair"), [("yuv422", (90, 81, 240, 81)), ("yuv422_yuy2", (81, 90, 81, 240))]
+)
+def test_yuv_red_is_red(encoding, pair, image_message):
+    color = image_message(np.tile(np.uint8(pair), (4, 3)).reshape(4, 6, 2), encoding)
+    colors = decode_images(image_message(DEPTH, "16UC1"), color, info()).colors
+    np.testing.assert_allclose(colors, np.broadcast_to((255, 0, 0), (2, 3, 3)), atol=2)
+
+
+@pytest.mark.parametrize("calibration", [info(), info(fx=4, fy=8, cx=2.5, cy=1.5, width=6, height=4)])
+def test_aligned_depth_may_be_smaller_than_its_colour(calibration, image_message):
+    color = image_message(COLOR.repeat(2, axis=0).repeat(2, axis=1), "rgb8")
+    frame = decode_images(image_message(DEPTH, "16UC1"), color, calibration)
+    np.testing.assert_allclose(frame.points, POINTS, atol=1e-5)
+    np.testing.assert_array_equal(frame.colors, COLOR)
+
+
+@pytest.mark.parametrize("focal", [60, 100, 157, 300])
+def test_registered_depth_lies_under_its_colour_without_a_grid_of_holes(focal, image_message):
+    depth = np.full((120, 160), 1000, np.uint16)
+    depth[50:70, 70:90] = 500  # A square of 10 cm on the axis, before a wall.
+    transform = np.eye(4)
+    transform[:3, 3] = 0.05, 0, 0.01
+    frame = decode_images(
+        image_message(depth, "16UC1"),
+        image_message(np.zeros((60, 80, 3), np.uint8), "rgb8", frame_id="color"),
+        info(fx=100, fy=100, cx=79.5, cy=59.5, width=160, height=120),
+        color_info=info(fx=focal, fy=focal, cx=20, cy=29.5, width=80, height=60),
+        depth_to_color=transform,
+    )
+    z = frame.points[..., 2]
+    across, down = (np.arange(80) - 20) * 0.51 / focal, (np.arange(60) - 29.5) * 0.51 / focal
+    from_square = np.maximum(np.abs(across - 0.05), np.abs(down)[:, None]) - 0.05
+    assert frame.frame_id == "color"
+    np.testing.assert_allclose(z[from_square < -0.001], 0.51, atol=1e-6)
+    np.testing.assert_allclose(z[(from_square > 0.002) & (across > 0.1) & (across < 0.4)], 1.01, atol=1e-6)
+    assert np.isnan(z[30, (across > -0.02) & (across < -0.003)]).all()  # What the square hid from depth.
+
+
+@pytest.mark.parametrize(
+    ("given", "missing"),
+    [
+        ({}, r"needs the colour image's CameraInfo and the transform"),
+        ({"color_info": info()}, r"needs the transform between the two frames \(TF\);"),
+        ({"depth_to_color": np.eye(4)}, "needs the colour image's CameraInfo;"),
+    ],
+)
+def test_what_registration_lacks_is_named(given, missing, image_message):
+    with pytest.raises(LayoutError, match=missing):
+        decode_images(
+            image_message(DEPTH, "16UC1"), image_message(COLOR, "rgb8", frame_id="rgb"), info(), **given
+        )
