@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +16,8 @@ from context_learner.results import Context, ContextProbability, Inference, Labe
 from context_learner.settings import ContextSettings
 from context_learner.units.estimator import Estimator, Unit
 from context_learner.units.label_index import LabelIndex, distinct_labels
-from context_learner.units.naming import default_name, most_telling
+from context_learner.units.naming import default_name, most_telling, revised_name
+from context_learner.units.successors import resolve
 
 LISTED_OBJECTS = 10
 """The length of `Context.objects` and `Inference.expected`."""
@@ -27,20 +29,16 @@ LISTED_OTHERS = 5
 PREFERENCE = 3.0
 """A preferred context stays the answer until another is this many times as likely."""
 
-OUT_OF_PLACE = 0.15
-ELSEWHERE = 4.0
-"""An object is out of place below this probability, if it is this many times as likely in another context."""
-
-REMEMBERED_MERGES = 1024
-"""The ids of this many merged contexts still lead to their heirs."""
+NAME_REVIEW_SCENES = 32
+"""Automatic names are reviewed when a context comes or goes, and otherwise once in this many scenes."""
 
 
 class _Layout(NamedTuple):
-    """The hidden units by id, and the ids and (K, V) presence of the finest."""
+    """The hidden units by id, and the ids and (V,) mean presence of the finest."""
 
     units: dict[int, Unit]
     finest: list[int]
-    presence: np.ndarray
+    mean_presence: np.ndarray
 
 
 class ContextLearner:
@@ -58,6 +56,7 @@ class ContextLearner:
         self._estimator: Estimator = kind(self.settings, seed)
         self._label_index = LabelIndex()
         self._names: dict[int, str] = {}
+        self._named_after: dict[int, list[str]] = {}
         self._heirs: dict[int, int] = {}
         self._cached_layout: _Layout | None = None
 
@@ -74,11 +73,15 @@ class ContextLearner:
     def learn(self, labels: Iterable[str]) -> None:
         """Learn one scene. Labels may be new or repeated; an empty scene teaches nothing."""
         labels = distinct_labels(labels)
-        if labels:
-            self._label_index = self._label_index.extended(labels)
-            self._changed(
-                self._estimator.learn(self._label_index.scene(labels), len(self.labels), self._names)
-            )
+        if not labels:
+            return
+        self._label_index = self._label_index.extended(labels)
+        estimator, last_id = self._estimator, self._estimator.last_id
+        heirs = estimator.learn(self._label_index.scene(labels), len(self.labels), self._names)
+        self._changed(heirs)
+        other_units = heirs or estimator.last_id != last_id or not self._named_after
+        if other_units or not estimator.scenes % NAME_REVIEW_SCENES:
+            self._review_names()
 
     def infer(self, labels: Iterable[str], *, prefer: int = 0) -> Inference:
         """Tell the context of a scene, and learn nothing. Labels that were never learned are left out.
@@ -95,6 +98,7 @@ class ContextLearner:
         activity = network.activate(scene)
         order = np.argsort(-activity, kind="stable").tolist()
         best = order[0]
+        prefer = self.resolve(prefer)
         if prefer in finest and PREFERENCE * activity[finest.index(prefer)] >= activity[best]:
             best = finest.index(prefer)
         others = [other for other in order if other != best and activity[other] >= LIKELY][:LISTED_OTHERS]
@@ -103,27 +107,20 @@ class ContextLearner:
         while unit.parent is not None:
             ancestors.insert(0, unit.parent)
             unit = units[unit.parent]
+        odd, here = network.out_of_place(scene, [best, *(other for other in others if activity[other] > 0.5)])
         return Inference(
             id=finest[best],
-            name=self._describe(units[finest[best]]).name,
+            name=self._name_of(finest[best]),
             probability=float(activity[best]),
             ancestors=tuple(ancestors),
             others=tuple(ContextProbability(finest[other], float(activity[other])) for other in others),
             expected=self._expected(scene, network.predict(scene)),
-            out_of_place=self._out_of_place(
-                scene, [best, *(other for other in others if activity[other] > 0.5)]
-            ),
+            out_of_place=tuple(map(LabelProbability, (self.labels[i] for i in odd), here.tolist())),
         )
 
     def _expected(self, scene: np.ndarray, probabilities: np.ndarray) -> tuple[LabelProbability, ...]:
         unseen = np.delete(np.arange(len(probabilities)), scene)
         return self._listed(unseen[np.argsort(-probabilities[unseen], kind="stable")], probabilities)
-
-    def _out_of_place(self, scene: np.ndarray, active: list[int]) -> tuple[LabelProbability, ...]:
-        presence = self._layout().presence
-        here = presence[active].max(axis=0)
-        odd = scene[(here[scene] < OUT_OF_PLACE) & (presence[:, scene].max(axis=0) > ELSEWHERE * here[scene])]
-        return self._listed(odd[np.argsort(here[odd], kind="stable")], here)
 
     def _listed(self, order: np.ndarray, probabilities: np.ndarray) -> tuple[LabelProbability, ...]:
         return tuple(
@@ -135,24 +132,54 @@ class ContextLearner:
         return [self._describe(unit) for unit in self._layout().units.values()]
 
     def _describe(self, unit: Unit) -> Context:
-        telling = most_telling(unit.presence, self._layout().presence.mean(axis=0), LISTED_OBJECTS)
-        objects = self._listed(telling, unit.presence)
-        given = self._names.get(unit.id, "")
-        name = given or default_name(label for label, _ in objects)
-        return Context(unit.id, unit.layer, unit.parent, name, given, objects, unit.scenes)
+        objects = self._listed(
+            most_telling(unit.presence, self._layout().mean_presence, LISTED_OBJECTS), unit.presence
+        )
+        name, given, labels = self._name_of(unit.id), self._names.get(unit.id, ""), self._named_after[unit.id]
+        return Context(unit.id, unit.layer, unit.parent, name, given, objects, unit.scenes, tuple(labels))
+
+    def _name_of(self, context_id: int) -> str:
+        return self._names.get(context_id) or default_name(self._named_after[context_id])
+
+    def _review_names(self) -> None:
+        units, _, anywhere = self._layout()
+        former, self._named_after = self._named_after, {}
+        index = self._label_index.index
+        for unit in units.values():
+            name = [index[label] for label in former.get(unit.id, ()) if label in index]
+            self._named_after[unit.id] = [self.labels[i] for i in revised_name(name, unit.presence, anywhere)]
 
     def _layout(self) -> _Layout:
         if self._cached_layout is None:
             units = {unit.id: unit for unit in self._estimator.units()}
             finest = [unit.id for unit in units.values() if unit.layer == 0]
-            self._cached_layout = _Layout(units, finest, np.array([units[unit].presence for unit in finest]))
+            mean = self._estimator.network().presence.mean(axis=0) if finest else np.zeros(0)
+            self._cached_layout = _Layout(units, finest, mean)
         return self._cached_layout
 
     def resolve(self, context_id: int) -> int:
-        """Return the id that a context has now: its own, or that of the one it was merged into; 0 if none."""
-        while context_id in self._heirs:
-            context_id = self._heirs[context_id]
-        return context_id if context_id in self._layout().units else 0
+        """Return the id that a context has now: its own, or its successor's; 0 if there never was one."""
+        return resolve(context_id, self._layout().units, self._heirs)
+
+    @contextmanager
+    def succeeding(self, other: ContextLearner) -> Iterator[None]:
+        """Take the place of a learner that went on from this one's state, after catching up in the block.
+
+        Every id that the other gave out then leads to the most similar context here.
+        """
+        self._estimator.last_id = max(self._estimator.last_id, other._estimator.last_id)
+        yield
+        self._heirs = other._heirs | self._heirs
+        self._find_heirs(other.contexts())
+
+    def _find_heirs(self, former: Iterable[Context]) -> None:
+        """Lead each id that leads nowhere to the context of its objects, else the largest, else the next."""
+        units, finest, _ = self._layout()
+        largest = max(finest, key=lambda unit: units[unit].scenes, default=self._estimator.last_id + 1)
+        for context in former:
+            if not self.resolve(context.id):
+                self._names.pop(context.id, None)
+                self._heirs[context.id] = self.infer(label for label, _ in context.objects).id or largest
 
     def name(self, context_id: int, name: str) -> None:
         """Name a context, or take its name away with an empty one. Contexts may share a name.
@@ -180,6 +207,8 @@ class ContextLearner:
         distinct_labels([new_label])
         if label not in self._label_index.index or label == new_label:
             return
+        for unit, name in self._named_after.items():
+            self._named_after[unit] = distinct_labels(new_label if old == label else old for old in name)
         if new_label in self._label_index.index:
             self._drop(label, self._label_index.index[new_label])
         else:
@@ -187,9 +216,12 @@ class ContextLearner:
             self.revision += 1
 
     def _drop(self, label: str, heir: int | None) -> None:
+        former = self.contexts()
         heirs = self._estimator.drop_label(self._label_index.index[label], heir, self._names)
         self._label_index = LabelIndex(old for old in self.labels if old != label)
         self._changed(heirs)
+        self._review_names()
+        self._find_heirs(former)
 
     def _changed(self, heirs: Mapping[int, int]) -> None:
         self.revision += 1
@@ -198,12 +230,14 @@ class ContextLearner:
             self._heirs[gone] = heir
             if gone in self._names:
                 self._names.setdefault(heir, self._names.pop(gone))
-            if len(self._heirs) > REMEMBERED_MERGES:
-                del self._heirs[next(iter(self._heirs))]
 
     def model(self) -> ContextModel:
-        """Return a copy of the weights, for a recognizer."""
-        return ContextModel(self.labels, self._estimator.network().arrays() if self._layout().finest else {})
+        """Return a copy of the weights and the ids, for a recognizer or an object map."""
+        units = self._layout().units
+        if not units:
+            return ContextModel(self.labels, {})
+        ids = {"context_ids": np.array(list(units)), "heirs": np.array(list(self._heirs.items()))}
+        return ContextModel(self.labels, self._estimator.network().arrays() | ids)
 
     def state(self) -> dict[str, np.ndarray]:
         """Return all that has been learned, as numeric arrays; `header` is JSON."""
@@ -211,6 +245,7 @@ class ContextLearner:
             "method": self.settings.method,
             "labels": self.labels,
             "names": list(self._names.items()),
+            "named_after": list(self._named_after.items()),
             "heirs": list(self._heirs.items()),
         }
         return {"header": np.frombuffer(json.dumps(header).encode(), np.uint8), **self._estimator.state()}
@@ -246,3 +281,6 @@ class ContextLearner:
         self._names, self._heirs = dict(header["names"]), dict(header["heirs"])
         self._estimator.restore(state, len(self.labels))
         self.model()  # Shows now, rather than at the first scene, whether the arrays fit together.
+        self._named_after = dict(header.get("named_after", ()))
+        if self._named_after.keys() != self._layout().units.keys():
+            self._review_names()

@@ -1,4 +1,4 @@
-"""The part of a context learner that a recognizer needs."""
+"""The part of a context learner that a recognizer and an object map need."""
 
 from __future__ import annotations
 
@@ -8,8 +8,10 @@ import numpy as np
 
 from context_learner.boltzmann.machines import LayeredNetwork
 from context_learner.mixture.softmax import SoftmaxNetwork
+from context_learner.results import LabelProbability
 from context_learner.units.estimator import Network
 from context_learner.units.label_index import LabelIndex, distinct_labels
+from context_learner.units.successors import resolve
 
 ONE_MORE = 0.1
 """How likely a second object of a kind is, against the first. Scenes hold no counts to learn this from."""
@@ -20,7 +22,8 @@ class ContextModel:
 
     Attributes:
         labels: The label of each visible unit.
-        arrays: The weights, all float32; empty while nothing has been learned.
+        arrays: All float32; empty while nothing has been learned. Besides the weights, `context_ids` lists
+            the contexts, the finest first, and `heirs` pairs each former id with its successor's.
     """
 
     def __init__(self, labels: Iterable[str], arrays: Mapping[str, np.ndarray]) -> None:
@@ -36,6 +39,40 @@ class ContextModel:
                 self._network = kind.from_arrays(self.arrays, len(self.labels))
             except KeyError as missing:
                 raise ValueError(f"the context model lacks the array {missing}") from None
+        self._ids: list[int] = self.arrays.get("context_ids", np.zeros(0)).astype(int).ravel().tolist()
+        self._heirs = dict(self.arrays.get("heirs", np.zeros(0)).astype(int).reshape(-1, 2).tolist())
+        if self._network and 0 < len(self._ids) < len(self._network.presence):
+            raise ValueError(f"{len(self._ids)} context ids do not fit the weights")
+
+    def resolve(self, context_id: int) -> int:
+        """Return the id that a context has now: its own, or its successor's; 0 if there never was one."""
+        return resolve(context_id, self._ids, self._heirs)
+
+    def has_seen(self, label: str) -> bool:
+        """Tell whether a label was in any scene that was learned."""
+        return label in self._label_index.index
+
+    def belongs_in(self, label: str) -> int:
+        """Return the id of the finest context in which a label is most at home; 0 if it was never seen."""
+        if not (self._network and self._ids and self.has_seen(label)):
+            return 0
+        return self._ids[self._network.presence[:, self._label_index.index[label]].argmax()]
+
+    def out_of_place(self, labels: Iterable[str], context_id: int = 0) -> tuple[LabelProbability, ...]:
+        """Return those of a scene's labels that belong elsewhere, as `Inference.out_of_place` does.
+
+        Args:
+            labels: The objects of the scene. Those that were never seen are not judged.
+            context_id: The finest context that they are in, if that is known.
+        """
+        scene = self._label_index.scene(labels)
+        if self._network is None or not len(scene):
+            return ()
+        activity = self._network.activate(scene)
+        finest, known = self._ids[: len(activity)], self.resolve(context_id)
+        likeliest = [int(activity.argmax()), *np.flatnonzero(activity > 0.5).tolist()]
+        odd, here = self._network.out_of_place(scene, [finest.index(known)] if known in finest else likeliest)
+        return tuple(LabelProbability(self.labels[i], p) for i, p in zip(odd, here.tolist(), strict=True))
 
     def presence(self, labels: Iterable[str]) -> dict[str, float]:
         """Return the probability of each label in scenes like one that holds these.

@@ -24,10 +24,11 @@ class Context:
         id: Above 0, and never given to another context.
         layer: 0 is the finest.
         parent: The more general context that holds this one, if there is one.
-        name: `given_name`, or else the most telling objects.
+        name: `given_name`, or else the labels of `named_after`.
         given_name: What a user called it; empty if nobody did.
         objects: The most telling objects first, each with the probability of seeing it here.
         scenes: How many remembered scenes belong to it.
+        named_after: Up to three telling labels. One is replaced only when another is twice as telling.
     """
 
     id: int
@@ -37,6 +38,7 @@ class Context:
     given_name: str
     objects: tuple[LabelProbability, ...]
     scenes: int
+    named_after: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from scipy.special import expit
 
 from context_learner.boltzmann.irbm import IncrementalRBM, closest_distance
 from context_learner.settings import ContextSettings
-from context_learner.units.estimator import Unit
+from context_learner.units.estimator import Unit, rare_here
 
 LAYER_PATIENCE = 0.1
 """The paper's t^diBM."""
@@ -37,8 +37,15 @@ class LayeredNetwork:
     def arrays(self) -> dict[str, np.ndarray]:
         return {f"weights_{layer}": matrix.copy() for layer, matrix in enumerate(self.weights)}
 
+    @property
+    def presence(self) -> np.ndarray:
+        return self.downward(np.eye(self.weights[0].shape[1]), 0)
+
     def activate(self, scene: np.ndarray) -> np.ndarray:
         return np.asarray(expit(self.weights[0][scene].sum(axis=0)))
+
+    def out_of_place(self, scene: np.ndarray, active: list[int]) -> tuple[np.ndarray, np.ndarray]:
+        return rare_here(self.presence, scene, active)
 
     def predict(self, scene: np.ndarray) -> np.ndarray:
         """Go up through every layer and down again."""
@@ -63,6 +70,7 @@ class PublishedMachine:
         self.layers: list[IncrementalRBM] = []
         self.top_baseline = 0.0  # r_f of Eq. 6
         self.scenes = 0
+        self.last_id = 0
         # By unit, in the order of their birth, which gives their ids:
         self.unit_layers = np.zeros(0, np.int64)
         self.unit_scenes = np.zeros(0, np.int64)
@@ -110,6 +118,7 @@ class PublishedMachine:
     def _register_unit(self, layer: int) -> None:
         self.unit_layers = np.append(self.unit_layers, layer)
         self.unit_scenes = np.append(self.unit_scenes, 0)
+        self.last_id = len(self.unit_layers)
 
     def drop_label(self, label: int, heir: int | None, names: Mapping[int, str]) -> dict[int, int]:
         weights = self.layers[0].weights.copy()
@@ -154,5 +163,6 @@ class PublishedMachine:
         self.top_baseline = state["top_baseline"].item()
         self.scenes = state["scenes"].item()
         self.unit_layers, self.unit_scenes = state["unit_layers"], state["unit_scenes"]
+        self.last_id = len(self.unit_layers)
         if np.bincount(self.unit_layers).tolist() != [layer.size for layer in self.layers]:
             raise ValueError("its units do not fit its weights")

@@ -133,17 +133,18 @@ class GrowingMixture:
         }
 
     def _regroup(self, names: Mapping[int, str]) -> dict[int, int]:
-        """Rebuild the upper layers. A named group that cannot stay leaves its name to its oldest member."""
+        """Rebuild the upper layers. A group that goes is succeeded by the unit that overlaps it most."""
         former, self.groups = self.groups, {}
         if self.ids:
             sightings, scenes = self.places.tally(self.places.evidence_weights(), self.labels)
             self.groups = regroup(
                 former, candidate_groups(self.ids, sightings, scenes), names, self._new_ids()
             )
+        units = {unit: frozenset([unit]) for unit in self.ids} | self.groups
         return {
-            unit: min(former[unit])
-            for unit in former
-            if unit in names and unit not in self.groups and former[unit]
+            unit: max(units, key=lambda heir: len(units[heir] & members) / len(units[heir] | members))
+            for unit, members in former.items()
+            if members and unit not in self.groups
         }
 
     def _new_ids(self) -> Iterator[int]:

@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import expit
 
 from context_learner.mixture.links import Links
+from context_learner.units.estimator import rare_here
 
 VISIBLE_SHARES = np.array([1.0, 0.3], np.float32)
 VISIBLE_ODDS = np.array([0.95, 0.05], np.float32)
@@ -91,6 +92,9 @@ class SoftmaxNetwork:
         single, mixed = normalised(np.concatenate([alone, paired])).reshape(2, -1)
         mixed[best] = mixed.sum()
         return np.asarray(np.minimum(single + mixed, 1))
+
+    def out_of_place(self, scene: np.ndarray, active: list[int]) -> tuple[np.ndarray, np.ndarray]:
+        return rare_here(self.presence, scene, active)
 
     def predict(self, scene: np.ndarray) -> np.ndarray:
         """The hidden layer says how much is missing; it and the links together say what."""

@@ -10,6 +10,10 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
+OUT_OF_PLACE = 0.15
+ELSEWHERE = 4.0
+"""An object is out of place below this probability, if it is this many times as likely in another context."""
+
 
 class Unit(NamedTuple):
     """A hidden unit, with the (V,) probability of each visible unit while it is on."""
@@ -24,23 +28,41 @@ class Unit(NamedTuple):
 class Network(Protocol):
     """The weights of an estimator at one moment, with V visible units and K finest hidden units."""
 
+    @property
+    def presence(self) -> np.ndarray:
+        """The (K, V) probability of each visible unit while each of the finest hidden units is on."""
+
     def activate(self, scene: np.ndarray) -> np.ndarray:
         """Return the (K,) probability that each of the finest hidden units is on."""
 
     def predict(self, scene: np.ndarray) -> np.ndarray:
         """Return the (V,) probability of each visible unit, given that those of the scene are on."""
 
+    def out_of_place(self, scene: np.ndarray, active: list[int]) -> tuple[np.ndarray, np.ndarray]:
+        """Return the scene's visible units that belong elsewhere, the oddest first, and their probabilities.
+
+        `active` holds the positions of the finest hidden units that are on.
+        """
+
     def arrays(self) -> dict[str, np.ndarray]:
         """Return the weights."""
 
 
 class Estimator(Protocol):
-    """A network that learns and grows."""
+    """A network that learns and grows.
+
+    Attributes:
+        scenes: How many it has learned.
+        last_id: The highest id that a hidden unit has had.
+    """
+
+    scenes: int
+    last_id: int
 
     def learn(self, scene: np.ndarray, labels: int, names: Mapping[int, str]) -> dict[int, int]:
         """Learn a scene over `labels` visible units, of which the last may be new.
 
-        `names` are those that users gave to hidden units. Returns the heir of each unit that was merged away.
+        `names` are those that users gave to hidden units. Returns the heir of each unit that went.
         """
 
     def drop_label(self, label: int, heir: int | None, names: Mapping[int, str]) -> dict[int, int]:
@@ -57,3 +79,11 @@ class Estimator(Protocol):
 
     def restore(self, state: Mapping[str, np.ndarray], labels: int) -> None:
         """Take over a state with `labels` visible units."""
+
+
+def rare_here(presence: np.ndarray, scene: np.ndarray, active: list[int]) -> tuple[np.ndarray, np.ndarray]:
+    """`Network.out_of_place` from the (K, V) presence alone."""
+    here = presence[active][:, scene].max(axis=0)
+    odd = np.flatnonzero((here < OUT_OF_PLACE) & (presence[:, scene].max(axis=0) > ELSEWHERE * here))
+    odd = odd[np.argsort(here[odd], kind="stable")]
+    return scene[odd], here[odd]

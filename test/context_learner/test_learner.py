@@ -157,7 +157,7 @@ CALLS = st.one_of(
 @given(st.just("default") | METHODS, st.lists(CALLS, min_size=12, max_size=40), st.lists(LABELS, max_size=6))
 def test_any_calls_give_finite_results_or_a_named_error(method, calls, query):
     settings = ContextSettings(method=method, scenes_per_layer=5)
-    learner = ContextLearner(settings)
+    learner, published = ContextLearner(settings), set()
     for call, *arguments in calls:
         if call == "name" and not learner.resolve(arguments[0]):
             with pytest.raises(KeyError):
@@ -170,4 +170,8 @@ def test_any_calls_give_finite_results_or_a_named_error(method, calls, query):
         assert all(0 <= probability <= 1 for _, probability in listed)
         assert (inference.id in contexts) == bool(set(query) & set(learner.labels) and contexts)
         assert all(c.parent is None or contexts[c.parent].layer > c.layer for c in contexts.values())
-    assert ContextLearner.from_state(learner.state(), settings).infer(query) == learner.infer(query)
+        published |= contexts.keys()
+        assert not contexts or {learner.resolve(old) for old in published} == contexts.keys()
+    restored, model = ContextLearner.from_state(learner.state(), settings), learner.model()
+    assert restored.infer(query) == learner.infer(query)
+    assert all(restored.resolve(old) == model.resolve(old) == learner.resolve(old) for old in published)

@@ -59,7 +59,7 @@ class ArrayLearner:
     def layers(self) -> Layers:
         """Return a copy of a published machine."""
         arrays = self.learner.model().arrays
-        first, *upper = (arrays[f"weights_{depth}"] for depth in range(len(arrays)))
+        first, *upper = (arrays[f"weights_{depth}"] for depth in range(len(self.sizes())))
         return Layers([self._by_column(first.T).T, *upper])
 
     def activity(self, vectors: np.ndarray) -> list[np.ndarray]:
