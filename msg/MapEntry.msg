@@ -2,7 +2,7 @@
 
 uint32 id                           # Lasting, and never given to another thing. Not an id from `objects`.
 string label                        # Empty for an unknown thing.
-float32 confidence                  # The share of the pooled evidence that `label` has, from 0 to 1.
+float32 confidence                  # In `label`, pooled over the sightings, from 0 to 1.
 geometry_msgs/Pose pose             # Centre of the box in the fixed frame: z up from the surface, x along the longer side.
 geometry_msgs/Vector3 size          # Full extents of that box.
 bool in_sight
