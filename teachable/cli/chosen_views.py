@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from object_views import View, ViewSettings
-from teachable.cli.options import add_topic_option, positive
+from teachable.cli.options import add_read_options, positive, read_options
 from teachable.errors import ErrorCode, RequestError
 from teachable.readers import ReadError, read_view
 from teachable.readers.clouds import is_cloud
@@ -45,7 +45,7 @@ def add_view_arguments(parser: argparse.ArgumentParser) -> None:
     )
     group.add_argument("--frame", type=positive, metavar="N", help="in this frame, counted from 1")
     group.add_argument("--whole", action="store_true", help="a cloud is one object, however large it is")
-    add_topic_option(group)
+    add_read_options(parser)
 
 
 def view_paths(args: argparse.Namespace) -> list[Path]:
@@ -64,9 +64,9 @@ def view_paths(args: argparse.Namespace) -> list[Path]:
 
 def read_chosen_view(path: Path, args: argparse.Namespace, settings: ViewSettings) -> ChosenView:
     if args.whole or is_crop(path):
-        return ChosenView(read_view(path).thinned(), str(path))
+        return ChosenView(read_view(path, depth_scale=args.depth_scale).thinned(), str(path))
     if is_cloud(path) and not _picks_from_scene(args):
-        view = read_view(path).thinned()
+        view = read_view(path, depth_scale=args.depth_scale).thinned()
         if view.points is not None and np.ptp(view.points, axis=0).max() <= settings.max_size:
             return ChosenView(view, str(path))
     return _cut_out(path, args, settings)
@@ -79,22 +79,24 @@ def _picks_from_scene(args: argparse.Namespace) -> bool:
 def _cut_out(path: Path, args: argparse.Namespace, settings: ViewSettings) -> ChosenView:
     """Follow the objects from the first frame on, so that their ids are those that `run` prints."""
     finder, number = ViewFinder(settings), 0
-    for number, (_, frame) in enumerate(read_named_frames(find_recordings(path), args.topic), 1):
+    for number, (_, frame) in enumerate(read_named_frames(find_recordings(path), **read_options(args)), 1):
         sight = finder.look(frame)
         if number == args.frame or (not args.frame and args.object in (None, *sight.views)):
             key = _resolve_target(path, sight, args.object or 0)
             return ChosenView(sight.views[key], f"{path}, frame {number}, object {key}", key)
     if args.frame:
         raise ReadError(path, f"has no frame {args.frame}; its last is {number}")
-    raise ReadError(path, f"has no object {args.object}; {SEE_THE_IDS}")
+    advice = SEE_THE_IDS if sight.views else f"its last frame has none. {sight.why_empty()}"
+    raise ReadError(path, f"has no object {args.object}; {advice}")
 
 
 def _resolve_target(path: Path, sight: ObjectsInSight, object_id: int) -> int:
     try:
         return sight.resolve_target(object_id)
     except RequestError as error:
-        advice = {
-            ErrorCode.AMBIGUOUS: f"no object is clearly in the centre; give --object ({SEE_THE_IDS})",
-            ErrorCode.NO_OBJECT: "found no object in this scene; if the file is one object, give --whole",
-        }
-        raise ReadError(path, advice.get(error.code, str(error))) from error
+        problem = str(error)  # For an empty frame, it holds the measured reason.
+        if error.code == ErrorCode.AMBIGUOUS:
+            problem = f"no object is clearly in the centre; give --object ({SEE_THE_IDS})"
+        elif error.code == ErrorCode.NO_OBJECT and is_cloud(path):
+            problem += " If the file is one object, give --whole."
+        raise ReadError(path, problem) from error

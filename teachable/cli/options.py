@@ -5,10 +5,13 @@ from __future__ import annotations
 import argparse
 import math
 from contextlib import suppress
+from dataclasses import fields
 from pathlib import Path
+from typing import Any
 
 from teachable.config.settings import Settings
 from teachable.memory import DEFAULT_NAMESPACE, LESSONS_FILE, memory_folder
+from teachable.readers.options import ReadOptions
 
 
 def add_memory_options(parser: argparse.ArgumentParser) -> None:
@@ -25,17 +28,47 @@ def add_topic_option(parser: argparse._ActionsContainer) -> None:
     parser.add_argument("--topic", help="the cloud or depth topic of a bag (default: found by itself)")
 
 
+def add_read_options(parser: argparse.ArgumentParser, *, rate: bool = True) -> None:
+    """Add the flags of `ReadOptions`, all but --rate for a command that has its own."""
+    group = parser.add_argument_group("what a recording does not say")
+    add_topic_option(group)
+    if rate:
+        group.add_argument(
+            "--rate", type=_above_zero, metavar="HZ", help="frames a second of files with no time"
+        )
+    group.add_argument("--camera", type=Path, metavar="FILE", help="the intrinsics of depth images")
+    group.add_argument(
+        "--depth-scale",
+        type=_above_zero,
+        metavar="UNIT",
+        help="metres a unit of depth or clouds, such as 0.0001",
+    )
+    group.add_argument(
+        "--fixed-frame", "--base-frame", metavar="FRAME", help="the TF frame of a bag's poses, with z up"
+    )
+    group.add_argument("--sensor-frame", metavar="FRAME", help="the TF frame of the sensor of a bag's clouds")
+    for name, meaning in (("viewpoint", "the sensor's position"), ("up", "the direction of up")):
+        group.add_argument(
+            f"--{name}", type=float, nargs=3, metavar=("X", "Y", "Z"), help=f"{meaning} in the frames' axes"
+        )
+
+
+def read_options(args: argparse.Namespace) -> dict[str, Any]:
+    """The keywords of `read_frames` and `read_named_frames` that `add_read_options` has parsed."""
+    return {field.name: getattr(args, field.name, None) for field in fields(ReadOptions)}
+
+
 def add_rate_option(parser: argparse.ArgumentParser, default: float) -> None:
     parser.add_argument(
         "--rate",
-        type=_rate,
+        type=_above_zero,
         default=default,
         metavar="HZ",
         help=f"frames a second of files that carry no time (default: {default:g})",
     )
 
 
-def _rate(text: str) -> float:
+def _above_zero(text: str) -> float:
     with suppress(ValueError):
         if 0 < float(text) < math.inf:
             return float(text)

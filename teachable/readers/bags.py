@@ -13,6 +13,7 @@ from object_views import Frame
 from object_views.layouts import LayoutError, decode_cloud, decode_images
 from teachable.readers.bag_cameras import BagCamera, choose_camera
 from teachable.readers.bag_messages import Bag
+from teachable.readers.options import ReadOptions
 
 logger = logging.getLogger(__name__)
 
@@ -32,10 +33,10 @@ def count_bag_frames(path: Path, topic: str | None) -> int:
         return bag.count(choose_camera(bag, topic).topic)
 
 
-def read_bag(path: Path, topic: str | None) -> Iterator[Frame]:
+def read_bag(path: Path, options: ReadOptions) -> Iterator[Frame]:
     """Stream a camera's frames. A malformed message is skipped with a warning, unless all of them are."""
     with closing(Bag(path)) as bag:
-        camera = choose_camera(bag, topic)
+        camera = choose_camera(bag, options.topic)
         problem = (
             f"no image on {camera.color_topic} is within {MAX_COLOR_OFFSET_S} s of one on {camera.topic}"
         )

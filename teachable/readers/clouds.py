@@ -4,7 +4,11 @@ from __future__ import annotations
 
 import logging
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
+from tempfile import NamedTemporaryFile
 from typing import BinaryIO
 
 import numpy as np
@@ -12,6 +16,7 @@ from scipy.spatial.transform import Rotation
 
 from object_views import Frame, View
 from object_views.layouts import MAX_CLOUD_POINTS
+from object_views.layouts.units import cloud_unit
 from teachable.readers.cloud_headers import CloudHeader, read_pcd_header, read_ply_header
 from teachable.readers.libraries import require
 
@@ -28,22 +33,22 @@ def is_cloud(path: Path) -> bool:
     return path.suffix.lower() in HEADER_READERS
 
 
-def read_cloud_frame(path: Path) -> Frame:
+def read_cloud_frame(path: Path, depth_scale: float | None = None) -> Frame:
     """Read a scene, and move it so that the sensor is at the origin.
 
     A VIEWPOINT at the origin is left alone whatever its orientation: PCL's grabbers write a half turn
     there for points that already are in the camera's optical frame.
     """
-    points, colors, header = _read_cloud(path)
+    points, colors, header = _read_cloud(path, depth_scale)
     if header.position.any():
         points[~points.any(axis=-1)] = np.nan
         points = (points - header.position) @ Rotation.from_quat(header.quaternion).as_matrix()
     return Frame(points.astype(np.float32, copy=False), colors)
 
 
-def read_cloud_view(path: Path) -> View:
+def read_cloud_view(path: Path, depth_scale: float | None = None) -> View:
     """Read one object. A cloud centred on the object does not tell where the sensor was."""
-    points, colors, header = _read_cloud(path)
+    points, colors, header = _read_cloud(path, depth_scale)
     valid = np.isfinite(points).all(axis=-1) & points.any(axis=-1)
     if not valid.any():
         raise ValueError(f"none of its {header.count} points is valid")
@@ -58,13 +63,14 @@ def _span(indices: np.ndarray) -> np.ndarray:
     return np.arange(indices.min(), indices.max() + 1)
 
 
-def _read_cloud(path: Path) -> tuple[np.ndarray, np.ndarray | None, CloudHeader]:
-    """Return float32 points and uint8 colours, (H, W, 3) if the file is organised and else (N, 3)."""
+def _read_cloud(path: Path, depth_scale: float | None) -> tuple[np.ndarray, np.ndarray | None, CloudHeader]:
+    """Return float32 metres and uint8 colours, (H, W, 3) if the file is organised and else (N, 3)."""
     header = _checked_header(path)
     open3d = require("open3d", "Reading PCD and PLY files")
-    with open3d.utility.VerbosityContextManager(open3d.utility.VerbosityLevel.Error):
+    quiet = open3d.utility.VerbosityContextManager(open3d.utility.VerbosityLevel.Error)
+    with quiet, _with_final_newline(path, header) as whole:
         try:
-            fields = open3d.t.io.read_point_cloud(str(path), format=path.suffix.lower()[1:]).point
+            fields = open3d.t.io.read_point_cloud(str(whole), format=path.suffix.lower()[1:]).point
         except RuntimeError:
             fields = {}
     if "positions" not in fields or len(fields["positions"]) != header.count:
@@ -74,7 +80,20 @@ def _read_cloud(path: Path) -> tuple[np.ndarray, np.ndarray | None, CloudHeader]
     colors = _as_bytes(fields["colors"].numpy()).reshape(shape) if "colors" in fields else None
     if colors is None and COLOR_FIELDS.intersection(header.fields):
         logger.warning("%s: read without its colours; store them as uchar red, green and blue, or rgb", path)
+    if (unit := cloud_unit(points, depth_scale)) != 1:
+        points, header = points * np.float32(unit), replace(header, position=header.position * unit)
     return points, colors, header
+
+
+@contextmanager
+def _with_final_newline(path: Path, header: CloudHeader) -> Iterator[Path]:
+    """Open3D loses the last value of a text file that ends without one."""
+    if header.text_columns is None or (content := path.read_bytes()).endswith(b"\n"):
+        yield path
+        return
+    with NamedTemporaryFile(buffering=0) as copy:
+        copy.write(content + b"\n")
+        yield Path(copy.name)
 
 
 def _checked_header(path: Path) -> CloudHeader:

@@ -2,68 +2,89 @@
 
 from __future__ import annotations
 
+import logging
+import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import groupby
 from pathlib import Path
+from typing import Any
+
+import numpy as np
 
 from object_views import Frame
 from teachable.readers.bags import count_bag_frames, is_bag, read_bag
-from teachable.readers.clouds import is_cloud, read_cloud_frame
-from teachable.readers.depth_images import is_depth_image, read_depth_frame
+from teachable.readers.clouds import is_cloud
 from teachable.readers.errors import ReadError, blaming
-from teachable.readers.folders import entries
-from teachable.readers.images import image_beside, image_name, image_role
+from teachable.readers.folders import entries, natural_order
+from teachable.readers.images import IMAGE_SUFFIXES
+from teachable.readers.options import ReadOptions
+from teachable.readers.still_names import DEPTH, has_role, recording_folder
+from teachable.readers.stills import StillFolder, still_folder, still_name
 
-FRAME_FORMATS = ".pcd, .ply, NAME_depth.png, .bag, .mcap, .db3 or a ROS 2 bag's folder"
+logger = logging.getLogger(__name__)
+
+FRAME_FORMATS = ".pcd, .ply, NAME_depth.png, a folder with depth/, .bag, .mcap, .db3 or a ROS 2 bag's folder"
 ARCHIVE_SUFFIXES = (".tar", ".gz", ".tgz", ".xz", ".bz2", ".zip", ".zst", ".zstd")
+EVALUATION_FILES = re.compile(r".*_label\.png|objects\.json|places\.json")
+"""What `teachable evaluate` reads beside the frames."""
 
 STILL_INTERVAL_S = 1.0
-"""Stills carry no time, so they are stamped this far apart."""
+"""Stills that carry no time are stamped this far apart."""
+VIDEO_RATE_HZ = 30.0
+"""Stills with poses and numbers are taken for frames of a video at this rate."""
 
 STILL_FRAME_ID = "camera"
 
 
-def read_frames(path: str | Path, *, topic: str | None = None) -> Iterator[Frame]:
+def read_frames(path: str | Path, *, topic: str | None = None, **options: Any) -> Iterator[Frame]:
     """Read a recording, one frame at a time.
 
     Args:
         path: A PCD or PLY file; NAME_depth.png with NAME_color.* and camera.json beside it; a ROS 1 or
-            ROS 2 bag; or a folder of any of these, which is read in natural order.
+            ROS 2 bag; a folder of any of these, which is read in natural order; or a folder with depth/ and
+            rgb/, as of TUM and BOP.
         topic: The cloud or depth topic of a bag, needed only where it has several equally good ones.
+        **options: `rate`, `camera`, `depth_scale`, `fixed_frame`, `sensor_frame`, `viewpoint` and `up`, as
+            `ReadOptions` describes them.
     """
-    return (frame for _, frame in read_named_frames(find_recordings(Path(path)), topic))
+    return (frame for _, frame in read_named_frames(find_recordings(Path(path)), topic, **options))
 
 
 def find_recordings(path: Path) -> list[Path]:
-    """The stills and bags that `path` stands for."""
+    """The stills and bags that `path` stands for. What else a folder holds is named in a warning."""
     path.stat()  # A missing file is reported as such, whatever its name.
-    if _is_recording(path):
+    if is_bag(path) or (not path.is_dir() and (is_cloud(path) or has_role(path, DEPTH))):
         return [path]
     if path.is_dir():
-        if found := list(filter(_is_recording, entries(path))):
-            return found
-        raise ReadError(path, f"holds no recording, which is {FRAME_FORMATS}")
-    if image_role(path) == "color" and (depth := image_beside(path, "depth")):
-        return [depth]
+        return _recordings_in(path)
+    if path.suffix.lower() in IMAGE_SUFFIXES:
+        stills = StillFolder(recording_folder(path))
+        for depth in stills.depths:
+            if any(map(path.samefile, filter(None, (depth, stills.colors.get(depth))))):
+                return [depth]
+        raise ReadError(path, "not a recording: no depth image, such as NAME_depth.png, goes with this image")
     if path.suffix.lower() in ARCHIVE_SUFFIXES:
         raise ReadError(path, "an archive; unpack it, and give the path of what is inside")
     raise ReadError(path, f"not a recording, which is {FRAME_FORMATS}")
 
 
-def read_named_frames(recordings: list[Path], topic: str | None = None) -> Iterator[tuple[str, Frame]]:
+def read_named_frames(
+    recordings: list[Path], topic: str | None = None, **options: Any
+) -> Iterator[tuple[str, Frame]]:
     """Each frame of some recordings, with a name that tells where it came from."""
-    stamp = 0.0
-    for path in recordings:
-        with blaming(path):
-            if is_bag(path):
-                for index, frame in enumerate(read_bag(path, topic)):
-                    stamp = frame.stamp
-                    yield f"{path.stem}_{index}", frame
-            else:
-                stamp += STILL_INTERVAL_S
-                frame = read_cloud_frame(path) if is_cloud(path) else read_depth_frame(path)
-                name = path.stem if is_cloud(path) else image_name(path)
-                yield name, replace(frame, stamp=stamp, frame_id=STILL_FRAME_ID)
+    chosen, stamp = ReadOptions(topic, **options), 0.0
+    given = {"up": chosen.up, "viewpoint": chosen.viewpoint}
+    known: dict[str, Any] = {name: np.array(value) for name, value in given.items() if value is not None}
+    for _, group in groupby(
+        recordings, key=lambda path: path if is_bag(path) else (path.parent, is_cloud(path))
+    ):
+        paths = list(group)
+        for name, frame in (
+            _read_bags(paths, chosen) if is_bag(paths[0]) else _read_stills(paths, chosen, stamp)
+        ):
+            stamp = frame.stamp
+            yield name, replace(frame, **known) if known else frame
 
 
 def count_frames(recordings: list[Path], topic: str | None = None) -> int:
@@ -75,5 +96,52 @@ def count_frames(recordings: list[Path], topic: str | None = None) -> int:
     return count
 
 
-def _is_recording(path: Path) -> bool:
-    return is_bag(path) or (not path.is_dir() and (is_cloud(path) or is_depth_image(path)))
+def _read_bags(paths: list[Path], options: ReadOptions) -> Iterator[tuple[str, Frame]]:
+    for path in paths:
+        with blaming(path):
+            for index, frame in enumerate(read_bag(path, options)):
+                yield f"{path.stem}_{index}", frame
+
+
+def _read_stills(paths: list[Path], options: ReadOptions, stamp: float) -> Iterator[tuple[str, Frame]]:
+    """Read stills of one folder. Those without a time are stamped from `stamp` on."""
+    folder, last_number = StillFolder(still_folder(paths[0]), options), None
+    for path in paths:
+        name, frame = still_name(path), folder.read(path)
+        digits = re.search(r"\d+$", name) if frame.pose is not None else None
+        number = int(digits[0]) if digits else None
+        if (recorded := folder.stamp(path)) is not None:
+            stamp = recorded
+        elif options.rate:
+            stamp += 1 / options.rate
+        elif number is not None and last_number is not None and number > last_number:
+            stamp += min((number - last_number) / VIDEO_RATE_HZ, STILL_INTERVAL_S)
+        else:
+            stamp += STILL_INTERVAL_S
+        last_number = number
+        yield name, replace(frame, stamp=stamp, frame_id=STILL_FRAME_ID)
+
+
+def _recordings_in(folder: Path) -> list[Path]:
+    stills, inside = StillFolder(folder), entries(folder)
+    found = stills.depths + [
+        path for path in inside if is_bag(path) or (is_cloud(path) and not path.is_dir())
+    ]
+    if not found:
+        if (outer := recording_folder(folder / "any")) != folder:  # The user named depth/ or rgb/ itself.
+            return _recordings_in(outer)
+        holds = f". It holds {_listed(inside, folder)}" if inside else ""
+        raise ReadError(folder, f"holds no recording, which is {FRAME_FORMATS}{holds}")
+    used = {*found, *stills.used_files()}
+    opened = {path.parent for path in used} - {folder}
+    files = [each for path in inside for each in (entries(path) if path in opened else [path])]
+    if unread := [path for path in files if path not in used and not EVALUATION_FILES.fullmatch(path.name)]:
+        logger.warning("%s: not read: %s", folder, _listed(unread, folder))
+    if stills.colors and (grey := [path for path in stills.depths if path not in stills.colors]):
+        logger.warning("%s: no colour image goes with %s", folder, _listed(grey, folder))
+    return sorted(found, key=lambda path: (stills.stamps.get(path, 0), natural_order(path.name)))
+
+
+def _listed(paths: list[Path], folder: Path, most: int = 5) -> str:
+    names = ", ".join(str(path.relative_to(folder)) for path in paths[:most])
+    return names + (f" and {len(paths) - most} more" if len(paths) > most else "")

@@ -9,7 +9,7 @@ import numpy as np
 
 from teachable.readers.errors import ReadError
 
-IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".webp", ".ppm")
+IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".webp", ".ppm", ".pgm")
 
 
 def image_role(path: Path) -> str:
@@ -38,6 +38,8 @@ def read_color(path: Path) -> np.ndarray:
 def read_depth(path: Path) -> np.ndarray:
     """(H, W) uint16 millimetres, or float32 metres."""
     depth = _decode(path, cv2.IMREAD_UNCHANGED)
+    if path.suffix.lower() in (".jpg", ".jpeg"):
+        raise ReadError(path, "JPEG keeps 8 lossy bits, which is unusable as depth; save depth as 16-bit PNG")
     if depth.ndim != 2 or depth.dtype not in (np.uint16, np.float32):
         raise ReadError(
             path, f"depth must be one 16-bit channel of millimetres, and this is {depth.dtype} {depth.shape}"

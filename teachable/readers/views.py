@@ -24,13 +24,16 @@ class LabelledPath(NamedTuple):
     path: Path
 
 
-def read_view(path: str | Path) -> View:
-    """Read one object from a PCD or PLY file, or from a Washington-style crop and the files beside it."""
+def read_view(path: str | Path, *, depth_scale: float | None = None) -> View:
+    """Read one object from a PCD or PLY file, or from a Washington-style crop and the files beside it.
+
+    `depth_scale` is the unit of a cloud that is not in metres, such as 0.001.
+    """
     path = Path(path)
     path.stat()  # A missing file is reported as such, whatever its name.
     with blaming(path):
         if is_cloud(path):
-            return read_cloud_view(path)
+            return read_cloud_view(path, depth_scale)
         if is_crop(path):
             return read_crop(path)
     raise ReadError(path, f"not an object view, which is {VIEW_FORMATS}")

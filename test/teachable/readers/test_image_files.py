@@ -70,9 +70,9 @@ def test_camera_files_work_as_people_save_them(stills, content):
         ("{fx: 1}", "camera.json: not JSON"),
         ("[1]", "camera.json: .*one JSON object"),
         ({"fy": "50,0"}, "camera.json: 'fy' is '50,0'"),
-        ('{"width": 3}', "camera.json: 'height' is missing"),
+        ('{"width": 3}', "camera.json: 'fx' is missing"),
         ({"fx": 0}, "camera.json: .*not calibrated"),
-        ({"depth_scale": 5000}, "camera.json: depth_scale is 5000"),
+        ({"depth_scale": 0}, "camera.json: depth_scale must be above 0"),
         ({"width": 640}, "a2_depth.png: .*640"),
     ],
 )

@@ -1,0 +1,114 @@
+"""Files of intrinsics: camera.json, Open3D's JSON, ROS's calibration YAML and BOP's entries."""
+
+from __future__ import annotations
+
+import json
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from object_views.layouts import Intrinsics
+from object_views.layouts.units import metres_per_unit
+from teachable.readers.errors import ReadError, blaming
+from teachable.readers.text_files import YAML_SUFFIXES, read_mapping
+
+CAMERA_FILE = "camera.json"
+CAMERA_EXAMPLE = json.dumps({"width": 640, "height": 480, "fx": 525.0, "fy": 525.0, "cx": 319.5, "cy": 239.5})
+
+_SYNONYMS = {"image_width": "width", "image_height": "height", "ppx": "cx", "ppy": "cy"}
+_MATRIX_KEYS = ("projection_matrix", "p", "camera_matrix", "intrinsic_matrix", "cam_k", "k")
+_NAME_HINT = re.compile("camera|intrinsic|calib", re.IGNORECASE)
+_CONTENT_HINT = re.compile(rb'camera_matrix|intrinsic_matrix|"fx"')
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """Intrinsics, whose size is 0 × 0 where the file gives none, and the unit of depth if it is stated."""
+
+    intrinsics: Intrinsics
+    depth_scale: float | None = None
+
+    def for_images(self, shapes: Sequence[tuple[int, ...]]) -> Intrinsics:
+        """Return the intrinsics with a size: if need be, that of the image whose middle is their centre."""
+        camera = self.intrinsics
+        if camera.width and camera.height:
+            return camera
+        height, width, *_ = min(shapes, key=lambda shape: abs(shape[1] / 2 - camera.cx))
+        if not (0 <= camera.cx <= 0.75 * width and 0 <= camera.cy <= 0.75 * height):
+            raise ValueError(
+                f"the camera's centre ({camera.cx:g}, {camera.cy:g}) is not that of a {width} × {height} "
+                "image; give the intrinsics of the depth image"
+            )
+        return replace(camera, width=width, height=height)
+
+
+def find_camera_files(files: Sequence[Path]) -> list[Path]:
+    """Return those of a folder's files that hold intrinsics. Of several, camera.json is meant."""
+    texts = [path for path in files if path.suffix.lower() in (".json", *YAML_SUFFIXES) and path.is_file()]
+    return (
+        [path for path in texts if path.name.lower() == CAMERA_FILE]
+        or [path for path in texts if _has_intrinsics(path)]
+        or [path for path in texts if _NAME_HINT.search(path.name)]
+    )
+
+
+def read_calibration(path: Path) -> Calibration:
+    with blaming(path):
+        return parse_calibration(read_mapping(path, CAMERA_EXAMPLE))
+
+
+def parse_calibration(content: dict[Any, Any]) -> Calibration:
+    lowered = {str(key).strip().lower(): value for key, value in content.items()}
+    camera = {_SYNONYMS.get(key, key): value for key, value in lowered.items()}
+    if "fx" not in camera:
+        camera.update(_from_matrix(camera))
+    size = [int(_number(camera, key)) if key in camera else 0 for key in ("width", "height")]
+    intrinsics = Intrinsics(size[0], size[1], *(_number(camera, key) for key in ("fx", "fy", "cx", "cy")))
+    if camera.get("depth_scale") is None:
+        return Calibration(intrinsics)
+    return Calibration(intrinsics, metres_per_unit(_number(camera, "depth_scale"), is_integer=True))
+
+
+def _has_intrinsics(path: Path) -> bool:
+    with path.open("rb") as file:
+        return bool(_CONTENT_HINT.search(file.read(4096)))
+
+
+def _from_matrix(camera: dict[str, Any]) -> dict[str, float]:
+    """Return fx, fy, cx and cy of the first matrix that is neither zero nor the identity."""
+    for key in filter(camera.__contains__, _MATRIX_KEYS):
+        numbers = camera[key].get("data") if isinstance(camera[key], dict) else camera[key]
+        try:
+            matrix = np.array(numbers, float).reshape(3, -1)[:, (0, 1, 2)]
+        except (TypeError, ValueError, IndexError, OverflowError):
+            raise ValueError(
+                f"{key!r} is {numbers!r}; it should be the 9 or 12 numbers of a matrix"
+            ) from None
+        if matrix[2, :2].any():  # Open3D writes it column by column.
+            matrix = matrix.T
+        if matrix[0, 0] > 1:
+            return {"fx": matrix[0, 0], "fy": matrix[1, 1], "cx": matrix[0, 2], "cy": matrix[1, 2]}
+    return {}
+
+
+def _number(camera: dict[str, Any], key: str) -> float:
+    try:
+        if math.isfinite(number := float(camera[key])):
+            return number
+    except (KeyError, TypeError, ValueError, OverflowError):
+        pass
+    found = repr(camera[key]) if key in camera else "missing"
+    raise ValueError(f"{key!r} is {found}; it should be a number, as in {CAMERA_EXAMPLE}")
+
+
+def missing_camera(folder: Path) -> ReadError:
+    return ReadError(
+        folder / CAMERA_FILE,
+        f"missing; depth images need the camera's intrinsics, such as {CAMERA_EXAMPLE}. Open3D's JSON or "
+        "ROS's calibration YAML will do too, and --camera names a file elsewhere",
+    )
