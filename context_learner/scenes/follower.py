@@ -10,6 +10,7 @@ from itertools import pairwise
 
 from context_learner.learner import ContextLearner
 from context_learner.results import Inference
+from context_learner.scenes.unusual import UnusualObjects
 from context_learner.scenes.window import LabelHistory, Window
 from context_learner.settings import ContextSettings
 from context_learner.units.label_index import MAX_SCENE_LABELS, distinct_labels
@@ -46,6 +47,7 @@ class Situation:
         objects: The pooled scene.
         learned: Whether this frame made the learner learn a scene.
         scene: The labels of that scene.
+        new: The few objects of a familiar scene that had been in no scene before this visit.
     """
 
     state: State
@@ -53,6 +55,7 @@ class Situation:
     objects: tuple[str, ...] = ()
     learned: bool = False
     scene: tuple[str, ...] = ()
+    new: tuple[str, ...] = ()
 
 
 class SceneFollower:
@@ -65,11 +68,13 @@ class SceneFollower:
     def __init__(self, learner: ContextLearner, settings: ContextSettings | None = None) -> None:
         self.learner = learner
         self.settings = settings or learner.settings
+        self._unusual = UnusualObjects(learner)
         self.reset()
 
     def reset(self) -> None:
         """Drop all that was seen and not yet learned, as at a doorway or when a label has been forgotten."""
         self._window = Window(self.settings.window_s)
+        self._unusual.new_among(())
         self._stamp = -math.inf
         self._last_learned: Sightings = {}
         self._trail: Sightings = {}
@@ -95,19 +100,21 @@ class SceneFollower:
         self._window.add(labels, stamp)
         settled = self._settled()
         scene = self._settled_scene() if settled else self._passed_scene()
-        learned = tuple(scene)[:MAX_SCENE_LABELS] if learning else ()
-        if learned:
+        objects = tuple(self._window.objects)
+        new = self._unusual.new_among(objects)
+        learned: tuple[str, ...] = ()
+        if learning and scene:
             self._last_learned = scene
+            learned = self._unusual.to_learn(tuple(scene)[:MAX_SCENE_LABELS], stamp)
             self.learner.learn(learned)
         if not learning:
             self._start_trail()
-        objects = tuple(self._window.objects)
         if not objects:
             self._last_learned = {}
             self._shown, self._likeliest, self._inferred_from = Inference(), Inference(), None
             return Situation(State.NOTHING_KNOWN, learned=bool(learned), scene=learned)
         state = self._follow(objects, settled)
-        return Situation(state, self._shown, objects, bool(learned), learned)
+        return Situation(state, self._shown, objects, bool(learned), learned, new)
 
     def _settled(self) -> bool:
         """Whether nothing has joined for a while, and nothing is a mere leftover of the place before."""

@@ -55,7 +55,7 @@ class ContextCheckpoints:
             self._keep(self._points[expired:])
 
     def rewind(
-        self, categories: Collection[int], load: Callable[[Arrays], ContextLearner]
+        self, current: ContextLearner, categories: Collection[int], load: Callable[[Arrays], ContextLearner]
     ) -> ContextLearner | None:
         """If any of these categories was dropped, return the learner as it would be without that."""
         first = next(
@@ -71,7 +71,12 @@ class ContextCheckpoints:
         if first:
             self._points[first - 1].events.extend(events)
         self._keep(self._points[:first])
-        return _replayed(load(state), events) if state else None
+        if not state:
+            return None
+        restored = load(state)
+        with restored.succeeding(current):
+            _replay(restored, events)
+        return restored
 
     def _keep(self, points: list[_Checkpoint]) -> None:
         for number in {point.number for point in self._points} - {point.number for point in points}:
@@ -80,11 +85,10 @@ class ContextCheckpoints:
         self.unsaved[self._name] = {"list": json.dumps(points).encode()}
 
 
-def _replayed(learner: ContextLearner, events: list[tuple[Sequence[str], int, str]]) -> ContextLearner:
-    older = {context.id for context in learner.contexts()}  # Newer contexts may get other ids this time.
+def _replay(learner: ContextLearner, events: list[tuple[Sequence[str], int, str]]) -> None:
+    older = {context.id for context in learner.contexts()}  # Newer contexts get other ids this time.
     for labels, context_id, name in events:
         if not context_id:
             learner.learn(labels)
         elif named := learner.resolve(context_id) if context_id in older else learner.infer(labels).id:
             learner.name(named, name)
-    return learner

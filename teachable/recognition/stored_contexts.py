@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Protocol
@@ -11,6 +12,8 @@ from typing import Protocol
 import numpy as np
 
 from context_learner import ContextLearner, ContextModel, ContextSettings, Inference, SceneFollower
+from context_learner.scenes.follower import Situation
+from context_learner.scenes.unusual import UnusualObjects
 from context_learner.units.naming import default_name
 from teachable.config.settings import Settings
 from teachable.errors import ErrorCode, RequestError, StorageError, refusing
@@ -19,8 +22,13 @@ from teachable.memory.category_table import CategoryTable
 from teachable.memory.database import Database
 from teachable.memory.labels import clean_label
 from teachable.memory.packing import Arrays
+from teachable.places.context_table import ContextTable
+from teachable.places.results import Surroundings
 from teachable.recognition.context_checkpoints import ContextCheckpoints
 from teachable.results import Context, ContextInfo, ContextMatch, ContextState, LabelProbability
+
+AWAY_FROM_HOME = 0.01
+"""The probability that is reported for a thing outside the home that a person gave it."""
 
 
 class NamedObject(Protocol):
@@ -44,7 +52,8 @@ class StoredContexts:
         self.revision = self._saved_revision = 0
         self._published_revision = -1
         self.table = CategoryTable()
-        self._situation: tuple[ContextState, Sequence[str], Inference | None]
+        self._situation: Situation
+        self._surroundings = Surroundings()
         self._checkpoints: ContextCheckpoints
         self._settings = settings
         self._seed = seed
@@ -57,7 +66,26 @@ class StoredContexts:
 
     @property
     def current(self) -> Context:
-        return self._context(*self._situation)
+        return self._context(self._situation)
+
+    @cached_property
+    def contexts(self) -> ContextTable:
+        """It is the same object for as long as nothing changes."""
+        contexts = {}
+        for unit in self._learner.contexts():
+            labels = [
+                self.table.labels[int(key)] for key in unit.named_after if int(key) in self.table.labels
+            ]
+            name, named = unit.given_name or default_name(labels), bool(unit.given_name)
+            objects = self._labelled(unit.objects)
+            contexts[unit.id] = ContextInfo(
+                unit.id, name, named, unit.layer, unit.parent or 0, unit.scenes, objects
+            )
+        heirs = self._learner.model().arrays.get("heirs", np.zeros(0))
+        former = heirs.reshape(-1, 2)[:, 0].astype(int).tolist()
+        return ContextTable(
+            contexts, {key: self._learner.resolve(key) for key in former if key not in contexts}
+        )
 
     def publish(self, receiver: Callable[[str, ContextModel], None]) -> None:
         """Hand on the model and its memory's id if it has changed, and store the contexts."""
@@ -78,7 +106,7 @@ class StoredContexts:
         if self.table.labels.keys() - table.labels.keys():
             self.reset_scene()  # Or a pooled label would be learned back.
         self.table = table
-        if restored := self._checkpoints.rewind(table.labels, self._learner_from):
+        if restored := self._checkpoints.rewind(self._learner, table.labels, self._learner_from):
             self._learner, self._follower = restored, SceneFollower(restored, self._settings)
         if gone := [int(key) for key in self._learner.labels if int(key) not in table.labels]:
             self._checkpoints.add(self._learner, gone)
@@ -95,52 +123,61 @@ class StoredContexts:
             self._settings = settings.contexts
             self._follower = SceneFollower(self._learner, self._settings)
 
+    def use_surroundings(self, surroundings: Surroundings) -> None:
+        """Take what the object map knows, which holds until the next call."""
+        self._surroundings = surroundings
+
     def see(self, objects: Iterable[NamedObject], stamp: float, *, learning: bool = True) -> Context:
-        """Take in a frame. A scene holds only what stands somewhere and is known by its appearance."""
-        standing = {item.appearance_category_id for item in objects if item.supported}
+        """Take in a frame. A scene holds what stands in sight or nearby, and is known by its appearance."""
+        standing = {item.appearance_category_id for item in objects if item.supported} | self._around.nearby
         keys = [str(category) for category in sorted(standing) if category in self.table.labels]
         situation = self._follower.observe(keys, stamp, learning)
         if situation.learned:
             self._checkpoints.note(situation.scene)
             self._note_change()
-        self._situation = situation.state, situation.objects, situation.inference
+        self._situation = situation
         return self.current
 
     def lose_input(self) -> None:
         """Keep the last context, but say that nothing confirms it any more."""
         self._follower.reset()
-        self._situation = ContextState.NO_INPUT, *self._situation[1:]
+        self._situation = replace(self._situation, state=ContextState.NO_INPUT)
 
     def reset_scene(self) -> None:
         self._follower.reset()
-        self._situation = min(self._situation[0], ContextState.NOTHING_KNOWN), (), None
+        self._surroundings = replace(self._surroundings, nearby=frozenset())
+        self._situation = Situation(min(self._situation.state, ContextState.NOTHING_KNOWN))
 
     def query_context(self, labels: Iterable[str]) -> Context:
         if isinstance(labels, str):
             raise RequestError(ErrorCode.INVALID, f"Give a list of labels, such as [{labels!r}].")
         keys = [str(category) for category in sorted({self.table.id_of(label) for label in labels})]
         inference = self._learner.infer(keys)
-        return self._context(
-            ContextState.STABLE if inference.id else ContextState.NOTHING_KNOWN, keys, inference
-        )
+        state = ContextState.STABLE if inference.id else ContextState.NOTHING_KNOWN
+        new = UnusualObjects(self._learner).new_among(keys)
+        return self._context(Situation(state, inference, tuple(keys), new=new))
 
     def list_contexts(self) -> list[ContextInfo]:
-        return list(self._contexts.values())
+        return list(self.contexts.contexts.values())
+
+    def get_context(self, context_id: int) -> ContextInfo:
+        """Return a context by any id that it has had."""
+        return self.contexts.get(context_id)
 
     def name_context(self, name: str, context_id: int = 0) -> int:
         name = clean_label(name, "name")
-        given, context_id = context_id, self._learner.resolve(context_id or self.current.id)
-        if not context_id:
-            cause = f"There is no context {given}" if given else "The robot is in no context now"
-            raise RequestError(ErrorCode.UNKNOWN_ID, f"{cause}. Give an id from list_contexts.")
-        before = self._contexts[context_id]
+        if not (context_id or self.current.id):
+            raise RequestError(
+                ErrorCode.UNKNOWN_ID, "The robot is in no context now. Give an id from list_contexts."
+            )
+        before = self.contexts.get(context_id or self.current.id)
         self._name(before, name)
         try:
             self.save()
         except StorageError:
             self._name(before, before.name if before.named else "")
             raise
-        return context_id
+        return before.id
 
     def save(self) -> None:
         if self._saved_revision != self.revision:
@@ -173,40 +210,49 @@ class StoredContexts:
         self._follower = SceneFollower(self._learner, self._settings)
         self._saved_revision = self.revision
         self.table = table
-        self._situation = ContextState.NO_INPUT, (), None
+        self._situation = Situation(ContextState.NO_INPUT)
 
     def _note_change(self) -> None:
         self.revision += 1
-        vars(self).pop("_contexts", None)
+        vars(self).pop("contexts", None)
 
-    @cached_property
-    def _contexts(self) -> dict[int, ContextInfo]:
-        contexts = {}
-        for unit in self._learner.contexts():
-            objects = self._labelled(unit.objects)
-            name = unit.given_name or default_name([label for label, _ in objects])
-            named, parent = bool(unit.given_name), unit.parent or 0
-            contexts[unit.id] = ContextInfo(unit.id, name, named, unit.layer, parent, unit.scenes, objects)
-        return contexts
+    @property
+    def _around(self) -> Surroundings:
+        return self._surroundings if self._surroundings.memory_id == self.table.memory_id else Surroundings()
 
-    def _context(self, state: ContextState, keys: Sequence[str], inference: Inference | None) -> Context:
-        objects = tuple(sorted(self.table.labels[int(key)] for key in keys))
-        contexts = self._contexts  # The follower holds an inference for a moment, over merges too.
-        if inference is None or inference.id not in contexts:
-            return Context(state, objects=objects)
+    def _context(self, situation: Situation) -> Context:
+        objects = tuple(sorted(self.table.labels[int(key)] for key in situation.objects))
+        inference, table = situation.inference or Inference(), self.contexts
+        if not table.resolve(inference.id):  # The follower holds an inference for a moment, over merges too.
+            return Context(situation.state, objects=objects)
+        context = table.get(inference.id)
+        others = {table.resolve(other): p for other, p in reversed(inference.others)}
         return Context(
-            state,
-            inference.id,
-            contexts[inference.id].name,
+            situation.state,
+            context.id,
+            context.name,
             inference.probability,
-            ancestors=tuple(contexts[above] for above in inference.ancestors if above in contexts),
+            ancestors=tuple(reversed(table.above(context))),
             alternatives=tuple(
-                ContextMatch(i, contexts[i].name, p) for i, p in inference.others if i in contexts
+                ContextMatch(other, table.contexts[other].name, p)
+                for other, p in sorted(others.items(), key=lambda pair: -pair[1])
+                if other not in (0, context.id)
             ),
             objects=objects,
             expected=self._labelled(inference.expected),
-            out_of_place=self._labelled(inference.out_of_place),
+            out_of_place=self._out_of_place(situation, inference),
         )
+
+    def _out_of_place(self, situation: Situation, inference: Inference) -> tuple[LabelProbability, ...]:
+        """A person's word beats what was learned. Only what is new here has a probability of 0."""
+        learned = {key: p for key, p in inference.out_of_place if key in situation.objects}
+        odd = dict.fromkeys(situation.new, 0.0) | {k: p for k, p in learned.items() if k not in situation.new}
+        for category, home in self._around.homes.items():
+            if (key := str(category)) in situation.objects and self.contexts.resolve(home):
+                odd.pop(key, None)
+                if not self.contexts.is_part_of(inference.id, home):
+                    odd[key] = AWAY_FROM_HOME
+        return self._labelled(sorted(odd.items(), key=lambda pair: pair[1]))
 
     def _labelled(self, pairs: Iterable[tuple[str, float]]) -> tuple[LabelProbability, ...]:
         labels = self.table.labels

@@ -1,0 +1,71 @@
+"""The entries, with their positions in arrays for quick searches."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from object_map.entry import Entry
+from object_map.geometry import diagonal
+
+_COLUMNS = np.dtype([("viewpoint", float, 3), ("radius", float), ("category", int), ("checked_at", float)])
+
+
+class EntryTable:
+    """One row for each entry. Removing one moves the last into its row.
+
+    Attributes:
+        entries: By row.
+    """
+
+    def __init__(self) -> None:
+        self.entries: list[Entry] = []
+        self._rows: dict[Entry, int] = {}
+        self._centers = np.zeros((3, 64))
+        self._columns = np.zeros(64, _COLUMNS)
+
+    def __len__(self) -> int:
+        return len(self.entries)
+
+    def __iter__(self) -> Iterator[Entry]:
+        return iter(self.entries)
+
+    def __contains__(self, entry: object) -> bool:
+        return entry in self._rows
+
+    def put(self, entry: Entry) -> None:
+        """Add an entry, or take note of its changes."""
+        row = self._rows.setdefault(entry, len(self.entries))
+        if row == len(self.entries):
+            self.entries.append(entry)
+        if row == len(self._columns):
+            self._centers, self._columns = np.tile(self._centers, 2), np.tile(self._columns, 2)
+        self._centers[:, row] = entry.box.center
+        category = entry.category if entry.confirmed else 0
+        self._columns[row] = entry.viewpoint, diagonal(entry.box) / 2, category, entry.checked_at
+
+    def remove(self, entry: Entry) -> None:
+        row, last = self._rows.pop(entry), self.entries.pop()
+        if last is not entry:
+            self.entries[row], self._rows[last] = last, row
+            self.put(last)
+
+    def within(self, point: np.ndarray, distance: float) -> np.ndarray:
+        """Return the rows of the entries whose centres are this near."""
+        offsets = self._centers[:, : len(self)] - point[:, None]
+        return np.flatnonzero(np.einsum("ij,ij->j", offsets, offsets) <= distance**2)
+
+    def centers(self, rows: np.ndarray) -> np.ndarray:
+        return self._centers.take(rows, axis=1).T
+
+    def column(self, name: str, rows: np.ndarray) -> np.ndarray:
+        """Return `viewpoint`, `radius`, `checked_at`, or `category`, which is 0 until confirmed."""
+        return self._columns[name][rows]
+
+    def at(self, rows: np.ndarray) -> list[Entry]:
+        return [self.entries[row] for row in rows.tolist()]
+
+    def of_category(self, category: int) -> list[Entry]:
+        """Return the confirmed entries of a category."""
+        return self.at(np.flatnonzero(self._columns["category"][: len(self)] == category))

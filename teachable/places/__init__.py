@@ -1,0 +1,1 @@
+"""The object map in labels and on disk, and what belongs where."""

@@ -1,0 +1,290 @@
+"""Maps the recognised objects, speaks of them in labels, and keeps them on disk."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from context_learner import ContextModel
+from object_map import DepthSample, Entry, ObjectMap, Sighting
+from object_views import Box, Frame
+from object_views.arrays import as_vector
+from teachable.errors import ErrorCode, RequestError, StorageError, refusing
+from teachable.memory.category_table import CategoryTable
+from teachable.places.context_table import ContextTable
+from teachable.places.map_file import SUMMARY, MapFile, Record
+from teachable.places.results import MapEntry, MisplacedEntry, Surroundings
+from teachable.places.tidying import Home, misplacements
+from teachable.results import Context, ContextState
+
+NEEDS_POSES = (
+    "The object map needs the camera's pose, and no frame has had one. Give each Frame a pose, put a "
+    "poses.json beside a recording, or set output_frame to a fixed frame such as map."
+)
+
+SAVE_S = 5.0
+"""The map is stored after this many seconds of frames, so a kill loses no more."""
+
+SURE = 0.7
+"""Entries with this confidence are listed before the others, however long ago they were seen."""
+
+_UNSAVED_IDS = 1000  # Skipped at each start, since a killed run may have given them out.
+
+
+class SeenObject(Protocol):
+    """A `RecognizedObject`, whose box is in the axes of its frame's points."""
+
+    @property
+    def id(self) -> int: ...
+    @property
+    def box(self) -> Box: ...
+    @property
+    def appearance_category_id(self) -> int: ...
+    @property
+    def appearance_confidence(self) -> float: ...
+    @property
+    def supported(self) -> bool: ...
+    @property
+    def truncated(self) -> bool: ...
+
+
+class StoredMap:
+    """Every service of the object map, over one memory. A refusal is a `RequestError`.
+
+    Attributes:
+        fixed_frame: The name of the frame that the positions are in; empty if it was never told.
+        revision: Counts the changes to what `locate` answers.
+    """
+
+    def __init__(self, folder: Path, *, read_only: bool = False) -> None:
+        self._file = MapFile(folder / "map.sqlite", read_only=read_only)
+        self.database = self._file.database
+        self.table = CategoryTable()
+        self.revision = 0
+        self._contexts = ContextTable()
+        self._model, self._model_memory_id = ContextModel((), {}), ""
+        self._categories: dict[int, int] = {}
+        self._start({})
+
+    def close(self) -> None:
+        self.database.close()
+
+    @property
+    def mapped(self) -> bool:
+        """Whether any frame has had a pose, in this run or an earlier one."""
+        return self._map.clock > 0
+
+    @property
+    def surroundings(self) -> Surroundings:
+        nearby = () if self._viewpoint is None else self._map.categories_near(self._viewpoint)
+        return Surroundings(self.table.memory_id, frozenset(nearby), self._home_contexts)
+
+    def follow(self, table: CategoryTable) -> None:
+        """Catch up with whatever was taught, renamed, merged, forgotten or restored."""
+        if table == self.table:
+            return
+        before = self.table.view_counts
+        if table.memory_id != self.table.memory_id:
+            with suppress(StorageError):
+                self.save()
+            self._start(self._file.read(table.memory_id))
+            before = {}
+        self.table = table
+        self._categories = {key: key for key in table.labels}
+        self._categories |= {key: heir for key, heir in table.successors.items() if heir in table.labels}
+        doubted = {key for key, count in table.view_counts.items() if count < before.get(key, 0)}
+        self._map.use_categories(self._categories, doubted)
+        self._note_change()
+
+    def use_contexts(self, contexts: ContextTable) -> None:
+        if contexts is not self._contexts:
+            self._contexts = contexts
+            self.revision += 1
+
+    def use_context_model(self, memory_id: str, model: ContextModel) -> None:
+        self._model, self._model_memory_id = model, memory_id
+
+    def see(self, objects: Iterable[SeenObject], frame: Frame, fixed_frame: str = "") -> None:
+        """Take in a frame and its objects. One without a pose only ends all sight."""
+        if frame.pose is None or not self.table.memory_id:
+            self.lose_input()
+            return
+        if fixed_frame and self.fixed_frame not in ("", fixed_frame) and len(self._map.table):
+            self.lose_input()
+            raise RequestError(
+                ErrorCode.INVALID,
+                f"The object map is in frame {self.fixed_frame!r}, but the poses are in {fixed_frame!r}. "
+                "Set output_frame back, or call clear_map.",
+            )
+        self.fixed_frame = fixed_frame or self.fixed_frame
+        sightings = [
+            Sighting(
+                item.id,
+                item.box.transformed(frame.pose[:3, :3], frame.pose[:3, 3]),
+                self._categories.get(item.appearance_category_id, 0),
+                item.appearance_confidence,
+                item.supported,
+                item.truncated,
+            )
+            for item in objects
+        ]
+        depth = DepthSample(frame)
+        self._map.update(sightings, depth, frame.stamp)
+        self._viewpoint = depth.viewpoint
+        self.revision += 1
+        if self._map.clock >= self._save_at:
+            self._save_at = self._map.clock + SAVE_S
+            with suppress(StorageError):  # Mapping goes on, and the owner's next `save` reports it.
+                self.save()
+
+    def note_context(self, context: Context) -> None:
+        """Take in the context of the last frame."""
+        if self._viewpoint is not None and context.id:
+            new = {
+                self.table.ids.get(label, -1)
+                for label, probability in context.out_of_place
+                if not probability
+            }
+            if self._map.use_context(
+                context.id, new, self._viewpoint, sure=context.state == ContextState.STABLE
+            ):
+                self._note_change()
+
+    def note_lesson(self, object_id: int, label: str) -> None:
+        """Name an object in sight at once, rather than at the next frame."""
+        self._map.tell(object_id, self.table.ids[label])
+        self.revision += 1
+
+    def lose_input(self) -> None:
+        if self._viewpoint is not None:
+            self._viewpoint = None
+            self._map.lose_sight()
+            self.revision += 1
+
+    def entries(self) -> list[MapEntry]:
+        """Return all entries, best first."""
+        return self._described(self._map.entries())
+
+    def locate(self, label: str = "") -> list[MapEntry]:
+        category = self.table.id_of(label) if label else None
+        self._check_mapped()
+        found = self._described(e for e in self._map.entries() if category in (None, e.category))
+        if category and not found:
+            left = any(entry.category == category for entry in self._map.gone)
+            cause = (
+                "The last one is gone from where it stood" if left else "None has been seen standing anywhere"
+            )
+            raise RequestError(
+                ErrorCode.NO_OBJECT, f"No {self.table.labels[category]!r} is on the map. {cause}. Look round."
+            )
+        return found
+
+    def misplaced(self) -> list[MisplacedEntry]:
+        self._check_mapped()
+        model = self._model if self._model_memory_id == self.table.memory_id else ContextModel((), {})
+        found = misplacements(self._map, self._current_homes(), model, self._contexts, self._categories)
+        return [
+            MisplacedEntry(
+                **vars(self._describe(entry)),
+                belongs_in=belongs_in,
+                belongs_in_name=self._contexts.get(belongs_in).name if belongs_in else "",
+                home=home,
+                new_here=new_here,
+            )
+            for entry, belongs_in, home, new_here in sorted(found, key=lambda item: self._rank(item.entry))
+        ]
+
+    def set_home(
+        self, label: str, context_id: int = 0, position: ArrayLike | None = None, clear: bool = False
+    ) -> None:
+        category = self.table.id_of(label)
+        if clear == (bool(context_id) or position is not None):
+            raise RequestError(ErrorCode.INVALID, "Give a context_id, a position or both; or else clear.")
+        homes = {key: home for key, home in self._homes.items() if self._categories.get(key) != category}
+        if not clear:
+            with refusing():
+                point = None if position is None else tuple(as_vector("position", position).tolist())
+            homes[category] = Home(self._contexts.get(context_id).id if context_id else 0, point)
+        self._store(self._map, homes, self.fixed_frame)
+
+    def clear_map(self) -> int:
+        """Forget every position, and return the number of entries. Homes keep their contexts."""
+        count = len(self._map.entries())
+        contexts = {key: home.context_on(self._map) for key, home in self._homes.items()}
+        empty = ObjectMap(self._map.next_id)
+        empty.use_categories(self._categories)
+        empty.clock = self._map.clock
+        self._store(empty, {key: Home(context) for key, context in contexts.items() if context}, "")
+        return count
+
+    def save(self) -> None:
+        if (self._map.changed or self._saved_clock != self._map.clock) and not self.database.write_refusal:
+            self._store(self._map, self._homes, self.fixed_frame)
+
+    def _store(self, object_map: ObjectMap, homes: dict[int, Home], fixed_frame: str) -> None:
+        """Write these, and only then make them the present ones."""
+        records: dict[int, Record | None] = {
+            key: entry.state() if entry and entry.confirmed else None
+            for key, entry in object_map.changed.items()
+        }
+        records[SUMMARY] = {"map": object_map.state(), "homes": list(homes.items()), "frame": fixed_frame}
+        self._file.write(self.table.memory_id, records, replacing=object_map is not self._map)
+        object_map.changed.clear()
+        self._saved_clock = object_map.clock
+        if object_map is not self._map or homes is not self._homes:
+            self._map, self._homes, self.fixed_frame = object_map, homes, fixed_frame
+            self._note_change()
+
+    def _start(self, records: dict[int, Record]) -> None:
+        self._map, self._homes, self.fixed_frame = ObjectMap(), dict[int, Home](), ""
+        if summary := records.pop(SUMMARY, None):
+            self._map = ObjectMap.from_state(summary["map"], map(Entry.from_state, records.values()))
+            self._map.next_id += _UNSAVED_IDS
+            self._homes = {key: Home(context, at and tuple(at)) for key, (context, at) in summary["homes"]}
+            self.fixed_frame = summary["frame"]
+        self._viewpoint: np.ndarray | None = None
+        self._save_at, self._saved_clock = -math.inf, self._map.clock
+
+    def _check_mapped(self) -> None:
+        if not self.mapped:
+            raise RequestError(ErrorCode.STALE_INPUT, NEEDS_POSES)
+
+    def _note_change(self) -> None:
+        self.revision += 1
+        vars(self).pop("_home_contexts", None)
+
+    def _current_homes(self) -> dict[int, Home]:
+        """Of two categories that were merged, the home that was given last holds."""
+        return {self._categories[key]: home for key, home in self._homes.items() if key in self._categories}
+
+    @cached_property
+    def _home_contexts(self) -> dict[int, int]:
+        contexts = {category: home.context_on(self._map) for category, home in self._current_homes().items()}
+        return {category: context for category, context in contexts.items() if context}
+
+    def _rank(self, entry: Entry) -> tuple[bool, bool, bool, float, float]:
+        hidden = entry not in self._map.in_sight
+        return not entry.category, entry.confidence < SURE, hidden, -entry.seen_at, -entry.confidence
+
+    def _described(self, entries: Iterable[Entry]) -> list[MapEntry]:
+        return [self._describe(entry) for entry in sorted(entries, key=self._rank)]
+
+    def _describe(self, entry: Entry) -> MapEntry:
+        return MapEntry(
+            id=entry.id,
+            label=self.table.labels.get(entry.category, ""),
+            confidence=entry.confidence,
+            box=Box(entry.box.center.copy(), entry.box.axes.copy(), entry.box.size.copy()),
+            in_sight=entry in self._map.in_sight,
+            object_id=self._map.in_sight.get(entry, 0),
+            last_seen=entry.last_seen,
+            sightings=entry.sightings,
+            context_id=self._contexts.resolve(entry.context_id),
+        )

@@ -1,0 +1,112 @@
+"""Which things are not where they belong, and where to take them."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Mapping
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from context_learner import ContextModel
+from object_map import Entry, ObjectMap
+from teachable.places.context_table import ContextTable
+
+HOME_RADIUS = 0.3
+"""A thing is at the position of its home if it is within this many metres."""
+
+
+class Home(NamedTuple):
+    """Where a person said that a category belongs: in a context, at a position, or both."""
+
+    context_id: int = 0
+    position: tuple[float, ...] | None = None
+
+    def context_on(self, object_map: ObjectMap) -> int:
+        """Return the context that was given, or else that of the position."""
+        if self.context_id or self.position is None:
+            return self.context_id
+        return object_map.context_at(np.array(self.position))
+
+
+class Misplacement(NamedTuple):
+    entry: Entry
+    belongs_in: int
+    home: np.ndarray | None
+    new_here: bool
+
+
+def misplacements(
+    object_map: ObjectMap,
+    homes: Mapping[int, Home],
+    model: ContextModel,
+    contexts: ContextTable,
+    categories: Mapping[int, int],
+) -> Iterator[Misplacement]:
+    """Judge each named entry: by a person's word, or else in the scene of the spot from which it was seen.
+
+    Args:
+        categories: From each category id that still means something to the id that it has now.
+    """
+
+    @cache
+    def foreign_among(scene: frozenset[int]) -> set[int]:
+        return {int(key) for key, _ in model.out_of_place([str(category) for category in sorted(scene)])}
+
+    @cache
+    def scene_from(viewpoint: tuple[float, ...]) -> frozenset[int]:
+        return frozenset(object_map.categories_near(np.array(viewpoint)))
+
+    @cache
+    def destination(category: int) -> tuple[int, np.ndarray | None]:
+        home = homes.get(category)
+        context_id = contexts.resolve(
+            home.context_on(object_map) if home else model.belongs_in(str(category))
+        )
+        if home and home.position is not None:
+            return context_id, np.array(home.position)
+        return context_id, _usual_position(object_map, category, context_id, contexts, categories)
+
+    for entry in object_map.entries():
+        category = entry.category
+        if not category:
+            continue
+        if home := homes.get(category):
+            if not _is_at(entry, home, contexts):
+                yield Misplacement(entry, *destination(category), False)
+        elif entry.new_here:
+            yield Misplacement(entry, 0, None, True)
+        elif category in foreign_among(scene_from(tuple(entry.viewpoint.tolist())) | {category}):
+            yield Misplacement(entry, *destination(category), False)
+
+
+def _is_at(entry: Entry, home: Home, contexts: ContextTable) -> bool:
+    if home.position is not None:
+        return math.dist(entry.box.center, home.position) <= HOME_RADIUS
+    known = contexts.resolve(entry.context_id) and contexts.resolve(home.context_id)
+    return not known or contexts.is_part_of(entry.context_id, home.context_id)
+
+
+def _usual_position(
+    object_map: ObjectMap,
+    category: int,
+    context_id: int,
+    contexts: ContextTable,
+    categories: Mapping[int, int],
+) -> np.ndarray | None:
+    """Return where in a context such a thing was seen longest, or else a spot amid that context's things."""
+    spots = [
+        (s.standing_s, s.position) for s in object_map.former_spots if categories.get(s.category) == category
+    ]
+    spots += [(e.standing_s, tuple(e.box.center.tolist())) for e in object_map.table.of_category(category)]
+    for _, position in sorted(spots, reverse=True):
+        if contexts.is_part_of(object_map.context_at(np.array(position)), context_id):
+            return np.array(position)
+    inside = {
+        key for key in (*contexts.contexts, *contexts.successors) if contexts.is_part_of(key, context_id)
+    }
+    centers = np.array([e.box.center for e in object_map.table if e.category and e.context_id in inside])
+    if not len(centers):
+        return None
+    return centers[np.linalg.norm(centers - np.median(centers, axis=0), axis=1).argmin()].copy()
