@@ -22,7 +22,7 @@ setup(
     description=MANIFEST.findtext("description"),
     license=MANIFEST.findtext("license"),
     packages=find_packages(include=PACKAGES + [f"{package}.*" for package in PACKAGES]),
-    package_data={"": ["py.typed", "*.html", "*.css", "*.js"]},
+    package_data={"": ["py.typed", "*.html", "*.css", "*.js"], "teachable_console": ["page/*", "page/*/*"]},
     python_requires=">=3.10",
     install_requires=(ROOT / "requirements" / "package.txt").read_text().splitlines(),
     extras_require={"deep": ["torch>=2.0", "transformers>=4.38"]},

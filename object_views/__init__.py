@@ -4,6 +4,7 @@ from object_views.box import Box
 from object_views.crop import Crop
 from object_views.explanation import explain_no_objects
 from object_views.frame import Frame
+from object_views.pointing.cutting import cut_out, find_target
 from object_views.segmentation.finder import find_views
 from object_views.settings import ViewSettings
 from object_views.tracking.tracker import Tracker
@@ -17,7 +18,9 @@ __all__ = [
     "Tracker",
     "View",
     "ViewSettings",
+    "cut_out",
     "explain_no_objects",
+    "find_target",
     "find_views",
     "warm_up",
 ]

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from object_views.arrays import as_colors
 
 MARGIN = 0.15
 """A crop reaches beyond its object, on each side, by this share of the object's longer side."""
+_SPECK = 8  # Pixels.
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,3 +61,11 @@ class Crop:
             self.left + columns[-1] + 1,
             self.top + rows[-1] + 1,
         )
+
+    def outline(self) -> list[np.ndarray]:
+        """Return the border of each connected part, largest first, as (k, 2) pixels (u, v) of the frame."""
+        mask, corner = self.mask.astype(np.uint8), (self.left, self.top)
+        borders = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE, offset=corner)[0]
+        borders = sorted(borders, key=cv2.contourArea, reverse=True)
+        parts = borders[:1] + [border for border in borders[1:] if cv2.contourArea(border) > _SPECK]
+        return [cv2.approxPolyDP(border, 0.8, closed=True)[:, 0] for border in parts]

@@ -15,12 +15,8 @@ from object_views.settings import ViewSettings
 MIN_POINTS = 500
 MAX_HIDDEN = 0.03
 """A camera sees nothing that is hidden. More than this share of such points were seen from elsewhere."""
-UNITS = (
-    (100.0, "millimetres"),
-    (25.0, "centimetres"),
-    (4.0, "tenths of a millimetre that were read as millimetres"),
-)
-"""What ranges from so many metres up look like."""
+UNITS = ((100.0, "millimetres", 0.001), (25.0, "centimetres", 0.01), (4.0, "tenths of a millimetre", 0.0001))
+"""What ranges from so many metres up look like, and the `depth_scale` for that."""
 
 
 def explain_no_objects(frame: Frame, settings: ViewSettings | None = None) -> str:
@@ -42,7 +38,8 @@ def explain_no_objects(frame: Frame, settings: ViewSettings | None = None) -> st
     if gridded is None or _hidden_share(gridded) > MAX_HIDDEN:
         return (
             "The sensor does not seem to be at the origin of the cloud, as after a move into base_link or "
-            "map. Send the cloud in the camera's frame, or provide TF and set sensor_frame."
+            "map. Send the cloud in the camera's frame, or provide TF and set sensor_frame. For a file, give "
+            "--viewpoint."
         )
     if reason := _out_of_size(frame, settings):
         return reason
@@ -58,8 +55,12 @@ def explain_no_objects(frame: Frame, settings: ViewSettings | None = None) -> st
 def _out_of_range(ranges: np.ndarray, settings: ViewSettings) -> str:
     nearest, median, farthest = np.quantile(ranges, (0.02, 0.5, 0.98)).tolist()
     if nearest > settings.max_range:
-        unit = next((name for least, name in UNITS if nearest > least), None)
-        remedy = f"This looks like {unit}: check the unit of depth." if unit else "Move closer, or raise it."
+        units = (
+            f"This looks like {name}: set depth_scale to {scale}."
+            for least, name, scale in UNITS
+            if nearest > least
+        )
+        remedy = next(units, "Move closer, or raise it.")
         limit = f"views.max_range, {settings.max_range:g} m"
         return f"All points are beyond {limit}; most are at {median:.1f}. {remedy}"
     if farthest < settings.min_range:

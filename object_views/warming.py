@@ -9,6 +9,7 @@ import numpy as np
 
 from object_views.frame import Frame
 from object_views.layouts import Intrinsics, decode_cloud, frame_from_depth
+from object_views.layouts.registration import register_depth
 from object_views.segmentation.finder import find_views
 from object_views.tracking.tracker import Tracker
 
@@ -25,11 +26,14 @@ def warm_up() -> None:
     depth[60:90, 70:100] = depth[70:80, 100:] = 400  # and an arm that holds a box.
     color = np.where(depth[..., None] == 400, (40, 90, 200), 128).astype(np.uint8)
     color[70:80, 100:] = 30
-    frame = frame_from_depth(depth, color, Intrinsics(160, 120, 200, 200, 80, 60))
-    off_the_grid = Frame(frame.points.reshape(-1, 3) + np.float32(0.01))
-    thinned = Frame(off_the_grid.points[np.random.default_rng(0).random(depth.size) < 0.2])
+    camera = Intrinsics(160, 120, 200, 200, 80, 60)
+    register_depth(depth.astype(np.float32), camera, camera, np.eye(4))
+    frame = frame_from_depth(depth, color, camera)
+    off_the_grid = frame.points.reshape(-1, 3) + np.float32(0.01)
+    thinned = off_the_grid[np.random.default_rng(0).random(depth.size) < 0.2]
+    dense = off_the_grid * np.float32([0.5, 0.5, 1])
     tracker = Tracker()
-    for each in (frame, _through_a_message(frame), off_the_grid, thinned):
+    for each in (frame, _through_a_message(frame), Frame(dense), Frame(thinned)):
         tracker.update(find_views(each), 0.0)
 
 

@@ -3,21 +3,36 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
+from codebook_learner.codebook import Codebook
 from object_views import Frame, View
 from teachable.config.settings import Settings
 from teachable.errors import StorageError, after_commit, refusing
 from teachable.memory import memory_folder
 from teachable.memory.exchange import Imported, back_up
+from teachable.memory.labels import clean_label
 from teachable.recognition.recognizer import Recognizer
 from teachable.recognition.stored_codebook import StoredCodebook
 from teachable.recognition.stored_contexts import StoredContexts
+from teachable.recognition.view_collector import ViewCollector, checked_time_limit
 from teachable.recognition.view_finder import ViewFinder
-from teachable.results import ChangeInfo, Context, ContextInfo, Recognition, RecognizedObject, Scene, Taught
+from teachable.results import (
+    ChangeInfo,
+    Context,
+    ContextInfo,
+    LabelReview,
+    Recognition,
+    RecognizedObject,
+    Scene,
+    Taught,
+    TaughtViews,
+    ViewInfo,
+)
 from teachable.terminal.progress import progress
 
 _VIEWS_PER_CALL = 16  # Encoded under a new codebook. A count, not a time, keeps the results repeatable.
@@ -82,12 +97,59 @@ class Perception:
                 self._words.look(sight.views)
             context = self._contexts.see(objects, frame.stamp, learning=self._learning)
             self._pass_on()
-            return Scene(objects, context)
+            return Scene(objects, context, sight.explain_empty)
+
+    def pick(
+        self,
+        *,
+        pixel: Sequence[float] | None = None,
+        box: Sequence[float] | None = None,
+        point: Sequence[float] | None = None,
+    ) -> RecognizedObject:
+        """Return the object of the last frame that is pointed at. If none was found there, cut one out.
+
+        Args:
+            pixel: (u, v) in the frame as the camera sent it.
+            box: Left, top, right and bottom, in the same pixels.
+            point: (x, y, z) in the axes of the frame's points.
+        """
+        with self._lock:
+            object_id, sight = self._finder.pick(pixel, box, point)
+            self._recognizer.see(sight)
+            return self._recognizer.describe(object_id, sight.full_views[object_id])
 
     def teach(self, label: str, view: View | None = None, *, object_id: int = 0) -> Taught:
         """Store a view under a label. When this returns, the lesson is synced to disk."""
         with self._passing_on():
             return self._recognizer.teach(label, view, object_id)
+
+    def teach_all(self, label: str, views: Sequence[View], *, ignore: bool = False) -> TaughtViews:
+        """Store up to 200 views as one step of `undo`: under a label, or without one as things to ignore."""
+        with self._passing_on():
+            return self._recognizer.teach_all(label, views, ignore)
+
+    def teach_views(
+        self, label: str, frames: Iterable[Frame], *, object_id: int = 0, time_limit: float = 0.0
+    ) -> TaughtViews:
+        """Follow an object of the last frame through `frames`, and store its good, distinct views.
+
+        They are one step of `undo`. It ends with the frames, or when their stamps pass `time_limit` seconds.
+        """
+        label, time_limit = clean_label(label), checked_time_limit(time_limit)
+        with self._lock:
+            collector = ViewCollector(self._recognizer.target(None, object_id).object_id)
+            sight = self._recognizer.targets.fresh_sight()
+            collector.add(sight.views, sight.stamp)
+        for frame in takewhile(lambda frame: frame.stamp - sight.stamp <= time_limit, frames):
+            with self._lock:
+                self.observe(frame)
+                collector.add(self._recognizer.targets.fresh_sight().views, frame.stamp)
+        return self.teach_all(label, collector.result())
+
+    def ignore(self, view: View | None = None, *, object_id: int = 0) -> Taught:
+        """Stop reporting an object and what looks like it, until its `view_id` is forgotten."""
+        with self._passing_on():
+            return self._recognizer.ignore(view, object_id)
 
     def ask(self, view: View | None = None, *, object_id: int = 0) -> Recognition:
         with self._lock:
@@ -135,6 +197,26 @@ class Perception:
         """Return the number of stored views for each label."""
         with self._lock:
             return self._recognizer.list_categories()
+
+    def list_views(self, label: str = "") -> list[ViewInfo]:
+        """List the stored views of a label, or all with those to ignore, in the order of teaching."""
+        with self._lock:
+            return self._recognizer.list_views(label)
+
+    def get_view(self, view_id: int) -> View:
+        """Return a stored view, with the camera's crop if it was taught with one."""
+        with self._lock:
+            return self._recognizer.get_view(view_id)
+
+    def review_labels(self, labels: Sequence[str] = ()) -> list[LabelReview]:
+        """Tell for these labels, or for all, which get confused and which need another side."""
+        with self._lock:
+            return self._recognizer.review_labels(labels)
+
+    @property
+    def codebook(self) -> Codebook:
+        """The visual words under which it answers now."""
+        return self._recognizer.codebook
 
     def query_context(self, objects: Iterable[str]) -> Context:
         """Tell which context these labels would be in, learning nothing."""

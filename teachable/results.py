@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -48,6 +49,7 @@ class Taught:
         previous_label: What a corrected view had been taken for.
         stored_as: The label that this very view was stored under before, if it was.
         changed: False if the memory said so already, as for a retry.
+        warnings: That the view looks like another label's, or that the label nearly equals another.
     """
 
     label: str
@@ -57,14 +59,59 @@ class Taught:
     previous_label: str
     stored_as: str
     changed: bool = True
+    warnings: tuple[str, ...] = ()
 
     @property
     def message(self) -> str:
-        count = f"{self.label!r} has {self.view_count} view{'s' * (self.view_count != 1)}."
+        count = _count_sentence(self.label, self.view_count)
         if not self.changed:
             return f"That view was stored already, so nothing changed. {count}"
-        moved = self.stored_as not in ("", self.label)
-        return f"That view was moved from {self.stored_as!r}. {count}" if moved else count
+        moved = [f"That view was moved from {self.stored_as!r}."] * (self.stored_as not in ("", self.label))
+        return " ".join([*moved, count, *self.warnings])
+
+
+@dataclass(frozen=True)
+class TaughtViews:
+    """Several lessons that are one step of `undo`. The fields are as in `Taught`."""
+
+    label: str
+    view_ids: tuple[int, ...]
+    view_count: int
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def message(self) -> str:
+        return " ".join([_count_sentence(self.label, self.view_count), *self.warnings])
+
+
+def _count_sentence(label: str, count: int) -> str:
+    if not label:
+        return "What looks like this is ignored from now on."
+    return f"{label!r} has {count} view{'s' * (count != 1)}."
+
+
+@dataclass(frozen=True)
+class ViewInfo:
+    """A stored view. `label` is empty for a thing to ignore. `time` is in seconds since 1970, or 0."""
+
+    view_id: int
+    label: str
+    time: float
+
+
+@dataclass(frozen=True)
+class LabelReview:
+    """How well a label is taught.
+
+    Attributes:
+        needs_another_side: Its views are all nearly the same.
+        confused_with: The labels that some of its views would be taken for, had they not been taught.
+    """
+
+    label: str
+    view_count: int
+    needs_another_side: bool
+    confused_with: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -78,7 +125,7 @@ class ChangeInfo:
 
 @dataclass(frozen=True)
 class Recognition:
-    """The answer to `ask`. `label` is empty unless `known`."""
+    """The answer to `ask`. `label` is empty unless `known`. A thing to ignore has a `confidence` alone."""
 
     object_id: int
     view_id: int
@@ -87,6 +134,10 @@ class Recognition:
     best_guess: str
     confidence: float
     alternatives: tuple[LabelProbability, ...]
+
+    @property
+    def ignored(self) -> bool:
+        return not self.best_guess and self.confidence > 0
 
 
 ContextState = State
@@ -132,3 +183,9 @@ class Scene:
 
     objects: list[RecognizedObject]
     context: Context
+    _explain: Callable[[], str] = field(default=str, repr=False, compare=False)
+
+    @property
+    def why_empty(self) -> str:
+        """The cause and the remedy if there is no object. That takes as long as several frames."""
+        return "" if self.objects else self._explain()

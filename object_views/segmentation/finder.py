@@ -59,14 +59,16 @@ def segment(gridded: GriddedFrame, settings: ViewSettings) -> Segmentation:
     return Segmentation(background, contrast, things)
 
 
-def views_of(found: Segmentation, gridded: GriddedFrame, settings: ViewSettings) -> list[View]:
-    """Step 8: cut the things out of a frame."""
+def views_of(found: Segmentation, gridded: GriddedFrame, limits: ViewSettings | None = None) -> list[View]:
+    """Step 8: cut the things out of a frame, but for those outside the `limits` of range and size."""
     frame, raster, grid, sensor = gridded
-    views = [view for view in make_views(frame, raster, grid, *found) if _is_within_limits(view, settings)]
+    views = [
+        view for view in make_views(frame, raster, grid, *found) if not limits or _is_within(limits, view)
+    ]
     return [sensor.from_optical(view) for view in views] if sensor else views
 
 
-def _is_within_limits(view: View, settings: ViewSettings) -> bool:
+def _is_within(limits: ViewSettings, view: View) -> bool:
     assert view.box is not None
-    in_range = np.linalg.norm(view.box.center) <= settings.max_range
-    return bool(in_range and settings.min_size <= view.box.size.max() <= settings.max_size)
+    in_range = np.linalg.norm(view.box.center) <= limits.max_range
+    return bool(in_range and limits.min_size <= view.box.size.max() <= limits.max_size)

@@ -77,6 +77,11 @@ class Tracker:
         """The id that the next new object will get."""
         return self._next_id
 
+    def new_id(self) -> int:
+        """Give out an id, as for a thing that something else follows."""
+        given, self._next_id = self._next_id, self._next_id % MAX_ID + 1
+        return given
+
     def update(self, views: Sequence[View], stamp: float) -> dict[int, View]:
         """Return one frame's `views` by id, in their order. A `stamp` before the last one ends all tracks."""
         if stamp < self._stamp:
@@ -125,9 +130,8 @@ class Tracker:
     def _start_track(self, signature: Signature, stamp: float) -> _Track:
         hidden = (track.latest.center for track in self._tracks if track.missed_frames)
         stands_in = any(np.linalg.norm(center - signature.center) < REACH for center in hidden)
-        track = _Track(self._next_id, signature, signature, stamp, stamp, STAND_IN_COST * stands_in)
+        track = _Track(self.new_id(), signature, signature, stamp, stamp, STAND_IN_COST * stands_in)
         self._tracks.append(track)
-        self._next_id = self._next_id % MAX_ID + 1
         return track
 
 

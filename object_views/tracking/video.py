@@ -8,7 +8,7 @@ import numpy as np
 from object_views.frame import Frame
 from object_views.segmentation.finder import Segmentation, segment, views_of
 from object_views.segmentation.step1_grid.grid import Grid
-from object_views.segmentation.step1_grid.gridding import lay_on_grid
+from object_views.segmentation.step1_grid.gridding import GriddedFrame, lay_on_grid
 from object_views.settings import ViewSettings
 from object_views.view import View
 
@@ -26,28 +26,28 @@ class VideoSegmenter:
     """As `find_views`, but while nothing moves, it cuts each frame along the outlines of an earlier one.
 
     That takes about a third of the time, and noise cannot make a still thing come and go.
+
+    Attributes:
+        last: The last frame and its segmentation; None if it showed nothing.
     """
 
     def __init__(self) -> None:
-        self._last: tuple[Grid, Segmentation, ViewSettings] | None = None
-        self._stamp = 0.0
+        self.last: tuple[GriddedFrame, Segmentation] | None = None
+        self._settings, self._stamp = ViewSettings(), 0.0
 
     def find_views(self, frame: Frame, settings: ViewSettings) -> list[View]:
         """Return the views of the next frame."""
-        gridded = lay_on_grid(frame, settings.min_range)
-        if gridded is None:
+        before, self.last = self.last, None
+        if (gridded := lay_on_grid(frame, settings.min_range)) is None:
             return []
-        last, recent = self._last, 0 < frame.stamp - self._stamp < REFRESH_SECONDS
-        if not (
-            last
-            and recent
-            and last[2] == settings
-            and _is_unchanged(last[0], gridded.grid, settings.max_range)
-        ):
-            last = self._last = gridded.grid, segment(gridded, settings), settings
-            self._stamp = frame.stamp
-        # The depths of the segmented grid tell a thing's points from those behind it.
-        return views_of(last[1], gridded._replace(grid=last[0]), settings)
+        reusable = 0 < frame.stamp - self._stamp < REFRESH_SECONDS and settings == self._settings
+        if before and reusable and _is_unchanged(before[0].grid, gridded.grid, settings.max_range):
+            # The depths of the segmented grid tell a thing's points from those behind it.
+            gridded, found = gridded._replace(grid=before[0].grid), before[1]
+        else:
+            found, self._settings, self._stamp = segment(gridded, settings), settings, frame.stamp
+        self.last = gridded, found
+        return views_of(found, gridded, settings)
 
 
 def _is_unchanged(before: Grid, now: Grid, max_range: float) -> bool:

@@ -32,6 +32,13 @@ class NodeSettings:
     base_frame: Annotated[str, "TF frame whose z axis is up. Empty: work that out from the scene."] = ""
     output_frame: Annotated[str, "TF frame of the poses. Empty: the camera's."] = ""
     sensor_frame: Annotated[str, "TF frame of the camera, for a cloud that is given in another frame."] = ""
+    depth_scale: Annotated[
+        float, "Metres to a unit of depth, such as 0.0001. 0: millimetres for integers, else metres."
+    ] = 0.0
+    console_host: Annotated[
+        str, "Address that the console listens on. Any but loopback needs the token in the printed link."
+    ] = "127.0.0.1"
+    console_port: Annotated[int, "Port of the console. 0: any free one."] = 8642
     input_timeout_s: Annotated[float, "Nothing is in sight once no frame has come for this long."] = 3.0
     correct_timeout_s: Annotated[float, "`correct` takes the `view_id` of an `ask` for this long."] = 60.0
     transform_timeout_s: Annotated[float, "A frame waits this long for its pose in `output_frame`."] = 0.3
@@ -40,6 +47,10 @@ class NodeSettings:
         for name, value in vars(self).items():
             if name.endswith("_timeout_s") and not value > 0:
                 raise ValueError(f"{name} is {value!r}; give a positive number of seconds")
+        if self.depth_scale < 0:
+            raise ValueError(f"depth_scale is {self.depth_scale!r}; give 0 or more metres")
+        if not 0 <= self.console_port <= 65535:
+            raise ValueError(f"console_port is {self.console_port!r}; give 0 to 65535")
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,7 @@ from teachable.memory.packing import unpack
 from teachable.memory.records import Labelling, Lesson, Origin, Place, ViewRow
 from teachable.memory.schema import IGNORED, LESSONS
 from teachable.memory.stored_views import view_from, view_id_of
-from teachable.results import ChangeInfo
+from teachable.results import ChangeInfo, ViewInfo
 
 UNDO_DEPTH = 20
 _STAGED_AT_ONCE = 64
@@ -86,6 +86,12 @@ class StoredLessons:
         chosen = f"!= {IGNORED}" if category is None else f"= {category:d}"
         query = f"SELECT view_id FROM lessons WHERE category {chosen} ORDER BY position, view_id"
         return [view_id for (view_id,) in self.database.rows(query)]
+
+    def list_views(self, category: int | None = None) -> list[ViewInfo]:
+        """List the views of one category, or of all and `IGNORED`, in the order of teaching."""
+        query = """SELECT view_id, label, ifnull(time, 0.0) FROM lessons JOIN views USING (view_id)
+            JOIN categories ON id = category WHERE id = ifnull(?, id) ORDER BY position, view_id"""
+        return [ViewInfo(*row) for row in self.database.rows(query, category)]
 
     def labellings(self) -> dict[int, Labelling]:
         """Return what is said about each view, forgotten ones too, as of one moment."""

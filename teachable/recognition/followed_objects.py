@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 from codebook_learner.classifier.evidence import Evidence, Verdict
 from object_views import View
+from teachable.memory.schema import IGNORED
 from teachable.recognition.view_identity import ViewFingerprint
 
 Prior = Callable[[frozenset[int]], Mapping[int, float]]
@@ -60,12 +61,12 @@ class FollowedObjects:
 
     def refresh(self, key: int) -> None:
         followed, self._spare = self._objects[key], 0.0
-        if followed.told is not None and self._has_changed(key):
+        if followed.told not in (None, IGNORED) and self._has_changed(key):  # An arm keeps changing.
             followed.told = None
         evidence = self._match(followed.view)
         if followed.evidence and not followed.outdated:
             evidence = followed.evidence.pooled(evidence)
-        if followed.told is None:
+        if followed.told in (None, IGNORED):
             followed.fingerprint = ViewFingerprint.of(followed.view)
         followed.turn, followed.evidence, followed.outdated = next(self._turns), evidence, False
         followed.appearance, followed.in_context = evidence.decide(), None
@@ -96,13 +97,16 @@ class FollowedObjects:
         followed = self._objects[key]
         return followed.appearance if followed.told is None else Verdict(followed.told, True, 1.0, ())
 
+    def ignored(self) -> set[int]:
+        return {key for key in self._objects if self.by_appearance(key)[:2] == (IGNORED, True)}
+
     def in_context(self, key: int) -> Verdict:
         """Decide with the prior that the other objects give, which are taken by appearance alone."""
         followed = self._objects[key]
         if not (self._prior and followed.evidence and followed.appearance.known and followed.told is None):
             return self.by_appearance(key)
         standing = (self.by_appearance(k) for k, o in self._objects.items() if k != key and o.view.supported)
-        others = frozenset(v.category for v in standing if v.known and v.category is not None)
+        others = frozenset(v.category for v in standing if v.known and v.category)
         if followed.in_context is None or followed.in_context[0] != others:
             followed.in_context = others, followed.evidence.decide(self._prior(others) if others else None)
         return followed.in_context[1]

@@ -17,6 +17,7 @@ from teachable.errors import ErrorCode, RequestError, StorageError, refusing
 from teachable.memory.codebooks import codebook_arrays, codebook_from, load_words
 from teachable.memory.encodings import EncodingCache
 from teachable.memory.lessons import StoredLessons
+from teachable.memory.schema import IGNORED
 from teachable.memory.stored_views import rounded
 from teachable.terminal.progress import progress
 
@@ -54,19 +55,21 @@ class Matcher(SwappingMatcher):
         with suppress(StorageError):  # Recognition goes on with what is in memory.
             self.update()
             lesson = self._encoded(view_id, encoder)
-        evidence = self._current.categories.match(
-            lesson.encoding if lesson else encoder.encode(rounded(view))
-        )
-        if self.settings.method == "paper":
-            return evidence
-        return replace(evidence, threshold=self.settings.known_threshold)  # It can be set while running.
+        encoding = lesson.encoding if lesson else encoder.encode(rounded(view))
+        return self._thresholded(self._current.categories.match(encoding))
+
+    def match_with_others(self, view_id: int) -> Evidence:
+        """Compare a stored view with all lessons but itself."""
+        return self._thresholded(self._current.categories.match_with_others(view_id))
 
     def is_overruled(self, view_id: int) -> bool:
         return self._current.categories.is_overruled(view_id)
 
-    def prepare(self, view: View, view_id: int) -> None:
-        """Encode a lesson before it is stored, so that one which cannot be encoded never is."""
-        self._cache.put(view_id, self._current.encoder.id, self._current.encoder.encode(rounded(view)))
+    def prepare(self, view: View, view_id: int) -> Evidence:
+        """Encode and match a lesson before it is stored, so that one which cannot be encoded never is."""
+        encoding = self._current.encoder.encode(rounded(view))
+        self._cache.put(view_id, self._current.encoder.id, encoding)
+        return self._thresholded(self._current.categories.match(encoding))
 
     def offer(self, codebook: Codebook) -> None:
         with refusing("Give codebook_node the same objects.* settings: "):
@@ -106,12 +109,17 @@ class Matcher(SwappingMatcher):
                 self._store.database.save({self._state_name: codebook_arrays(self.codebook)})
                 self._saved = self.codebook
 
+    def _thresholded(self, evidence: Evidence) -> Evidence:
+        if self.settings.method == "paper":
+            return evidence
+        return replace(evidence, threshold=self.settings.known_threshold)  # It can be set while running.
+
     def _view_ids(self) -> list[int]:
-        return self._store.view_ids()
+        return self._store.view_ids() + self._store.view_ids(IGNORED)
 
     def _encoded(self, view_id: int, encoder: Encoder) -> EncodedLesson | None:
         category, position = self._store.category_and_position(view_id)
-        if not category:  # Forgotten or ignored.
+        if category is None:
             return None
         if (encoding := self._cache.get(view_id, encoder.id)) is None:
             try:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 
 from object_views import View
@@ -28,7 +28,11 @@ class ObjectsInSight:
     frame_id: str = ""
     why_empty: Callable[[], str] = lambda: "Put one on a surface in front of the camera, or hold it up."
 
-    def resolve_target(self, object_id: int) -> int:
+    def explain_empty(self) -> str:
+        """Tell why no object is reported."""
+        return "All that is found is to be ignored." if self.views else self.why_empty()
+
+    def resolve_target(self, object_id: int, ignored: Collection[int] = ()) -> int:
         """Return `object_id`, or for 0 the object that is held up, or else the one nearest the centre."""
         if object_id:
             if object_id not in self.views:
@@ -37,10 +41,11 @@ class ObjectsInSight:
                     f"Object {object_id} is not in sight. The ids in sight are {sorted(self.views)}.",
                 )
             return object_id
-        if not self.views:
-            raise RequestError(ErrorCode.NO_OBJECT, f"No object is in sight. {self.why_empty()}")
-        held = {key: view for key, view in self.views.items() if not view.supported}
-        angles = {key: view.off_axis for key, view in (held or self.views).items()}
+        views = {key: view for key, view in self.views.items() if key not in ignored}
+        if not views:
+            raise RequestError(ErrorCode.NO_OBJECT, f"No object is in sight. {self.explain_empty()}")
+        held = {key: view for key, view in views.items() if not view.supported}
+        angles = {key: view.off_axis for key, view in (held or views).items()}
         nearest = sorted(key for key, angle in angles.items() if angle < min(angles.values()) + _NEAR_TIE)
         if len(nearest) > 1:
             raise RequestError(

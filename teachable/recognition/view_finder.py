@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
-from functools import partial
+from collections.abc import Mapping, Sequence
+from functools import cache, partial
 
-from object_views import Frame, Tracker, ViewSettings, explain_no_objects
+from object_views import Frame, Tracker, View, ViewSettings, explain_no_objects
+from object_views.pointing.picked import PickedThings, is_covered
+from object_views.pointing.pointer import Pointer
 from object_views.tracking.video import VideoSegmenter
+from teachable.errors import ErrorCode, RequestError, refusing
 from teachable.recognition.objects_in_sight import ObjectsInSight
 
 
@@ -16,6 +20,8 @@ class ViewFinder:
         self.settings = settings
         self._segmenter = VideoSegmenter()
         self._tracker = Tracker(first_id)
+        self._picked = PickedThings(self._tracker.new_id)
+        self._last: tuple[Frame, ObjectsInSight] | None = None
 
     @property
     def next_id(self) -> int:
@@ -23,7 +29,37 @@ class ViewFinder:
 
     def look(self, frame: Frame) -> ObjectsInSight:
         views = self._segmenter.find_views(frame, self.settings)
+        picked = self._picked.follow(*self._segmenter.last) if self._segmenter.last else {}
+        views = [view for view in views if not is_covered(view, picked.values())]
         thinned = self._tracker.update([view.thinned() for view in views], frame.stamp)
-        full_views = dict(zip(thinned, views, strict=True))
-        why_empty = partial(explain_no_objects, frame, self.settings)
-        return ObjectsInSight(frame.stamp, thinned, full_views, frame.frame_id, why_empty)
+        return self._sight(frame, {**dict(zip(thinned, views, strict=True)), **picked}, thinned)
+
+    def pick(
+        self,
+        pixel: Sequence[float] | None = None,
+        box: Sequence[float] | None = None,
+        point: Sequence[float] | None = None,
+    ) -> tuple[int, ObjectsInSight]:
+        """Return the id of what is pointed at in the last frame, and the objects with it among them."""
+        if self._last is None:
+            raise RequestError(ErrorCode.STALE_INPUT, "No frame has come yet. Check the camera.")
+        frame, sight = self._last
+        with refusing():
+            pointer = Pointer.into(frame, pixel, box, point)
+        if key := pointer.choose(sight.full_views):
+            return key, sight
+        segmented = self._segmenter.last
+        if not (picked := segmented and self._picked.pick(pointer, *segmented, self.settings)):
+            remedy = (
+                "Move it, or the camera." if box is not None else "Point at a thing, or draw a box round it."
+            )
+            raise RequestError(ErrorCode.NO_OBJECT, f"Nothing can be cut out there. {remedy}")
+        kept = {key: view for key, view in sight.full_views.items() if not is_covered(view, picked.values())}
+        self._picked.drop(sight.views.keys() - kept.keys())
+        return next(iter(picked)), self._sight(frame, {**kept, **picked}, sight.views)
+
+    def _sight(self, frame: Frame, views: Mapping[int, View], thinned: Mapping[int, View]) -> ObjectsInSight:
+        thinned = {key: thinned.get(key) or view.thinned() for key, view in views.items()}
+        why_empty = cache(partial(explain_no_objects, frame, self.settings))
+        self._last = frame, ObjectsInSight(frame.stamp, thinned, views, frame.frame_id, why_empty)
+        return self._last[1]

@@ -64,7 +64,7 @@ class RecognizerNode(ManagedNode):
 
     def apply_settings(self) -> None:
         self._recognizer.apply(self.settings)
-        self._recognizer.sight_timeout = self.settings.nodes.input_timeout_s
+        self._recognizer.targets.sight_timeout = self.settings.nodes.input_timeout_s
 
     def start(self) -> None:
         self.subscribe(msg.ObjectCropArray, "object_crops", self._crops.add, qos.NEWEST, raw=True)

@@ -27,7 +27,7 @@ class Cutout(NamedTuple):
     corner: tuple[int, int]
 
 
-def cut_out(
+def take_points(
     frame: Frame,
     raster: Raster,
     grid: Grid,

@@ -12,7 +12,7 @@ from object_views.segmentation.step2_background.contrast import Contrast
 from object_views.segmentation.step2_background.support_planes import Background
 from object_views.segmentation.step6_selection.selection import Things
 from object_views.segmentation.step8_views.boxes import fit_box
-from object_views.segmentation.step8_views.cutting import cut_out
+from object_views.segmentation.step8_views.cutting import take_points
 from object_views.segmentation.step8_views.extents import fill_depths, find_windows
 from object_views.view import View
 
@@ -30,7 +30,7 @@ def make_views(
         top, bottom, left, right = windows[label]
         if top > bottom:
             continue
-        cutout = cut_out(frame, raster, grid, things.labels, depths, label, (top, bottom, left, right))
+        cutout = take_points(frame, raster, grid, things.labels, depths, label, (top, bottom, left, right))
         if not len(cutout.indices):
             continue
         box = fit_box(cutout.points, axes, thing.base)

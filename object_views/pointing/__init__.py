@@ -1,0 +1,1 @@
+"""The thing that a person points at."""
