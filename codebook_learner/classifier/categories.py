@@ -104,6 +104,19 @@ class Categories:
             return Evidence({lesson.category: 1.0}, self._threshold, exact=True)
         self._keep_up()
         self._list_new_views()
+        return self._match_listed(encoding)
+
+    def match_with_others(self, view_id: int) -> Evidence:
+        """Weigh up a stored view against the other stored views. The metric is still fitted to all."""
+        if (lesson := self._lessons.get(view_id)) is None:
+            return Evidence({}, self._threshold)
+        self._keep_up()
+        self._list_new_views()
+        self._table.discard(view_id)
+        self._unlisted[view_id] = None
+        return self._match_listed(lesson.encoding)
+
+    def _match_listed(self, encoding: np.ndarray) -> Evidence:
         if self._metric is None:
             return Evidence(nearest_histograms(self._table, encoding), self._threshold)
         candidates = nearest_categories(self._table, self._metric, self._metric.project(encoding[None])[0])

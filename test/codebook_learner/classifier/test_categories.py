@@ -106,3 +106,10 @@ def test_a_pool_outlasts_one_odd_frame_but_follows_a_real_change_and_a_lesson():
     assert pool.pooled(other).decide().category == 1
     assert pool.pooled(other).pooled(other).pooled(other).decide().category == 2
     assert pool.pooled(Evidence({2: 1.0}, 0.5, exact=True)).decide().category == 2
+
+
+def test_a_mislabelled_view_matches_its_true_category_among_the_others():
+    categories = filled(range(100))
+    categories.add(100, 0, encoding(3, 100))
+    assert [categories.match_with_others(100).decide().category for _ in range(2)] == [3, 3]
+    assert categories.match_with_others(101).decide().category is None
