@@ -10,12 +10,15 @@ from pathlib import Path
 from typing import Any
 
 from codebook_learner.codebook import Codebook
+from context_learner.model import ContextModel
 from object_views import Frame, View
 from teachable.config.settings import Settings
 from teachable.errors import StorageError, after_commit, refusing
 from teachable.memory import memory_folder
 from teachable.memory.exchange import Imported, back_up
 from teachable.memory.labels import clean_label
+from teachable.places.results import MapEntry, MisplacedEntry
+from teachable.places.stored_map import StoredMap
 from teachable.recognition.recognizer import Recognizer
 from teachable.recognition.stored_codebook import StoredCodebook
 from teachable.recognition.stored_contexts import StoredContexts
@@ -70,6 +73,7 @@ class Perception:
             self._contexts = parts.enter_context(
                 closing(StoredContexts(folder, settings.contexts, **opening))
             )
+            self._map = parts.enter_context(closing(StoredMap(folder, read_only=read_only)))
             self._recognizer.apply(settings)
             self._pass_on()
             self._parts = parts.pop_all()
@@ -86,7 +90,8 @@ class Perception:
             if not self._read_only:
                 self._recognizer.finish_swap()
             self._words.save()
-            self._contexts.publish(self._recognizer.use_context_model)
+            self._contexts.publish(self._use_context_model)
+            self._map.save()
 
     def observe(self, frame: Frame) -> Scene:
         """Find and name the objects of a frame, and learn words and contexts from it."""
@@ -95,7 +100,10 @@ class Perception:
             objects = self._recognizer.see(sight)
             if self._learning:
                 self._words.look(sight.views)
+            self._map.see(objects, frame)
+            self._contexts.use_surroundings(self._map.surroundings)
             context = self._contexts.see(objects, frame.stamp, learning=self._learning)
+            self._map.note_context(context)
             self._pass_on()
             return Scene(objects, context, sight.explain_empty)
 
@@ -120,8 +128,8 @@ class Perception:
 
     def teach(self, label: str, view: View | None = None, *, object_id: int = 0) -> Taught:
         """Store a view under a label. When this returns, the lesson is synced to disk."""
-        with self._passing_on():
-            return self._recognizer.teach(label, view, object_id)
+        with self._lock:
+            return self._noted(self._recognizer.teach(label, view, object_id))
 
     def teach_all(self, label: str, views: Sequence[View], *, ignore: bool = False) -> TaughtViews:
         """Store up to 200 views as one step of `undo`: under a label, or without one as things to ignore."""
@@ -159,8 +167,8 @@ class Perception:
         self, label: str, view: View | None = None, *, object_id: int = 0, view_id: int = 0
     ) -> Taught:
         """As `teach`, but also for a `view_id` that is stored or was asked about in the last minute."""
-        with self._passing_on():
-            return self._recognizer.correct(label, view, object_id, view_id)
+        with self._lock:
+            return self._noted(self._recognizer.correct(label, view, object_id, view_id))
 
     def find_objects(
         self, label: str = "", *, min_confidence: float = 0.0, not_before: float = 0.0
@@ -225,17 +233,44 @@ class Perception:
 
     def name_context(self, name: str, id: int = 0) -> int:
         """Name a context, by default the current one, and return its id."""
-        with self._lock:
+        with self._passing_on():
             return self._contexts.name_context(name, id)
 
     def list_contexts(self) -> list[ContextInfo]:
         with self._lock:
             return self._contexts.list_contexts()
 
+    def get_context(self, id: int) -> ContextInfo:
+        """Return a context by any id that it has had."""
+        with self._lock:
+            return self._contexts.get_context(id)
+
     def reset_scene(self) -> None:
         """Empty the pooled scene, as at a doorway."""
         with self._lock:
             self._contexts.reset_scene()
+
+    def locate(self, label: str = "") -> list[MapEntry]:
+        """Return where the things of a label are, or all things, in sight or not; best first."""
+        with self._lock:
+            return self._map.locate(label)
+
+    def misplaced(self) -> list[MisplacedEntry]:
+        """Return the things on the map that are not where they belong."""
+        with self._lock:
+            return self._map.misplaced()
+
+    def set_home(
+        self, label: str, context_id: int = 0, position: Sequence[float] | None = None, *, clear: bool = False
+    ) -> None:
+        """Say where things of a label belong, or with `clear` take that back. It beats what was learned."""
+        with self._lock:
+            self._map.set_home(label, context_id, position, clear)
+
+    def clear_map(self) -> int:
+        """Forget every position, as for a new map of the building. Return the number of entries."""
+        with self._lock:
+            return self._map.clear_map()
 
     def export_lessons(self, path: str | Path) -> int:
         """Write all lessons to a new file, and return their number."""
@@ -254,6 +289,7 @@ class Perception:
         """Copy the whole memory to a new folder, which works as a `memory_dir`. Return the files' names."""
         with self._lock:
             self._words.save()
+            self._map.save()
             return back_up(self.memory_dir, Path(path))
 
     def set_parameters(self, values: Mapping[str, Any]) -> None:
@@ -287,5 +323,18 @@ class Perception:
                 self._words.publish(recognizer.use_codebook)
         recognizer.work(_VIEWS_PER_CALL)
         self._contexts.follow(table)
+        self._map.follow(table)
         with suppress(StorageError):
-            self._contexts.publish(recognizer.use_context_model)
+            self._contexts.publish(self._use_context_model)
+        self._map.use_contexts(self._contexts.contexts)
+
+    def _use_context_model(self, memory_id: str, model: ContextModel) -> None:
+        self._recognizer.use_context_model(memory_id, model)
+        self._map.use_context_model(memory_id, model)
+
+    def _noted(self, taught: Taught) -> Taught:
+        """Pass a lesson on, and let the map have the name without waiting for another frame."""
+        with after_commit():
+            self._pass_on()
+            self._map.note_lesson(taught.object_id, taught.label)
+        return taught

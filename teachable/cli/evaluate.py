@@ -11,6 +11,8 @@ EVALUATIONS = {
     "naming": "How often things in labelled frames are found and named, after a few lessons.",
     "holding": "How well things are cut out of the hands that hold them.",
     "moving": "How well things are found and named while the camera moves.",
+    "locating": "How well the object map finds things again.",
+    "pointing": "How well things are cut out by a click or a box.",
     "objects": "How well objects are learned from a folder of labelled views.",
     "contexts": "How well contexts are learned from a file of scenes.",
 }

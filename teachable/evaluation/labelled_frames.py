@@ -12,10 +12,11 @@ import cv2
 import numpy as np
 
 from object_views import Frame
-from teachable.readers.depth_images import is_depth_image, read_depth_frame
+from teachable.readers.depth_images import is_depth_image
 from teachable.readers.errors import ReadError, blaming
 from teachable.readers.frames import find_recordings
 from teachable.readers.images import image_beside, image_name
+from teachable.readers.stills import StillFolder
 
 OBJECTS_FILE = "objects.json"
 OBJECTS_FORM = '{"NAME": {"1": "mug"}} or {"NAME": {"mug": [u, v]}}'
@@ -45,6 +46,7 @@ class LabelledFrames:
     """The frames in `folder` whose names start with `prefix`, read one at a time."""
 
     def __init__(self, folder: Path, prefix: str = "") -> None:
+        self._stills = StillFolder(folder)
         self.objects_path = folder / OBJECTS_FILE
         self._listed = _read_objects(self.objects_path) if self.objects_path.exists() else {}
         self._paths = [
@@ -73,7 +75,7 @@ class LabelledFrames:
     def __getitem__(self, number: int) -> LabelledFrame:
         path = self._paths[number]
         with blaming(path):
-            frame = read_depth_frame(path)
+            frame = self._stills.read(path)
         height, width = frame.points.shape[:2]
         pixels, names = self._listed.get(image_name(path), _Listed({}, {}))
         for name, (u, v) in pixels.items():

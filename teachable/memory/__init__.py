@@ -11,6 +11,7 @@ VIEWS_FILE = "views.sqlite"
 CODEBOOK_FILE = "codebook.sqlite"
 LESSONS_FILE = "recognizer.sqlite"
 CONTEXTS_FILE = "context.sqlite"
+MAP_FILE = "map.sqlite"
 
 
 def memory_folder(given: str | Path | None = None, namespace: str = DEFAULT_NAMESPACE) -> Path:

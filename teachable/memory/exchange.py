@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from teachable.errors import DamagedError, ErrorCode, RequestError, StorageError
-from teachable.memory import CODEBOOK_FILE, CONTEXTS_FILE, LESSONS_FILE, VIEWS_FILE
+from teachable.memory import CODEBOOK_FILE, CONTEXTS_FILE, LESSONS_FILE, MAP_FILE, VIEWS_FILE
 from teachable.memory.change import Change
 from teachable.memory.database import Database, sync_folder
 from teachable.memory.labels import clean_label
@@ -47,9 +47,8 @@ def export_lessons(store: StoredLessons, path: Path) -> int:
 def back_up(folder: Path, path: Path) -> list[str]:
     """Copy the files of a memory to a new folder, also beside their writers. Return their names."""
     # Those that refer to lessons come first, so that they know none that the copy lacks.
-    names = [
-        name for name in (CONTEXTS_FILE, CODEBOOK_FILE, LESSONS_FILE, VIEWS_FILE) if (folder / name).exists()
-    ]
+    files = MAP_FILE, CONTEXTS_FILE, CODEBOOK_FILE, LESSONS_FILE, VIEWS_FILE
+    names = [name for name in files if (folder / name).exists()]
     with _made_whole(path) as draft:
         draft.mkdir()
         for name in names:

@@ -14,7 +14,7 @@ from teachable_ros.conversion.arrays import as_field
 
 def crops_message(views: Mapping[int, View], header: Header, width: int, height: int) -> ObjectCropArray:
     """Pack the pixels as they are, since compressing them would cost each frame milliseconds."""
-    crops = [_crop_message(key, view.crop) for key, view in views.items() if view.crop]
+    crops = [crop_message(key, view.crop) for key, view in views.items() if view.crop]
     return ObjectCropArray(header=header, frame_width=width, frame_height=height, crops=crops)
 
 
@@ -25,7 +25,7 @@ def crop_from(message: ObjectCrop) -> Crop:
     return Crop(message.left, message.top, mask.reshape(shape), image)
 
 
-def _crop_message(object_id: int, crop: Crop) -> ObjectCrop:
+def crop_message(object_id: int, crop: Crop) -> ObjectCrop:
     height, width = crop.mask.shape
     return ObjectCrop(
         id=object_id,

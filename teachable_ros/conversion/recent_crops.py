@@ -23,14 +23,18 @@ class RecentCrops:
     def add(self, serialized: bytes) -> None:
         self._serialized.appendleft(serialized)
 
-    def find(self, object_id: int, stamp: float) -> Crop | None:
-        """Return an object's crop from the frame at `stamp`, or else from the nearest, if that is near."""
-        candidates = []
+    def near(self, stamp: float) -> dict[int, Crop]:
+        """Return each object's crop from the frame at `stamp`, or else from the nearest, if that is near."""
+        messages = []
         for serialized in self._serialized:
             message = deserialize_message(serialized, ObjectCropArray)
-            gap = abs(seconds(message.header.stamp) - stamp)
-            candidates += [(gap, crop) for crop in message.crops if crop.id == object_id and gap <= _MAX_GAP]
-        for _, crop in sorted(candidates, key=lambda candidate: candidate[0]):
-            with suppress(ValueError):  # A malformed picture costs no lesson.
-                return crop_from(crop)
-        return None
+            messages.append((abs(seconds(message.header.stamp) - stamp), message))
+            if messages[-1][0] == 0:
+                break
+        crops: dict[int, Crop] = {}
+        for gap, message in sorted(messages, key=lambda pair: pair[0]):
+            for crop in message.crops if gap <= _MAX_GAP else ():
+                if crop.id not in crops:
+                    with suppress(ValueError):  # A malformed picture costs no lesson.
+                        crops[crop.id] = crop_from(crop)
+        return crops

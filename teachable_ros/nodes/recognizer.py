@@ -5,28 +5,32 @@ from __future__ import annotations
 import os
 import time
 from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
-from std_msgs.msg import Header
+from std_msgs.msg import Header, UInt32
 from teachable_perception import msg, srv
 from visualization_msgs.msg import MarkerArray
 
 from codebook_learner.learner import warm_up
-from object_views import Crop
-from teachable.errors import ErrorCode, RequestError
+from object_views import Crop, View
+from teachable.errors import ErrorCode, RequestError, refusing
 from teachable.memory.category_table import CategoryTable
 from teachable.memory.exchange import back_up
 from teachable.memory.import_requests import serve_import_requests
 from teachable.memory.records import Place
 from teachable.recognition.recognizer import Recognizer
-from teachable.results import Taught
-from teachable_ros.conversion.detections import detection_type, to_detections
+from teachable.results import Recognition, Taught
+from teachable_ros.conversion.crops import crop_from, crop_message
+from teachable_ros.conversion.detections import detection_type, to_detections, to_detections_2d
 from teachable_ros.conversion.markers import markers_message
 from teachable_ros.conversion.models import codebook_from, context_model_from, table_message
 from teachable_ros.conversion.recent_crops import RecentCrops
 from teachable_ros.conversion.results import label_messages, object_message
 from teachable_ros.conversion.sensors import seconds
-from teachable_ros.conversion.views import requested_view, sight_from, view_message
+from teachable_ros.conversion.views import requested_view, sight_from, view_from, view_message
+from teachable_ros.pointing.teach_views import TeachViewsServer
 from teachable_ros.runtime import qos
 from teachable_ros.runtime.guarded_node import Reply
 from teachable_ros.runtime.managed_node import ManagedNode
@@ -47,16 +51,22 @@ class RecognizerNode(ManagedNode):
         self._markers = self.create_publisher(MarkerArray, "markers", qos.NEWEST)
         detections = detection_type()
         self._detections = detections and self.create_publisher(detections, "detections", qos.EVERY)
+        detections = detection_type("2D")
+        self._detections_2d = detections and self.create_publisher(detections, "detections_2d", qos.EVERY)
+        self._teach_views = TeachViewsServer(self)
         self._header = Header()
+        self._frame_info = msg.FrameInfo()
         self._codebook_refusal = ""
         self._sources: dict[int, msg.ObjectView] = {}
         self._crops = RecentCrops()
         self._published_table: CategoryTable | None = None
-        self.serve(self._teach, self._correct, self._forget, self._rename, self._undo)
-        self.serve(self._ask, self._find_objects, self._list_categories, self._get_lesson)
+        self.serve(self._teach, self._teach_all, self._correct, self._ignore)
+        self.serve(self._ask, self._ask_view, self._find_objects)
         self.serve(
-            self._list_changes, self._undo_change, self._export_lessons, self._import_lessons, self._backup
+            self._list_categories, self._list_views, self._get_view, self._get_lesson, self._review_labels
         )
+        self.serve(self._forget, self._rename, self._undo, self._list_changes, self._undo_change)
+        self.serve(self._export_lessons, self._import_lessons, self._backup)
 
     def open(self) -> None:
         self._recognizer = self.own(Recognizer(self.folder, self.settings.objects))
@@ -68,9 +78,12 @@ class RecognizerNode(ManagedNode):
 
     def start(self) -> None:
         self.subscribe(msg.ObjectCropArray, "object_crops", self._crops.add, qos.NEWEST, raw=True)
+        self.subscribe(msg.FrameInfo, "frame_info", partial(setattr, self, "_frame_info"), qos.NEWEST)
         self.subscribe(msg.ObjectViewArray, "object_views", self._on_views, qos.NEWEST)
         self.subscribe(msg.Codebook, "codebook", self._on_codebook, qos.LATCHED)
         self.subscribe(msg.ContextModel, "context_model", self._on_context_model, qos.LATCHED)
+        self.subscribe(UInt32, "chosen_object", lambda m: self._recognizer.targets.choose(m.data), qos.EVERY)
+        self._teach_views.start(self._recognizer, self._views_with_crops)
         self._background = self.every(_WORK_PERIOD, self._work)
         self.every(0.5, self._serve_command_line)
         self.after_request()
@@ -100,6 +113,8 @@ class RecognizerNode(ManagedNode):
     def _on_views(self, message: msg.ObjectViewArray) -> None:
         budget = min(_MATCHING_SHARE * self.health.silence, _LONGEST_BUDGET)
         sight = sight_from(message)
+        if why_empty := self._frame_info.why_empty:
+            sight = replace(sight, why_empty=lambda: why_empty)
         self._header, self._sources = message.header, {view.id: view for view in message.views}
         found = self._recognizer.see(sight, budget, self._details)
         items = [object_message(item, self._sources[item.id]) for item in found]
@@ -108,13 +123,21 @@ class RecognizerNode(ManagedNode):
         self.note_processed(message.header.stamp)
         if self._detections and self._detections.get_subscription_count():
             self._detections.publish(to_detections(objects))
+        if self._detections_2d and self._detections_2d.get_subscription_count():
+            header = Header(stamp=message.header.stamp, frame_id=self._frame_info.header.frame_id)
+            self._detections_2d.publish(to_detections_2d(objects, self._crops.near(sight.stamp), header))
         if self._markers.get_subscription_count():
             self._markers.publish(markers_message(objects))
 
     def _details(self, object_id: int) -> tuple[Crop | None, Place]:
         center = self._sources[object_id].pose.position
         place = Place(self._header.frame_id, (center.x, center.y, center.z))
-        return self._crops.find(object_id, seconds(self._header.stamp)), place
+        return self._crops.near(seconds(self._header.stamp)).get(object_id), place
+
+    def _views_with_crops(self) -> tuple[dict[int, View], float]:
+        sight = self._recognizer.targets.fresh_sight()
+        crops = self._crops.near(sight.stamp)
+        return {key: replace(view, crop=crops.get(key)) for key, view in sight.views.items()}, sight.stamp
 
     def _on_codebook(self, message: msg.Codebook) -> None:
         self._codebook_refusal = ""
@@ -142,6 +165,18 @@ class RecognizerNode(ManagedNode):
         return _lesson_reply(
             self._recognizer.teach(request.label, requested_view(request.cloud), request.object_id)
         )
+
+    def _teach_all(self, request: srv.TeachAll.Request) -> Reply:
+        with refusing("Give no crop, or a whole one for each view: "):
+            crops = [crop_from(crop) if crop.width else None for crop in request.crops]
+            pairs = list(zip(request.views, crops or [None] * len(request.views), strict=True))
+        views = [replace(view_from(view), crop=crop) for view, crop in pairs]
+        taught = self._recognizer.teach_all(request.label, views, request.ignore)
+        return {name: getattr(taught, name) for name in ("message", "view_ids", "view_count", "warnings")}
+
+    def _ignore(self, request: srv.Ignore.Request) -> Reply:
+        taught = self._recognizer.ignore(requested_view(request.cloud), request.object_id)
+        return {"message": taught.message, "view_id": taught.view_id}
 
     def _correct(self, request: srv.Correct.Request) -> Reply:
         view = requested_view(request.cloud)
@@ -178,9 +213,16 @@ class RecognizerNode(ManagedNode):
         return {"message": f"Copied the memory to {path}.", "files": back_up(self.folder, path)}
 
     def _ask(self, request: srv.Ask.Request) -> Reply:
-        answer = self._recognizer.ask(requested_view(request.cloud), request.object_id)
+        return self._answer_reply(self._recognizer.ask(requested_view(request.cloud), request.object_id))
+
+    def _ask_view(self, request: srv.AskView.Request) -> Reply:
+        return self._answer_reply(self._recognizer.ask(view_from(request.view)))
+
+    def _answer_reply(self, answer: Recognition) -> Reply:
         if answer.known:
             message = f"This is {answer.label!r}."
+        elif answer.ignored:
+            message = "This is a thing to ignore."
         elif self._recognizer.table.labels:
             message = "This object is unknown. Call teach to name it."
         else:
@@ -201,6 +243,20 @@ class RecognizerNode(ManagedNode):
     def _list_categories(self, request: srv.ListCategories.Request) -> Reply:
         counts = self._recognizer.list_categories()
         return {"labels": list(counts), "view_counts": list(counts.values())}
+
+    def _list_views(self, request: srv.ListViews.Request) -> Reply:
+        return {"views": [msg.ViewInfo(**vars(info)) for info in self._recognizer.list_views(request.label)]}
+
+    def _get_view(self, request: srv.GetView.Request) -> Reply:
+        view = self._recognizer.get_view(request.view_id)
+        return {
+            "view": view_message(0, view, Header()),
+            "crop": [crop_message(0, view.crop)] if view.crop else [],
+        }
+
+    def _review_labels(self, request: srv.ReviewLabels.Request) -> Reply:
+        reviews = self._recognizer.review_labels(request.labels)
+        return {"reviews": [msg.LabelReview(**vars(review)) for review in reviews]}
 
     def _get_lesson(self, request: srv.GetLesson.Request) -> Reply:
         table = self._recognizer.table

@@ -99,13 +99,20 @@ class Background:
         return heights
 
 
-def find_background(grid: Grid, up: np.ndarray | None, settings: ViewSettings) -> Background:
-    """Return the background of `grid`. `up` is in optical axes; without it, geometry decides."""
+def find_background(
+    grid: Grid, up: np.ndarray | None, settings: ViewSettings, sure: bool = True
+) -> Background:
+    """Return the background of `grid`. `up` is in optical axes; without it, geometry decides.
+
+    Unless it is `sure`, an `up` by which no plane is level gives way to a plane that looks level in the image.
+    """
     planes = find_planes(grid, MIN_SUPPORT, settings.max_size)
     large = [
         plane for plane in planes if plane.length > settings.max_size and plane.width > settings.max_size / 6
     ]
     planes = [plane for plane in planes if plane in large or not _is_shown(plane, grid)]
+    if not sure and not any(plane.normal @ up > LEVEL for plane in planes):
+        up = None if any(plane.normal[1] < -UPSIDE_DOWN for plane in planes) else up
     up = _find_up(planes, up)
     axes, level = _level_axes(up), [plane for plane in planes if plane.normal @ up > LEVEL]
     supports = _find_supports(level, large, grid, axes, settings.max_size)

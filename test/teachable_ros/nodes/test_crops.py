@@ -28,8 +28,8 @@ def at(milliseconds, views):
 def test_a_crop_arrives_as_it_was(dome, crop):
     recent = RecentCrops()
     recent.add(serialize_message(at(0, {1: dome(1), 2: dome(2, crop=crop)})))
-    assert recent.find(1, 0.0) is None
-    np.testing.assert_equal(vars(recent.find(2, 0.0)), vars(crop))
+    assert list(recent.near(0.0)) == [2]
+    np.testing.assert_equal(vars(recent.near(0.0)[2]), vars(crop))
 
 
 def test_the_crop_of_the_nearest_frame_is_taken_unless_it_is_far_or_malformed(dome):
@@ -38,8 +38,8 @@ def test_the_crop_of_the_nearest_frame_is_taken_unless_it_is_far_or_malformed(do
         message = at(milliseconds, {1: dome(1, crop=replace(CROP, left=milliseconds))})
         message.crops[0].height += milliseconds == 300
         recent.add(serialize_message(message))
-    assert [recent.find(1, stamp).left for stamp in (0.1, 0.18, 0.3)] == [100, 200, 200]
-    assert recent.find(1, 0.9) is None
+    assert [recent.near(stamp)[1].left for stamp in (0.1, 0.18, 0.3)] == [100, 200, 200]
+    assert recent.near(0.9) == {}
 
 
 def test_a_lesson_taught_through_the_nodes_keeps_its_picture_and_place(graph, kitchen, dome):

@@ -1,0 +1,1 @@
+"""Choosing an object by pointing, and teaching it from many sides."""
