@@ -76,10 +76,6 @@ class StillFolder:
         """The times of the depth images that have one."""
         return tum.read_stamps(self._folder / tum.LISTS[0], self.depths)
 
-    @property
-    def is_video(self) -> bool:
-        return bool(self.stamps) or any(self._pose(path) is not None for path in self._stills)
-
     def used_files(self) -> set[Path]:
         """Return the files that are read with the stills."""
         names = (POSES_FILE, SCENE_CAMERA_FILE, tum.GROUND_TRUTH, *tum.LISTS)
