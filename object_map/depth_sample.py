@@ -11,7 +11,7 @@ import numpy as np
 from object_map.geometry import diagonal
 from object_views import Box, Frame
 
-MAX_POINTS = 160 * 120
+POINTS = 160 * 120
 
 FEWEST_RAYS = 6
 OFF_CENTER = 0.3
@@ -37,7 +37,7 @@ class Spot(Enum):
 
 
 class DepthSample:
-    """Up to `MAX_POINTS` rays of a frame that has a pose. It needs neither intrinsics nor a pixel layout.
+    """About `POINTS` rays of a frame that has a pose. It needs neither intrinsics nor a pixel layout.
 
     Attributes:
         viewpoint: (3,) position of the sensor in the fixed frame.
@@ -53,7 +53,7 @@ class DepthSample:
 
     def may_show(self, positions: np.ndarray) -> np.ndarray:
         """Tell which of (N, 3) positions lie in the cone round the field of view."""
-        directions = self._rays[0][:, ::7]
+        directions = self._sample(POINTS // 50)[0]
         if not directions.size:
             return np.zeros(len(positions), bool)
         axis = directions.sum(axis=1)
@@ -92,10 +92,13 @@ class DepthSample:
 
     @cached_property
     def _rays(self) -> tuple[np.ndarray, np.ndarray]:
-        """The (3, N) unit directions, in the frame's own axes, and the (N,) lengths."""
+        return self._sample(POINTS)
+
+    def _sample(self, count: int) -> tuple[np.ndarray, np.ndarray]:
+        """Return the (3, N) unit directions, in the frame's own axes, and the (N,) lengths."""
         points = self._frame.points
-        step = math.ceil((points.size / 3 / MAX_POINTS) ** (1 / (points.ndim - 1))) or 1
-        sample = points[::step, ::step] if points.ndim == 3 else points[::step]
+        step = round((points.size / 3 / count) ** (1 / (points.ndim - 1))) or 1
+        sample = points[::step, ::step] if points.ndim == 3 else points[:: step | 1]
         offsets = np.moveaxis(sample, -1, 0).reshape(3, -1)
         measured = np.abs(offsets).sum(axis=0)
         offsets = offsets.compress((measured > 0) & (measured < np.inf), axis=1)

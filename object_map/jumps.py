@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from object_map.depth_sample import DepthSample, Spot
 from object_map.entry import Entry
 from object_map.entry_table import EntryTable
 from object_map.geometry import MARGIN
@@ -16,6 +17,9 @@ from object_views import Box
 
 UNSEEN_JUMP = 1.5
 """Things that were not followed through a jump are looked for by their labels within this many metres."""
+
+NEVER_REPEATED = 5
+"""Fewer things may stand in the same arrangement twice, as the place settings on a table do."""
 
 
 class Jump(NamedTuple):
@@ -41,12 +45,10 @@ def find_jump(
     followed: Mapping[int, Entry],
     table: EntryTable,
     rows: np.ndarray,
+    depth: DepthSample,
     now: float,
 ) -> tuple[Jump, list[Entry]] | None:
-    """Return the rigid motion that took most things in sight off their entries, and those entries.
-
-    Two things are enough if they were followed through it, and three otherwise.
-    """
+    """Return the rigid motion that took most things in sight off their entries, and those entries."""
     pairs: dict[Entry, Sighting] = {}
     for sighting in sightings:
         if sighting.supported and not sighting.truncated:
@@ -62,10 +64,17 @@ def find_jump(
         old, new = [entry.box for entry in pairs], [sighting.box for sighting in pairs.values()]
         rotation, translation, errors = _rigid_fit(old, new)
         if errors.max() < MARGIN:
-            enough = len(pairs) > 2 or all(sighting.object_id in followed for sighting in pairs.values())
-            return (Jump(rotation, translation, now), list(pairs)) if enough else None
+            return (
+                (Jump(rotation, translation, now), list(pairs)) if _is_sure(pairs, followed, depth) else None
+            )
         del pairs[list(pairs)[errors.argmax()]]
     return None
+
+
+def _is_sure(pairs: Mapping[Entry, Sighting], followed: Mapping[int, Entry], depth: DepthSample) -> bool:
+    if len(pairs) >= NEVER_REPEATED or all(sighting.object_id in followed for sighting in pairs.values()):
+        return True
+    return len(pairs) > 2 and any(depth.look_at(entry.box) is Spot.EMPTY for entry in pairs)
 
 
 def _nearest_of_its_kind(sighting: Sighting, table: EntryTable, rows: np.ndarray) -> Entry | None:

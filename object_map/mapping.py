@@ -15,7 +15,7 @@ from object_map.depth_sample import DepthSample
 from object_map.entry import CONFIRM_S, Entry
 from object_map.entry_table import EntryTable
 from object_map.former_spots import FormerSpot, with_spot_of
-from object_map.geometry import same_spot
+from object_map.geometry import diagonal, same_spot
 from object_map.jumps import UNSEEN_JUMP, Jump, find_jump
 from object_map.sighting import Sighting
 
@@ -28,8 +28,8 @@ FOLLOWED_S = 2.0
 NEARBY, CHECKED_RANGE = 2.5, 3.0
 """Things belong to the camera's surroundings, and their spots are looked at, within this many metres."""
 
-CHECKS_PER_FRAME = 3
-"""Spots in view take turns, which bounds the cost of a frame."""
+CHECKED_SPOTS, CHECK_S = 4, 0.09
+"""This many spots in view are looked at in turn, at most this often. That bounds the cost of a frame."""
 
 SAME_LOCALISATION_S = 10.0
 """What was seen this shortly before a jump that was watched had the same error, and moves with it."""
@@ -72,6 +72,7 @@ class ObjectMap:
         self._unconfirmed: list[Entry] = []
         self._jumps: list[Jump] = []
         self._jumping_s = 0.0
+        self._check_at = 0.0
         self._stamp = math.inf
 
     def update(self, sightings: Sequence[Sighting], depth: DepthSample, stamp: float) -> None:
@@ -83,7 +84,7 @@ class ObjectMap:
         reach = max((math.dist(sighting.box.center, depth.viewpoint) for sighting in sightings), default=0)
         rows = self.table.within(depth.viewpoint, max(reach + UNSEEN_JUMP, CHECKED_RANGE))
         followed = {key: track.entry for key, track in self._tracks.items() if track.entry.confirmed}
-        if jump := find_jump(sightings, followed, self.table, rows, self.clock):
+        if jump := find_jump(sightings, followed, self.table, rows, depth, self.clock):
             self._jumping_s += seconds
             if self._jumping_s < CONFIRM_S:
                 return
@@ -104,7 +105,9 @@ class ObjectMap:
                     news.append(entry)
         for entry in news:
             self._identify(entry)
-        self._check_spots(depth)
+        if self.clock >= self._check_at:
+            self._check_at = self.clock + CHECK_S
+            self._check_spots(depth)
 
     def lose_sight(self) -> None:
         """Note that no frame comes any more, or none with a pose."""
@@ -217,12 +220,16 @@ class ObjectMap:
     def _match_across_jumps(self, sightings: list[Sighting], matches: dict[int, Entry]) -> None:
         """Look for what has no entry where it would have been before each jump."""
         for jump in reversed(self._jumps):
-            for sighting in [s for s in sightings if s.object_id not in matches and s.supported]:
-                before = [sighting._replace(box=jump.undone(sighting.box))]
-                (at_spot,) = entries_at(before, self.table, self.table.within(before[0].box.center, 1.0))
-                older = [entry for entry in at_spot if entry.seen_at < jump.time]
-                for object_id, entry in associate(before, [older], {}, matches.values()).items():
-                    entry.box, matches[object_id] = jump.applied(entry.box), entry
+            unmatched = [s for s in sightings if s.object_id not in matches and s.supported]
+            if not unmatched:
+                return
+            before = [sighting._replace(box=jump.undone(sighting.box)) for sighting in unmatched]
+            rows = self.table.within(before[0].box.center, 2 * CHECKED_RANGE)
+            older = [
+                [e for e in found if e.seen_at < jump.time] for found in entries_at(before, self.table, rows)
+            ]
+            for object_id, entry in associate(before, older, {}, matches.values()).items():
+                entry.box, matches[object_id] = jump.applied(entry.box), entry
 
     def _place(
         self, sighting: Sighting, at_spot: list[Entry], depth: DepthSample, seconds: float
@@ -244,7 +251,7 @@ class ObjectMap:
             and ((track and track.entry is entry) or 0 < entry.category == sighting.category)
             for entry in overlapping
         )
-        if is_part or not (sighting.supported or sighting.told):
+        if is_part or not sighting.supported:
             return None
         contested = any(entry.confirmed and entry not in self.in_sight for entry in overlapping)
         entry = Entry(
@@ -274,7 +281,7 @@ class ObjectMap:
         if not len(rows):
             return
         rows = rows[depth.may_show(self.table.centers(rows))]
-        due = self.table.at(rows[np.argsort(self.table.column("checked_at", rows))[:CHECKS_PER_FRAME]])
+        due = self.table.at(rows[np.argsort(self.table.column("checked_at", rows))[:CHECKED_SPOTS]])
         for entry in due:
             if entry in self.table and entry not in self.in_sight:
                 seconds = min(self.clock - entry.checked_at, LONGEST_FRAME_S)
@@ -297,13 +304,10 @@ class ObjectMap:
     def _identify(self, entry: Entry) -> None:
         """Join an entry that has just got its label with any other for the same thing."""
         if entry in self.table and entry.category and entry.confirmed:
-            for other in self.table.at(self.table.within(entry.box.center, 1.0)):
-                if (
-                    other is not entry
-                    and other.category == entry.category
-                    and same_spot(other.box, entry.box, 0.0)
-                ):
-                    entry = self._join(*sorted((entry, other), key=lambda e: -e.seen_s))
+            near = self.table.at(self.table.within(entry.box.center, 1.0))
+            for other in [e for e in near if e is not entry and e.category == entry.category]:
+                if same_spot(other.box, entry.box, 0.0):
+                    entry = self._join(*sorted((entry, other), key=lambda e: -diagonal(e.box)))
             self._reunite(entry.category)
 
     def _reunite(self, category: int) -> None:

@@ -6,6 +6,10 @@ from dataclasses import fields, is_dataclass
 from enum import Enum
 from typing import Any
 
+import numpy as np
+
+from object_views import Box
+from teachable.places.results import MapEntry
 from teachable.results import RecognizedObject
 
 DECIMALS = 5
@@ -15,6 +19,12 @@ def record(result: Any) -> Any:
     """A result of the pipeline as plain dictionaries, lists, text and numbers."""
     if isinstance(result, RecognizedObject):
         return record(_object_fields(result))
+    if isinstance(result, MapEntry):
+        return record(
+            {name: value for name, value in vars(result).items() if name != "box"} | _box_fields(result.box)
+        )
+    if isinstance(result, np.ndarray):
+        return record(_vector(result))
     if is_dataclass(result):
         return {field.name: record(getattr(result, field.name)) for field in fields(result)}
     if hasattr(result, "_asdict"):
@@ -30,13 +40,17 @@ def record(result: Any) -> Any:
 
 
 def _object_fields(item: RecognizedObject) -> dict[str, Any]:
-    def vector(values: Any) -> dict[str, float]:
-        return dict(zip("xyzw", values, strict=False))
-
     return {
         **{field.name: getattr(item, field.name) for field in fields(item) if field.name != "view"},
-        "pose": {"position": vector(item.box.center), "orientation": vector(item.box.quaternion)},
-        "size": vector(item.box.size),
+        **_box_fields(item.box),
         "supported": item.supported,
         "truncated": item.truncated,
     }
+
+
+def _box_fields(box: Box) -> dict[str, Any]:
+    return {"pose": {"position": box.center, "orientation": box.quaternion}, "size": box.size}
+
+
+def _vector(values: np.ndarray) -> dict[str, float]:
+    return dict(zip("xyzw", values, strict=False))

@@ -1,22 +1,35 @@
 """Find and name the objects in a recording.
 
 The memory is only read, so this works while the nodes run, unless --learn is given.
+Where the recording has the camera's poses, it ends with a map of the objects.
 """
 
 from __future__ import annotations
 
 import argparse
+import re
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
+import numpy as np
 from PIL import Image
 
 from object_views import Frame
-from teachable.cli.options import add_memory_options, add_topic_option, memory_and_settings, positive
+from teachable.cli.locate import print_entries
+from teachable.cli.options import (
+    add_memory_options,
+    add_read_options,
+    memory_and_settings,
+    positive,
+    read_options,
+)
 from teachable.cli.output import counted, note, print_json, shown
 from teachable.cli.records import record
-from teachable.drawing import annotate
+from teachable.drawing import annotate, map_picture
+from teachable.errors import RequestError
 from teachable.perception import Perception
+from teachable.places.wording import describe_misplaced
 from teachable.readers.frames import FRAME_FORMATS, count_frames, find_recordings, read_named_frames
 from teachable.results import RecognizedObject, Scene
 from teachable.terminal.progress import progress
@@ -30,13 +43,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--json", action="store_true", help="print one line of JSON for each frame")
     parser.add_argument(
-        "--pictures", type=Path, metavar="FOLDER", help="write an annotated PNG of each frame"
+        "--pictures", type=Path, metavar="FOLDER", help="write an annotated PNG of each frame, and map.png"
     )
     parser.add_argument(
-        "--learn", action="store_true", help="learn visual words and contexts, and store them"
+        "--learn", action="store_true", help="learn visual words, contexts and the map, and store them"
     )
     parser.add_argument("--frames", type=positive, metavar="N", help="stop after N frames")
-    add_topic_option(parser)
+    add_read_options(parser)
     add_memory_options(parser)
 
 
@@ -44,14 +57,16 @@ def run(args: argparse.Namespace) -> None:
     folder, settings = memory_and_settings(args)
     recordings = [recording for path in args.paths for recording in find_recordings(path)]
     total = count_frames(recordings, args.topic)
-    frames = islice(read_named_frames(recordings, args.topic), args.frames)
+    frames = islice(read_named_frames(recordings, **read_options(args)), args.frames)
     if args.pictures:
         args.pictures.mkdir(parents=True, exist_ok=True)
 
-    table, number = _Table(), 0
+    table, empty, number = _Table(), _EmptyFrames(), 0
+    path: list[np.ndarray] = []
     with Perception(folder, settings, read_only=not args.learn) as perception:
         if not perception.list_categories():
             note(f"Nothing has been taught in {folder}, so every object is unknown.")
+        known_before = _sightings(perception)
         for number, (name, frame) in enumerate(
             progress(frames, "Looking", min(total, args.frames or total)), 1
         ):
@@ -61,12 +76,66 @@ def run(args: argparse.Namespace) -> None:
                 print_json({"frame": number, "source": name, "header": header, **record(scene)})
             else:
                 table.show(f"frame {number}, {name}", scene)
+            empty.explain(f"Frame {number}", scene)
+            if frame.pose is not None:
+                path.append(
+                    (frame.pose @ [*(np.zeros(3) if frame.viewpoint is None else frame.viewpoint), 1])[:3]
+                )
             if args.pictures:
                 _save_picture(args.pictures / f"{number:04d}_{name}.png", frame, scene)
-    if table.unchanged:
-        note(f"Not listed: {counted(table.unchanged, 'frame')} with the same objects as the one before.")
+        if table.unchanged:
+            note(f"Not listed: {counted(table.unchanged, 'frame')} with the same objects as the one before.")
+        if path:
+            _show_map(perception, known_before, path, args)
     if args.pictures:
-        note(f"Wrote {counted(number, 'picture')} to {args.pictures}.")
+        note(f"Wrote {counted(number, 'picture')}{' and map.png' * bool(path)} to {args.pictures}.")
+
+
+def _sightings(perception: Perception) -> set[tuple[int, int]]:
+    with suppress(RequestError):  # There is no map yet.
+        return {(entry.id, entry.sightings) for entry in perception.locate()}
+    return set()
+
+
+def _show_map(
+    perception: Perception,
+    known_before: set[tuple[int, int]],
+    path: list[np.ndarray],
+    args: argparse.Namespace,
+) -> None:
+    """Leave out what only the memory knows, which may be of another place."""
+    entries = [entry for entry in perception.locate() if (entry.id, entry.sightings) not in known_before]
+    seen = {entry.id for entry in entries}
+    misplaced = [entry for entry in perception.misplaced() if entry.id in seen]
+    if not args.json:
+        print(f"\nmap: {counted(len(entries), 'thing')}, in the frame of the poses")
+        print_entries(entries, {context.id: context.name for context in perception.list_contexts()})
+        for entry in misplaced:
+            print(shown(describe_misplaced(entry)))
+    if args.pictures:
+        Image.fromarray(map_picture(entries, misplaced, path)).save(args.pictures / "map.png")
+    else:
+        note("--pictures FOLDER draws the map from above.")
+
+
+class _EmptyFrames:
+    """Says why frames give no object, once for each cause.
+
+    Finding a cause is slow, so of empty frames in a row only the 1st, 4th, 16th and so on are looked at.
+    """
+
+    def __init__(self) -> None:
+        self._in_a_row, self._next = 0, 1
+        self._causes: set[str] = set()
+
+    def explain(self, title: str, scene: Scene) -> None:
+        self._in_a_row, self._next = (0, 1) if scene.objects else (self._in_a_row + 1, self._next)
+        if self._in_a_row == self._next:
+            self._next *= 4
+            text = scene.why_empty
+            if (cause := re.sub(r"[\d.]+", "", text)) not in self._causes:
+                self._causes.add(cause)
+                note(f"{title} gave no object. {text}")
 
 
 class _Table:

@@ -17,6 +17,7 @@ from object_map import DepthSample, Entry, ObjectMap, Sighting
 from object_views import Box, Frame
 from object_views.arrays import as_vector
 from teachable.errors import ErrorCode, RequestError, StorageError, refusing
+from teachable.memory import MAP_FILE
 from teachable.memory.category_table import CategoryTable
 from teachable.places.context_table import ContextTable
 from teachable.places.map_file import SUMMARY, MapFile, Record
@@ -61,17 +62,22 @@ class StoredMap:
     Attributes:
         fixed_frame: The name of the frame that the positions are in; empty if it was never told.
         revision: Counts the changes to what `locate` answers.
+        save_failed: Whether the last attempt to store it between frames failed.
     """
 
     def __init__(self, folder: Path, *, read_only: bool = False) -> None:
-        self._file = MapFile(folder / "map.sqlite", read_only=read_only)
+        self._file = MapFile(folder / MAP_FILE, read_only=read_only)
         self.database = self._file.database
         self.table = CategoryTable()
         self.revision = 0
+        self.save_failed = False
         self._contexts = ContextTable()
         self._model, self._model_memory_id = ContextModel((), {}), ""
         self._categories: dict[int, int] = {}
         self._start({})
+
+    def __len__(self) -> int:
+        return len(self._map.table)
 
     def close(self) -> None:
         self.database.close()
@@ -141,6 +147,7 @@ class StoredMap:
         self.revision += 1
         if self._map.clock >= self._save_at:
             self._save_at = self._map.clock + SAVE_S
+            self.save_failed = True
             with suppress(StorageError):  # Mapping goes on, and the owner's next `save` reports it.
                 self.save()
 
@@ -227,6 +234,7 @@ class StoredMap:
     def save(self) -> None:
         if (self._map.changed or self._saved_clock != self._map.clock) and not self.database.write_refusal:
             self._store(self._map, self._homes, self.fixed_frame)
+        self.save_failed = False
 
     def _store(self, object_map: ObjectMap, homes: dict[int, Home], fixed_frame: str) -> None:
         """Write these, and only then make them the present ones."""

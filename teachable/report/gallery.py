@@ -38,7 +38,8 @@ def cards(store: StoredLessons) -> list[Card]:
     for label in progress(sorted(table.ids, key=natural_order), "Drawing the views"):
         category = table.ids[label]
         views = spread_views(store, store.view_ids(category), each)
-        made.append(Card(label, table.view_counts[category], {key: _data_uri(view) for key, view in views}))
+        pictures = {key: data_uri(_picture(view)) for key, view in views}
+        made.append(Card(label, table.view_counts[category], pictures))
     return made
 
 
@@ -52,9 +53,9 @@ def spread_views(store: StoredLessons, view_ids: list[int], most: int) -> Iterat
                 raise
 
 
-def _data_uri(view: View) -> str:
+def data_uri(picture: Image.Image, *, lossless: bool = False) -> str:
     file = io.BytesIO()
-    _picture(view).save(file, "WEBP", quality=75, method=2)
+    picture.save(file, "WEBP", lossless=lossless, quality=75, method=2)
     return "data:image/webp;base64," + base64.b64encode(file.getvalue()).decode()
 
 

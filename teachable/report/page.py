@@ -12,15 +12,16 @@ from teachable.config.settings import Settings
 from teachable.memory import LESSONS_FILE, memory_folder
 from teachable.memory.lessons import StoredLessons
 from teachable.recognition.stored_codebook import StoredCodebook
-from teachable.report.context_tree import context_tree, read_contexts
+from teachable.report.context_tree import context_tree
 from teachable.report.gallery import cards, spread_views
+from teachable.report.places import read_places
 from teachable.report.word_maps import word_maps
 
 MAX_WORD_EXAMPLES = 200
 
 
 def write_report(memory_dir: str | Path, path: str | Path, settings: Settings | None = None) -> None:
-    """Write the categories, the codebook and the contexts of a memory, which may be in use, to `path`.
+    """Write the categories, map, contexts and codebook of a memory, which may be in use, to `path`.
 
     Args:
         settings: Which method's codebook and contexts to show; by default the default ones.
@@ -30,7 +31,7 @@ def write_report(memory_dir: str | Path, path: str | Path, settings: Settings | 
         codebook = keeper.codebook
     with closing(StoredLessons(folder / LESSONS_FILE, read_only=True)) as store:
         categories = cards(store)
-        contexts = read_contexts(folder, store.table, settings.contexts)
+        places = read_places(folder, store.table, settings.contexts)
         examples = [
             (store.table.labels.get(store.category_of(view_id) or 0, ""), view)
             for view_id, view in spread_views(store, store.view_ids(), MAX_WORD_EXAMPLES)
@@ -48,7 +49,8 @@ def write_report(memory_dir: str | Path, path: str | Path, settings: Settings | 
         categories=categories,
         codebook=codebook,
         word_maps=word_maps(codebook, settings.objects.method, examples) if codebook else [],
-        context_count=len(contexts),
-        context_tree=context_tree(contexts),
+        context_count=len(places.contexts),
+        context_tree=context_tree(places.contexts),
+        places=places,
     )
     Path(path).write_text(page, encoding="utf-8")
