@@ -19,7 +19,7 @@ class Frame:
         stamp: Time of capture in seconds.
         frame_id: Name of the coordinate frame.
         up: (3,) direction opposite to gravity, where known.
-        pose: (4, 4) from the points' axes to a fixed frame, where known. Its z gives `up`, if the scene agrees.
+        pose: (4, 4) from the points' axes to a fixed frame, if known. Its z is `up`, if the scene agrees.
         viewpoint: (3,) position of the sensor, if that is not the origin.
     """
 

@@ -84,7 +84,7 @@ def region_of(
 def view_of(region: np.ndarray, gridded: GriddedFrame, found: Segmentation) -> View | None:
     """Return the view of some cells. If most have no depth, they get that of the surface behind them."""
     behind, measured = found.contrast.support[region], gridded.grid.points[region, 2] > 0
-    lies_on = int(behind.max()) if measured.mean() < 0.5 else -1
+    lies_on = max(int(behind.max()), 0) if measured.mean() < 0.5 and found.background.supports else -1
     thing = Things(np.where(region, 0, -1).astype(np.int32), 1, {0: Thing(lies_on=lies_on)}, found.things.low)
     return next(iter(views_of(found._replace(things=thing), gridded)), None)
 

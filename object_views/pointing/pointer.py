@@ -12,8 +12,8 @@ from object_views.view import View
 
 NEAR_PIXELS, NEAR_METRES = 4, 0.02
 """By how much a pixel, or a point, may miss its object."""
-BOX_FIT = 0.7
-"""A box means an object whose own bounding box overlaps it by this share of their union."""
+BOX_FIT, BOX_MARGINS = 0.75, (0, 4, 12)
+"""A box means an object whose own, grown by one of these margins, overlaps it by this share of the union."""
 
 
 class PointingError(ValueError):
@@ -74,7 +74,8 @@ class Pointer:
         if view.crop is None:
             return np.inf
         if self.box is not None:
-            return (1 - _overlap(self.box, np.array(view.crop.bounds))) / (1 - BOX_FIT)
+            grown = (view.crop.bounds + margin * np.array([-1, -1, 1, 1]) for margin in BOX_MARGINS)
+            return (1 - max(_overlap(self.box, bounds) for bounds in grown)) / (1 - BOX_FIT)
         offsets = np.argwhere(view.crop.mask)[:, ::-1] + (view.crop.left, view.crop.top) - self.pixel
         return float(np.abs(offsets).max(axis=1).min()) / NEAR_PIXELS
 

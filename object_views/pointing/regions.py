@@ -16,6 +16,8 @@ MARGIN = 8
 """The cells round a box, this many deep, show what the background is like."""
 COLOR_STEP, DEPTH_STEP = 12, 0.015
 """A thing's surface changes by less from one cell to the next: in levels, and as a share of the depth."""
+CLEAR_THING = 0.08
+"""Holes are the thing if their share of a box is this much above their share with its margin."""
 FILLED = 0.6
 """What stands out in a box is the whole thing if it spans this share of the box."""
 
@@ -24,10 +26,13 @@ def region_in_box(window: Window, grid: Grid, found: Segmentation) -> np.ndarray
     """Return (h, w) the cells of the thing that fills a `window`."""
     inside = np.zeros(grid.at_edge.shape, bool)
     inside[window] = True
-    standing_out = inside & _stands_out(found) & ~_intruders(inside, found.things.labels)
-    region = _solid(standing_out)
+    free = inside & ~_intruders(inside, found.things.labels)
+    region = _solid(free & _stands_out(found))
+    holes = _broad_holes(grid)
+    if holes[window].mean() > holes[_around(window)].mean() + CLEAR_THING:
+        region = _solid(region | (free & holes))
     if _span(region) < FILLED * inside.sum():
-        region = _solid(region | _grab_cut(window, inside, grid))
+        region = _solid(region | (free & _grab_cut(window, inside, grid)))
     return region if region.sum() >= MIN_CELLS else inside
 
 
@@ -37,8 +42,9 @@ def region_at(cell: tuple[int, int], grid: Grid, found: Segmentation, max_size: 
     if labels[cell] >= 0:
         candidates = [labels == labels[cell]]
     else:
-        free = labels < 0
-        candidates = [_part_at(cell, free & (_stands_out(found) | found.contrast.shaded))]
+        unusual = (labels < 0) & (_stands_out(found) | found.contrast.shaded)
+        clear = _broad_holes(grid) & (found.contrast.support >= 0)
+        candidates = [_part_at(cell, unusual), _part_at(cell, unusual | clear)]
     candidates.append(_smooth_part_at(cell, grid))
     for region in candidates:
         if region.sum() >= MIN_CELLS and _length(region, grid) < 2 * max_size:
@@ -53,6 +59,11 @@ def _stands_out(found: Segmentation) -> np.ndarray:
     return raised | ((contrast.difference > 1) & ~contrast.shaded)
 
 
+def _broad_holes(grid: Grid) -> np.ndarray:
+    """Return where depth is missing, as on glass, but for the narrow bands beside outlines."""
+    return cv2.morphologyEx((grid.points[..., 2] == 0).view(np.uint8), cv2.MORPH_OPEN, np.ones((5, 5))) > 0
+
+
 def _intruders(inside: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """Return the things that lie mostly outside a box, unless the box is drawn on one of them."""
     within, whole = (
@@ -65,7 +76,7 @@ def _intruders(inside: np.ndarray, labels: np.ndarray) -> np.ndarray:
 
 def _grab_cut(window: Window, inside: np.ndarray, grid: Grid) -> np.ndarray:
     """GrabCut (Rother et al.) on the colours, or without those on the depth."""
-    around = tuple(slice(max(part.start - MARGIN, 0), part.stop + MARGIN) for part in window)
+    around = _around(window)
     kinds = np.where(inside[around], cv2.GC_PR_FGD, cv2.GC_BGD).astype(np.uint8)
     region = np.zeros_like(inside)
     if min(inside[around].sum(), (~inside[around]).sum()) >= MIN_CELLS:
@@ -81,6 +92,10 @@ def _grab_cut(window: Window, inside: np.ndarray, grid: Grid) -> np.ndarray:
         )
         region[around] = kinds == cv2.GC_PR_FGD
     return region
+
+
+def _around(window: Window) -> tuple[slice, ...]:
+    return tuple(slice(max(part.start - MARGIN, 0), part.stop + MARGIN) for part in window)
 
 
 def picture(grid: Grid) -> np.ndarray:

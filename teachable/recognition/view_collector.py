@@ -20,7 +20,8 @@ SIZE_RATIO = 1.7
 """A view this much larger or smaller than usual has taken in a sleeve, or is mostly hidden."""
 REACH, SAME_SPOT = 0.15, 0.04
 """How far, in metres, a thing may be from its last place under a new id; and with other colours too."""
-SHARED_COLORS = 0.5
+SHARED_COLORS = 0.7
+"""The share of their colour histograms that two views of one side have in common."""
 SOON = 0.5
 """Seconds within which a thing that turns shows its other colours."""
 

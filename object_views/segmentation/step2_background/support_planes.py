@@ -104,7 +104,7 @@ def find_background(
 ) -> Background:
     """Return the background of `grid`. `up` is in optical axes; without it, geometry decides.
 
-    Unless it is `sure`, an `up` by which no plane is level gives way to a plane that looks level in the image.
+    Unless it is `sure`, an `up` by which no plane is level gives way to one that looks level in the image.
     """
     planes = find_planes(grid, MIN_SUPPORT, settings.max_size)
     large = [

@@ -80,7 +80,7 @@ def find_grips(
             grasp = graph.beside(thing)
         limb = graph.within(LIMB_LENGTH, grasp, graph.nodes & ~thing) & (holder | ~standing)
         fold = FOLD if z[thing].mean() < z[grasp].mean() else 2 * FOLD
-        if patches.area[limb & ~standing].sum() < MIN_AREA:
+        if patches.area[limb & ~standing].sum() < MIN_AREA or z[thing].mean() > hold_range:
             continue
         if colored and _is_clothing(patches, thing, graph.nodes & ~standing, body, fold):
             continue
