@@ -9,6 +9,7 @@ import numpy as np
 from object_views.pointing.cutting import region_of, view_of
 from object_views.pointing.following import FollowedRegion
 from object_views.pointing.pointer import Pointer
+from object_views.pointing.regions import raised_thing_like
 from object_views.segmentation.finder import Segmentation
 from object_views.segmentation.step1_grid.gridding import GriddedFrame
 from object_views.settings import ViewSettings
@@ -51,6 +52,8 @@ class PickedThings:
                 self.drop([key])
             elif (region := self._regions[key].find(gridded.grid)) is not None:
                 self._last_seen[key] = stamp, self._frames
+                if (raised := raised_thing_like(region, found.things.labels)) is not None:
+                    region, self._regions[key] = raised, FollowedRegion(raised, gridded.grid)
                 if view := view_of(region, gridded, found):
                     views[key] = view
         return views

@@ -18,6 +18,8 @@ COLOR_STEP, DEPTH_STEP = 12, 0.015
 """A thing's surface changes by less from one cell to the next: in levels, and as a share of the depth."""
 CLEAR_THING = 0.08
 """Holes are the thing if their share of a box is this much above their share with its margin."""
+SAME_THING = 0.7
+"""Two regions that overlap by this share of their union show one thing."""
 FILLED = 0.6
 """What stands out in a box is the whole thing if it spans this share of the box."""
 
@@ -45,11 +47,18 @@ def region_at(cell: tuple[int, int], grid: Grid, found: Segmentation, max_size: 
         unusual = (labels < 0) & (_stands_out(found) | found.contrast.shaded)
         clear = _broad_holes(grid) & (found.contrast.support >= 0)
         candidates = [_part_at(cell, unusual), _part_at(cell, unusual | clear)]
-    candidates.append(_smooth_part_at(cell, grid))
     for region in candidates:
-        if region.sum() >= MIN_CELLS and _length(region, grid) < 2 * max_size:
+        if region.sum() >= MIN_CELLS:
             return _solid(region)
-    return None
+    region = _smooth_part_at(cell, grid)  # A long one is the table or the wall itself.
+    return _solid(region) if region.sum() >= MIN_CELLS and _length(region, grid) < max_size else None
+
+
+def raised_thing_like(region: np.ndarray, labels: np.ndarray) -> np.ndarray | None:
+    """Return the cells of what rises from the background with about the outline of `region`, if any."""
+    label = np.bincount(labels[region] + 1).argmax() - 1
+    cells = labels == label
+    return cells if label >= 0 and (cells & region).sum() > SAME_THING * (cells | region).sum() else None
 
 
 def _stands_out(found: Segmentation) -> np.ndarray:

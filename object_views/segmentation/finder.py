@@ -46,7 +46,7 @@ def segment(gridded: GriddedFrame, settings: ViewSettings) -> Segmentation:
     """Steps 2 to 7: label the things on a grid."""
     frame, raster, grid, _ = gridded
     up = None if frame.up is None else raster.to_optical @ frame.up
-    from_pose = frame.pose is not None and np.allclose(frame.up, frame.pose[2, :3])  # Not every z is up.
+    from_pose = frame.pose is not None and frame.up @ frame.pose[2, :3] > 0.99  # Not every z is up.
     background = find_background(grid, up, settings, sure=not from_pose)
     contrast = measure_contrast(grid, background, settings.max_size)
 

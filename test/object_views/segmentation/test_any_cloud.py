@@ -101,3 +101,9 @@ def test_a_bare_table_is_told_from_no_table(simulation, camera, bare_table):
     )
     at_the_wall = camera.render(bare_table, simulation.look_at((0, 1.2, 1.7), (0, 2, 1.75))).frame
     assert "No level surface" in explain_no_objects(Frame(at_the_wall.points, up=(0, -1, 0)))
+
+
+def test_a_pose_in_a_fixed_frame_whose_z_is_not_up(kitchen_shot):
+    assert_same_objects(
+        find_views(replace(kitchen_shot.frame, pose=np.diag([0.9999, 0.9999, 0.9999, 1]))), kitchen_shot
+    )

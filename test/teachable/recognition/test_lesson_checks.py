@@ -62,7 +62,7 @@ def test_an_ignored_view_is_no_category_and_travels_to_another_robot(robot, dome
 
 def test_an_ignored_thing_is_neither_reported_nor_meant_until_it_is_forgotten(simulation, tmp_path):
     camera, pose = simulation.SimulatedCamera(320, 240), simulation.facing_table()
-    room = simulation.make_room(things=["mug"]).holding("drill", pose, distance=0.7)
+    room = simulation.make_room(things=[]).placing("mug", -0.35, 0).holding("kettle", pose)
     first, second = (camera.render(room, pose, stamp=stamp).frame for stamp in (0.0, 1.0))
     with Perception(tmp_path) as robot:
         assert sorted(item.supported for item in robot.observe(first).objects) == [False, True]

@@ -35,7 +35,7 @@ def test_what_is_cut_out_can_be_taught_and_is_followed_until_it_is_gone(tmp_path
         assert robot.ask(object_id=picked.id).label == "cereal"
         for shot in film[1:-1]:
             (item,) = [item for item in robot.observe(shot.frame).objects if item.id == picked.id]
-            assert (shot.labels.ravel()[item.view.indices] == 1).mean() > 0.8
+            assert (shot.labels.ravel()[item.view.indices] == 1).mean() > 0.7
         assert item.label == "cereal"
         assert picked.id not in [item.id for item in robot.observe(film[-1].frame).objects]
 

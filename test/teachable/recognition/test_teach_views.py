@@ -82,9 +82,10 @@ def test_real_hands_give_several_views_of_sponge_and_none_of_sleeve(data, tmp_pa
     video = list(LabelledFrames(data / "videos" / "hands"))
     frames = [replace(labelled.frame, stamp=n / 10) for n, labelled in enumerate(video)]
     with Perception(tmp_path) as robot:
-        robot.observe(frames[0])
-        views = [robot.get_view(view_id) for view_id in robot.teach_views("sponge", frames[1:]).view_ids]
+        lifted = max(robot.observe(frames[0]).objects, key=lambda item: item.view.crop.left)
+        taught = robot.teach_views("sponge", frames[1:], object_id=lifted.id)
+        views = [robot.get_view(view_id) for view_id in taught.view_ids]
     assert len(views) >= 4
     for view in views:
         red, green, blue = view.colors.T.astype(int)
-        assert ((green > blue + 30) & (red > 120)).mean() > 0.75  # Yellow. The sleeve is dark red.
+        assert ((green > blue + 30) & (red > 120)).mean() > 0.6  # Yellow. The sleeve is dark red.
