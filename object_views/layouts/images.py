@@ -33,6 +33,7 @@ COLOR_ENCODINGS = {  # Bytes per pixel, and OpenCV's conversion to RGB.
     **dict.fromkeys(("yuv422", "uyvy"), (2, cv2.COLOR_YUV2RGB_UYVY)),
     **dict.fromkeys(("yuv422_yuy2", "yuyv"), (2, cv2.COLOR_YUV2RGB_YUY2)),
 }
+_SAME_SURFACE = 0.02  # Of the depth.
 _ALIGN = (
     "use depth that is aligned to colour, such as RealSense's "
     "/camera/camera/aligned_depth_to_color/image_raw (align_depth.enable:=true)"
@@ -51,7 +52,8 @@ def decode_images(
 ) -> Frame:
     """Return the organised frame in a depth `Image`, a colour `Image` and the depth's `CameraInfo`.
 
-    Aligned depth keeps its pixels and its frame. Other depth is registered, and gets those of the colour.
+    It has the pixels of the larger image. Depth that is not aligned is registered, and gets the colour's
+    pixels and frame.
 
     Args:
         depth: 16-bit millimetres, or float metres or millimetres.
@@ -106,16 +108,16 @@ def frame_from_depth(
             "depth must be one channel of 16-bit millimetres or float metres, "
             f"got {depth.dtype} of shape {depth.shape}"
         )
-    height, width = depth.shape
-    check_point_count(width, height)
+    check_point_count(*depth.shape[::-1])
+    if color is None or color.shape[:2] != (intrinsics.height, intrinsics.width):
+        _check_calibrated_size("depth", depth, intrinsics)
+    unit = np.float32(depth_unit(depth, depth_scale))
     if color is not None and color.shape[:2] != depth.shape:
-        if color.shape[:2] == (intrinsics.height, intrinsics.width):
-            intrinsics = intrinsics.resized(width, height)
-        color = _resized(color, width, height)
-    _check_calibrated_size("depth", depth, intrinsics)
+        depth, color = _at_one_size(depth, color)
+        intrinsics = intrinsics.resized(*depth.shape[::-1])
+    height, width = depth.shape
     across = ((np.arange(width) - intrinsics.cx) / intrinsics.fx).astype(np.float32)
     down = ((np.arange(height) - intrinsics.cy) / intrinsics.fy).astype(np.float32)
-    unit = np.float32(depth_unit(depth, depth_scale))
     points = _back_project(np.require(depth, np.float32, ["C", "A", "W"]), unit, across, down)
     return Frame(points, color, **frame_keywords)
 
@@ -144,12 +146,22 @@ def _check_calibrated_size(name: str, image: Any, camera: Intrinsics) -> None:
         )
 
 
-def _resized(color: np.ndarray, width: int, height: int) -> np.ndarray:
-    """Return aligned colour at the size of its depth. Drivers round and pad a size by a few pixels."""
-    rows, columns = color.shape[:2]
-    if not abs(columns * height - rows * width) < 0.02 * rows * width:
+def _at_one_size(depth: np.ndarray, color: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return aligned images at the larger one's size. Depth is interpolated, but not over edges or holes."""
+    (height, width), (rows, columns) = depth.shape, color.shape[:2]
+    check_point_count(columns, rows)
+    if (
+        not abs(columns * height - rows * width) < 0.02 * rows * width
+    ):  # Drivers round a size by a few pixels.
         raise LayoutError(f"depth is {width} × {height} and colour {columns} × {rows}; {_ALIGN}")
-    return cv2.resize(color, (width, height), interpolation=cv2.INTER_LINEAR)
+    if width > columns:
+        return depth, cv2.resize(color, (width, height))
+    depth = np.where((depth > 0) & (depth < np.inf), depth, np.nan).astype(np.float32)
+    nearest, between = (
+        cv2.resize(depth, (columns, rows), interpolation=how)
+        for how in (cv2.INTER_NEAREST_EXACT, cv2.INTER_LINEAR)
+    )
+    return np.where(np.abs(between - nearest) < _SAME_SURFACE * nearest, between, nearest), color
 
 
 def _depth_pixels(image: ImageMessage) -> np.ndarray:

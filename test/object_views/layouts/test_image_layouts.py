@@ -150,15 +150,22 @@ def test_a_distant_sky_does_not_turn_metres_into_millimetres():
 def test_yuv_red_is_red(encoding, pair, image_message):
     color = image_message(np.tile(np.uint8(pair), (4, 3)).reshape(4, 6, 2), encoding)
     colors = decode_images(image_message(DEPTH, "16UC1"), color, info()).colors
-    np.testing.assert_allclose(colors, np.broadcast_to((255, 0, 0), (2, 3, 3)), atol=2)
+    np.testing.assert_allclose(colors, np.broadcast_to((255, 0, 0), (4, 6, 3)), atol=2)
 
 
 @pytest.mark.parametrize("calibration", [info(), info(fx=4, fy=8, cx=2.5, cy=1.5, width=6, height=4)])
 def test_aligned_depth_may_be_smaller_than_its_colour(calibration, image_message):
     color = image_message(COLOR.repeat(2, axis=0).repeat(2, axis=1), "rgb8")
     frame = decode_images(image_message(DEPTH, "16UC1"), color, calibration)
-    np.testing.assert_allclose(frame.points, POINTS, atol=1e-5)
-    np.testing.assert_array_equal(frame.colors, COLOR)
+    blocks = frame.points.reshape(2, 2, 3, 2, 3).mean(axis=(1, 3))
+    np.testing.assert_allclose(blocks, POINTS, atol=1e-5)
+    np.testing.assert_array_equal(frame.colors[::2, ::2], COLOR)
+
+
+def test_small_depth_of_a_slope_is_enlarged_without_steps():
+    depth, color = np.uint16([[1000, 1004, 1008]] * 2), np.zeros((4, 6, 3), np.uint8)
+    z = frame_from_depth(depth, color, Intrinsics(3, 2, 2, 4, 1, 0.5)).points[0, :, 2]
+    np.testing.assert_allclose(z, [1, 1.001, 1.003, 1.005, 1.007, 1.008], atol=1e-6)
 
 
 @pytest.mark.parametrize("focal", [60, 100, 157, 300])
