@@ -1,7 +1,8 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <!--
   Fast DDS profile for a camera driver. The sender's shared memory must hold a few whole frames, and the
-  default of 512 kB loses many clouds. Name this file in FASTRTPS_DEFAULT_PROFILES_FILE.
+  default of 512 kB loses many clouds. Name this file in FASTRTPS_DEFAULT_PROFILES_FILE, or from Kilted on in
+  FASTDDS_DEFAULT_PROFILES_FILE.
 -->
 <profiles xmlns="http://www.eprosima.com/XMLSchemas/fastRTPS_Profiles">
   <transport_descriptors>

@@ -17,10 +17,12 @@ from std_srvs.srv import Trigger
 from teachable_perception import srv
 
 from object_views.layouts import LayoutError
+from teachable.config.settings import Settings
 from teachable.errors import ErrorCode, RequestError
 from teachable.memory import DEFAULT_NAMESPACE
 from teachable_ros.runtime import qos
 from teachable_ros.runtime.health import Health
+from teachable_ros.runtime.transport.shared_memory import claim_segments
 
 Reply = Mapping[str, Any]
 
@@ -33,11 +35,16 @@ class GuardedNode(LifecycleNode):
     """Turns what a callback raises into a diagnostic, and what a service raises into its reply."""
 
     NAME: ClassVar[str]
+    settings: Settings
 
-    def __init__(self) -> None:
+    def __init__(self, **options: Any) -> None:
         super().__init__(
-            self.NAME, namespace=DEFAULT_NAMESPACE, automatically_declare_parameters_from_overrides=True
+            self.NAME,
+            namespace=DEFAULT_NAMESPACE,
+            automatically_declare_parameters_from_overrides=True,
+            **options,
         )
+        claim_segments()
         self.health = Health(self.get_logger().warning)
         self.active = False
         self.while_active = ExitStack()

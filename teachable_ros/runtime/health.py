@@ -35,6 +35,10 @@ class Health:
         """Seconds since the last input, or since the start."""
         return time.monotonic() - (self._last_input or self._started)
 
+    @property
+    def problems(self) -> list[str]:
+        return [text for when, text in self._problems.values() if time.monotonic() - when < _WINDOW]
+
     def worked(self, duration: float) -> None:
         self._busy += duration
 
@@ -54,6 +58,9 @@ class Health:
         self._dropped[reason] += 1
         self.problem(reason, detail)
 
+    def count_dropped(self, reason: str, count: int) -> None:
+        self._dropped[reason] += count
+
     def problem(self, kind: str, text: str) -> None:
         now = time.monotonic()
         if kind not in self._problems or now - self._problems[kind][0] > _WINDOW:
@@ -68,9 +75,8 @@ class Health:
     def status(self, name: str, facts: Mapping[str, object]) -> DiagnosticStatus:
         now = time.monotonic()
         busy, self._busy, self._busy_since = self._busy / (now - self._busy_since), 0.0, now
-        since = now - _WINDOW
-        problems = [text for when, text in self._problems.values() if when > since]
-        latencies = [latency for when, _, latency in self._frames if when > since]
+        problems = self.problems
+        latencies = [latency for when, _, latency in self._frames if now - when < _WINDOW]
         values = {
             "input rate (Hz)": f"{len(latencies) / _WINDOW:.1f}",
             "latency (ms)": f"{1000 * statistics.median(latencies):.0f}" if latencies else "",

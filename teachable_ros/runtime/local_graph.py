@@ -19,6 +19,7 @@ from teachable_ros.camera.presets import NODES
 from teachable_ros.client import Client
 from teachable_ros.runtime.transport.isolation import isolated_environment
 from teachable_ros.runtime.transport.large_messages import use_large_message_profile
+from teachable_ros.runtime.transport.shared_memory import claim_segments
 
 
 @contextmanager
@@ -39,6 +40,7 @@ class LocalGraph(Client):
 
     def __init__(self, folder: Path, namespace: str = DEFAULT_NAMESPACE) -> None:
         super().__init__(namespace)
+        claim_segments()
         self.folder = folder
         self.memory_dir = folder / "memory"
         self.processes: dict[str, subprocess.Popen] = {}

@@ -10,6 +10,9 @@ NEWEST_BEST_EFFORT = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFO
 EVERY = QoSProfile(depth=10)
 """Reliable, for small messages that each count."""
 
+EVERY_BEST_EFFORT = QoSProfile(depth=10, reliability=ReliabilityPolicy.BEST_EFFORT)
+"""For a reader of small messages, which so hears reliable and best-effort publishers alike."""
+
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 """Reliable, and a reader that starts late gets the last message."""
 

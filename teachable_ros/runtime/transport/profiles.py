@@ -6,14 +6,17 @@ from collections.abc import Mapping
 from pathlib import Path
 
 PROFILE_VARIABLES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")  # Fast DDS 2, 3
+PROFILE_PREFIX = "teachable_dds_"  # Of the files that the nodes write.
 MIB = 2**20
 _QUEUED_FRAGMENTS = 2048  # Of 64 kB each, so that a receiver's queue outlasts the largest segment.
 _SOCKET_BYTES = 8 * MIB  # A few arrays of views. Linux grants up to net.core.rmem_max and wmem_max.
 ISOLATED_PROCESSES = 32
 
 
-def has_own_profile(environment: Mapping[str, str]) -> bool:
+def has_users_profile(environment: Mapping[str, str]) -> bool:
     """Whether the user configures Fast DDS's transports, in any of the ways that it offers."""
+    if Path(environment.get(PROFILE_VARIABLES[0], "")).name.startswith(PROFILE_PREFIX):
+        return False
     variables = (*PROFILE_VARIABLES, "FASTDDS_BUILTIN_TRANSPORTS")
     files = ("DEFAULT_FASTRTPS_PROFILES.xml", "DEFAULT_FASTDDS_PROFILES.xml")
     return any(environment.get(name) for name in variables) or any(Path(name).exists() for name in files)

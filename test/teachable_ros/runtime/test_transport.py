@@ -1,4 +1,6 @@
 import os
+import re
+import shlex
 import socket
 import subprocess
 import sys
@@ -9,6 +11,7 @@ from pathlib import Path
 import psutil
 import pytest
 
+from teachable_ros.runtime.transport.advice import driver_variables
 from teachable_ros.runtime.transport.isolation import isolated_environment
 from teachable_ros.runtime.transport.large_messages import use_large_message_profile
 from teachable_ros.runtime.transport.profiles import PROFILE_VARIABLES
@@ -20,11 +23,14 @@ import array, os, sys, rclpy
 from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import PointCloud2
 from teachable_ros.runtime.transport.large_messages import use_large_message_profile
+from teachable_ros.runtime.transport.shared_memory import claim_segments
 
 is_camera = sys.argv[1] == "camera"
 use_large_message_profile(sends_frames=is_camera)
 rclpy.init()
 node = rclpy.create_node(sys.argv[1])
+if sys.argv[1] != "stranger":
+    claim_segments()
 print(os.environ["FASTRTPS_DEFAULT_PROFILES_FILE"], flush=True)
 if is_camera:
     cloud = PointCloud2(data=array.array("B", bytes(640 * 480 * 32)))
@@ -101,6 +107,50 @@ def test_what_a_killed_process_leaves_is_removed_and_a_live_one_is_spared():
         assert not any(path.exists() for path in leftovers)
         assert own_segment(survivor).exists()
         assert survivor.profile.exists()
+
+
+def test_another_programs_leftovers_stay():
+    with isolated_environment() as variables:
+        with running("stranger", variables) as stranger:
+            segment = own_segment(stranger)
+        remove_leftovers()
+        segment.unlink()  # Raises if it is gone.
+        segment.with_name(f"{segment.name}_el").unlink()
+
+
+def test_another_middleware_is_left_alone_but_for_the_wish_to_stay_on_this_host(monkeypatch):
+    monkeypatch.setattr(
+        os, "environ", {"RMW_IMPLEMENTATION": "rmw_cyclonedds_cpp", "ROS_LOCALHOST_ONLY": "1"}
+    )
+    expected = {**os.environ, "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST"}
+    use_large_message_profile()
+    assert os.environ == expected
+
+
+@pytest.mark.parametrize(
+    ("environment", "words"),
+    [
+        ("ROS_DISTRO=jazzy", "FASTRTPS_DEFAULT_PROFILES_FILE=large_messages.xml"),
+        (
+            "ROS_DISTRO=kilted ROS_DOMAIN_ID=7",
+            "ROS_DOMAIN_ID=7 FASTDDS_DEFAULT_PROFILES_FILE=large_messages.xml",
+        ),
+        (
+            "ROS_DISTRO=humble ROS_LOCALHOST_ONLY=1",
+            "ROS_LOCALHOST_ONLY=1 FASTRTPS_DEFAULT_PROFILES_FILE=large_messages_localhost.xml",
+        ),
+        (
+            "ROS_DISTRO=lyrical ROS_LOCALHOST_ONLY=1",
+            "ROS_AUTOMATIC_DISCOVERY_RANGE=LOCALHOST "
+            "FASTDDS_DEFAULT_PROFILES_FILE=large_messages_localhost.xml",
+        ),
+        ("RMW_IMPLEMENTATION=rmw_zenoh_cpp", "RMW_IMPLEMENTATION=rmw_zenoh_cpp"),
+        ("FASTDDS_BUILTIN_TRANSPORTS=LARGE_DATA", ""),
+    ],
+)
+def test_the_driver_is_told_the_variables_of_its_distribution(environment, words):
+    advice = shlex.split(driver_variables(dict(word.split("=") for word in environment.split())))
+    assert [re.sub("=.*/", "=", word) for word in advice] == words.split()
 
 
 def test_the_successor_of_a_killed_process_gets_messages_on_another_port():
