@@ -1,19 +1,17 @@
-"""Starts the four nodes, and starts each again if it dies. It starts no camera driver."""
+"""Starts the nodes, and starts each again if it dies. It starts no camera driver."""
 
-import os
-import shlex
 from dataclasses import fields
 from pathlib import Path
 
 from ament_index_python.packages import get_package_share_directory
 from launch import LaunchDescription
-from launch.actions import DeclareLaunchArgument, LogInfo, OpaqueFunction, Shutdown
+from launch.actions import DeclareLaunchArgument, LogInfo, OpaqueFunction, Shutdown, TimerAction
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
 from teachable_ros.camera.presets import NODES, LaunchArguments
 from teachable_ros.runtime.process import BAD_PARAMETER, REFUSED_TO_START
-from teachable_ros.runtime.transport.profiles import has_own_profile
+from teachable_ros.runtime.transport.advice import driver_variables
 
 PACKAGE = "teachable_perception"
 CONFIG = Path(get_package_share_directory(PACKAGE), "config")
@@ -33,11 +31,12 @@ def start(context):
     arguments = LaunchArguments(**{field.name: values[field.name] for field in fields(LaunchArguments)})
     enclosing_namespace = values.get("ros_namespace") or "/"
     remappings = arguments.remappings(enclosing_namespace)
-    actions = [node(name, arguments, remappings) for name in NODES]
+    actions = [node(name, arguments, remappings) for name in (*NODES, *arguments.optional_nodes)]
     if arguments.starts_rviz:
-        actions.append(rviz(arguments, remappings))
+        actions.append(rviz(arguments, enclosing_namespace))
     if command := arguments.driver_command(enclosing_namespace):
-        actions.append(advice(command))
+        command = f"{driver_variables()} {command}".strip()
+        actions.append(LogInfo(msg=f"Start the camera with:\n    {command}"))
     return actions
 
 
@@ -47,6 +46,15 @@ def node(name, arguments, remappings):
         parameter: ParameterValue(value, value_type=type(value))
         for parameter, value in arguments.parameters(name).items()
     }
+
+    def on_exit(event, context):
+        if event.returncode in (BAD_PARAMETER, REFUSED_TO_START):
+            reason = f"{name} cannot start; its last line says why"
+            return Shutdown(reason=reason) if name in NODES else LogInfo(msg=f"{reason}. The others go on.")
+        if name in NODES or context.is_shutdown:
+            return None
+        return TimerAction(period=RESPAWN_DELAY_S, actions=[node(name, arguments, remappings)])
+
     return Node(
         package=PACKAGE,
         executable=name,
@@ -55,32 +63,19 @@ def node(name, arguments, remappings):
         parameters=[arguments.parameter_file(CONFIG / "perception.yaml"), chosen],
         remappings=remappings,
         output="screen",
-        respawn=True,
+        respawn=name in NODES,  # Launch would also respawn one that cannot start, for ever.
         respawn_delay=RESPAWN_DELAY_S,
-        on_exit=stop_if_unable_to_start,
+        on_exit=on_exit,
     )
 
 
-def stop_if_unable_to_start(event, context):
-    if event.returncode in (BAD_PARAMETER, REFUSED_TO_START):
-        return Shutdown(reason=f"{event.process_name} cannot start; its last line says why")
-    return None
-
-
-def rviz(arguments, remappings):
-    frame = ["--fixed-frame", arguments.fixed_frame] if arguments.fixed_frame else []
+def rviz(arguments, enclosing_namespace):
+    frame = arguments.fixed_frame(enclosing_namespace)
     return Node(
         package="rviz2",
         executable="rviz2",
         namespace=arguments.namespace,
-        arguments=["--display-config", str(CONFIG / "perception.rviz"), *frame],
+        arguments=["--display-config", str(CONFIG / "perception.rviz"), "--fixed-frame", frame],
         parameters=[arguments.parameters("rviz2")],
-        remappings=remappings,
+        remappings=[("/clicked_point", "clicked_point")],
     )
-
-
-def advice(command):
-    if not has_own_profile(os.environ):
-        profile = shlex.quote(str(CONFIG / "large_messages.xml"))
-        command = f"FASTRTPS_DEFAULT_PROFILES_FILE={profile} {command}"
-    return LogInfo(msg=f"Start the camera with:\n    {command}")

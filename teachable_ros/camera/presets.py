@@ -2,13 +2,23 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from posixpath import join
+from posixpath import dirname, join
 
 NODES = ("views_node", "codebook_node", "recognizer_node", "context_node")
-_INPUT_TOPICS = ("points", "depth/image", "color/image", "depth/camera_info")
+_CAMERA_READERS = ("views_node", "console_node")
+TOPIC_ARGUMENTS = {
+    "points": "points",
+    "depth/image": "depth_image",
+    "color/image": "color_image",
+    "depth/camera_info": "depth_camera_info",
+    "color/camera_info": "color_camera_info",
+}
+"""The launch argument for each input of `views_node`."""
 
 
 @dataclass(frozen=True)
@@ -17,42 +27,64 @@ class Camera:
 
     namespace: str
     topics: Mapping[str, str]
-    frame: str
     command: str
+    base_frame: str = ""
 
 
+def _images(depth: str, color: str, info: str) -> dict[str, str]:
+    return {"depth/image": depth, "color/image": color, "depth/camera_info": info}
+
+
+_REALSENSE_TOPICS = _images(
+    "aligned_depth_to_color/image_raw", "color/image_raw", "aligned_depth_to_color/camera_info"
+)
 CAMERAS = {
     "realsense": Camera(
-        namespace="camera/camera",
-        topics={
-            "depth/image": "aligned_depth_to_color/image_raw",
-            "color/image": "color/image_raw",
-            "depth/camera_info": "aligned_depth_to_color/camera_info",
-        },
-        frame="camera_link",
-        command="ros2 launch realsense2_camera rs_launch.py align_depth.enable:=true enable_sync:=true",
+        "camera/camera",
+        _REALSENSE_TOPICS,
+        "ros2 launch realsense2_camera rs_launch.py align_depth.enable:=true enable_sync:=true",
     ),
     "zed": Camera(
-        namespace="zed/zed_node",
-        topics={"points": "point_cloud/cloud_registered"},
-        frame="zed_camera_link",
-        command="ros2 launch zed_wrapper zed_camera.launch.py camera_model:=YOUR_MODEL",
+        "zed/zed_node",
+        {"points": "point_cloud/cloud_registered"},
+        "ros2 launch zed_wrapper zed_camera.launch.py camera_model:=YOUR_MODEL",
     ),
     "orbbec": Camera(
-        namespace="camera",
-        topics={"points": "depth_registered/points"},
-        frame="camera_link",
-        command="ros2 launch orbbec_camera YOUR_MODEL.launch.py"
-        " depth_registration:=true enable_colored_point_cloud:=true",
+        "camera",
+        _images("depth/image_raw", "color/image_raw", "depth/camera_info"),
+        "ros2 launch orbbec_camera YOUR_MODEL.launch.py depth_registration:=true",
+    ),
+    "oak_d": Camera(
+        "oak",
+        _images("stereo/image_raw", "rgb/image_rect", "rgb/camera_info"),
+        "ros2 launch depthai_ros_driver camera.launch.py",
+    ),
+    "azure_kinect": Camera(
+        "",
+        _images("depth_to_rgb/image_raw", "rgb/image_raw", "depth_to_rgb/camera_info"),
+        "ros2 launch azure_kinect_ros_driver driver.launch.py"
+        " depth_mode:=NFOV_UNBINNED color_resolution:=720P fps:=15",
+    ),
+    "stretch": Camera(
+        "camera",
+        _REALSENSE_TOPICS,
+        "ros2 launch stretch_core d435i_high_resolution.launch.py",
+        base_frame="base_link",  # Its camera lies on its side.
     ),
     "gazebo": Camera(
-        namespace="rgbd_camera",
-        topics={"points": "points"},
-        frame="",
-        command="ros2 run ros_gz_bridge parameter_bridge"
-        " '{namespace}/points@sensor_msgs/msg/PointCloud2[gz.msgs.PointCloudPacked'",
+        "rgbd_camera",
+        _images("depth_image", "image", "camera_info"),
+        "ros2 run ros_gz_bridge parameter_bridge"
+        " '{namespace}/depth_image@sensor_msgs/msg/Image[gz.msgs.Image'"
+        " '{namespace}/image@sensor_msgs/msg/Image[gz.msgs.Image'"
+        " '{namespace}/camera_info@sensor_msgs/msg/CameraInfo[gz.msgs.CameraInfo'",
     ),
 }
+
+
+def view_frame(namespace: str) -> str:
+    """The TF frame that `views_node` fixes to the camera for RViz."""
+    return f"{namespace.strip('/')}_view".lstrip("_")
 
 
 def _argument(description: str, default: str = "") -> str:
@@ -66,23 +98,36 @@ class LaunchArguments:
     camera: str = _argument(f"Takes the topics of this driver: {', '.join(CAMERAS)}.")
     camera_namespace: str = _argument("Where the camera publishes, if not in its driver's default namespace.")
     points: str = _argument("A PointCloud2 topic to read, in place of the topics of `camera`.")
-    namespace: str = _argument("Namespace of the four nodes. Each has a memory of its own.", "teachable")
+    depth_image: str = _argument("A depth Image topic to read, in place of that of `camera`.")
+    color_image: str = _argument("The colour Image topic that goes with the depth.")
+    depth_camera_info: str = _argument("The depth's CameraInfo, if it is not `camera_info` beside the image.")
+    color_camera_info: str = _argument("The same for colour. It is needed if depth is not aligned.")
+    depth_scale: str = _argument("The unit of depth, such as 0.0001, if not millimetres or metres.")
+    namespace: str = _argument("Namespace of the nodes. Each has a memory of its own.", "teachable")
     params_file: str = _argument("YAML file of parameters, in place of config/perception.yaml.")
     memory_dir: str = _argument("Folder that keeps what is learned.")
     base_frame: str = _argument("A TF frame whose z axis points up.")
     output_frame: str = _argument("The TF frame in which to give poses, in place of the camera's.")
+    sensor_frame: str = _argument("The camera's TF frame, for a cloud that is given in another frame.")
     use_sim_time: str = _argument("true to take the time from /clock.")
     rviz: str = _argument("true to start RViz too.", "false")
+    map: str = _argument("true to remember where objects are. It needs a fixed `output_frame`.", "false")
+    console: str = _argument("true to serve the page for teaching in a browser.", "false")
+    console_host: str = _argument("The address on which the console listens.")
+    console_port: str = _argument("The console's port.")
 
     def __post_init__(self) -> None:
         if self.camera and self.camera not in CAMERAS:
             raise ValueError(
                 f"camera:={self.camera} is not one of {', '.join(CAMERAS)}. "
-                "For another camera, name its cloud with points:=TOPIC."
+                "For another camera, name its topics with depth_image:= and color_image:=, or points:=."
             )
         if self.params_file and not Path(self.params_file).expanduser().is_file():
             raise ValueError(f"params_file:={self.params_file} is not a file.")
-        self._is_true("use_sim_time")
+        if self.points and self.depth_image:
+            raise ValueError(f"points:={self.points} and depth_image:={self.depth_image}: give only one.")
+        for node in (*self.optional_nodes, "views_node"):
+            self.parameters(node)
         self._is_true("rviz")
 
     @property
@@ -90,39 +135,55 @@ class LaunchArguments:
         return self._is_true("rviz")
 
     @property
-    def fixed_frame(self) -> str:
-        """The best frame for RViz to draw in, or "" if none is known."""
-        return self.output_frame or self.base_frame or (CAMERAS[self.camera].frame if self.camera else "")
+    def optional_nodes(self) -> list[str]:
+        """An including launch file passes on its own arguments, among them Nav2's `map:=FILE.yaml`."""
+        names = ["console"] if self.map.endswith((".yaml", ".yml")) else ["map", "console"]
+        return [f"{name}_node" for name in names if self._is_true(name)]
+
+    def fixed_frame(self, enclosing_namespace: str = "/") -> str:
+        """The best frame for RViz to draw in."""
+        return (
+            self.output_frame or self.base_frame or view_frame(join("/", enclosing_namespace, self.namespace))
+        )
 
     def parameter_file(self, default: Path) -> Path:
         return Path(self.params_file).expanduser() if self.params_file else default
 
-    def parameters(self, node: str) -> dict[str, str | bool]:
+    def parameters(self, node: str) -> dict[str, object]:
         """What the arguments set on a node, over its parameter file."""
-        chosen: dict[str, str | bool] = {}
+        chosen: dict[str, object] = {}
         if self.use_sim_time:
             chosen["use_sim_time"] = self._is_true("use_sim_time")
-        if node in NODES and self.memory_dir:
+        if node != "rviz2" and self.memory_dir:
             chosen["memory_dir"] = str(Path(self.memory_dir).expanduser().absolute())
+        if node in _CAMERA_READERS:
+            chosen |= {"input": self._input(), "sensor_frame": self.sensor_frame}
+            chosen["depth_scale"] = self._number("depth_scale", float)
         if node == "views_node":
-            views = {"input": self._input(), "base_frame": self.base_frame, "output_frame": self.output_frame}
-            chosen.update({name: value for name, value in views.items() if value})
-        return chosen
+            usual_base = CAMERAS[self.camera].base_frame if self.camera and not self.params_file else ""
+            chosen |= {"base_frame": self.base_frame or usual_base, "output_frame": self.output_frame}
+        if node == "console_node":
+            chosen |= {"console_host": self.console_host, "console_port": self._number("console_port", int)}
+        return {name: value for name, value in chosen.items() if value != ""}
 
     def remappings(self, enclosing_namespace: str = "/") -> list[tuple[str, str]]:
         """The camera's topics. Relative names start from the namespace that the launch file is put in."""
+        typed = {name: getattr(self, argument) for name, argument in TOPIC_ARGUMENTS.items()}
+        given = {name: join("/", enclosing_namespace, topic) for name, topic in typed.items() if topic}
         if self.points:
-            return [("points", join("/", enclosing_namespace, self.points))]
+            return [("points", given["points"])]
+        if self.depth_image:
+            given.setdefault("depth/camera_info", join(dirname(given["depth/image"]), "camera_info"))
         if self.camera:
-            topics = CAMERAS[self.camera].topics
-        else:
-            topics = {name: name for name in _INPUT_TOPICS if self.camera_namespace}
+            usual = CAMERAS[self.camera].topics
+        else:  # The colour's CameraInfo is found beside its image.
+            usual = {name: name for name in typed if self.camera_namespace and name != "color/camera_info"}
         namespace = self._camera_namespace(enclosing_namespace)
-        return [(name, f"{namespace}/{topic}") for name, topic in topics.items()]
+        return [*({name: f"{namespace}/{topic}" for name, topic in usual.items()} | given).items()]
 
     def driver_command(self, enclosing_namespace: str = "/") -> str:
         """The command that makes the driver publish those topics, or "" if the user chose the topics."""
-        if self.points or not self.camera:
+        if self.points or self.depth_image or not self.camera:
             return ""
         return CAMERAS[self.camera].command.format(namespace=self._camera_namespace(enclosing_namespace))
 
@@ -131,12 +192,19 @@ class LaunchArguments:
         return join("/", enclosing_namespace, self.camera_namespace or default).rstrip("/")
 
     def _input(self) -> str:
-        if not (self.points or self.camera):
+        if not (self.points or self.depth_image or self.camera):
             return ""
-        return "cloud" if "points" in dict(self.remappings()) else "images"
+        return "images" if self.depth_image or "points" not in dict(self.remappings()) else "cloud"
 
     def _is_true(self, name: str) -> bool:
         value = getattr(self, name)
         if value.lower() not in ("true", "1", "false", "0", ""):
             raise ValueError(f"{name}:={value} is neither true nor false.")
         return value.lower() in ("true", "1")
+
+    def _number(self, name: str, kind: type) -> object:
+        value = getattr(self, name)
+        with suppress(ValueError):
+            if not value or 0 <= kind(value) < math.inf:
+                return value and kind(value)
+        raise ValueError(f"{name}:={value} is not a {'whole ' if kind is int else ''}number from 0 up.")

@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
+import re
+from contextlib import suppress
+
 import numpy as np
 from builtin_interfaces.msg import Time as Stamp
-from rclpy.duration import Duration
 from rclpy.node import Node
 from rclpy.time import Time
-from scipy.spatial.transform import Rotation
+
+from teachable_ros.conversion.frames import pose_matrix
+from teachable_ros.conversion.sensors import seconds
 
 try:
     import tf2_ros
 except ImportError:
     tf2_ros = None
 
-_LONGEST_REORDERING = Duration(seconds=1)  # A stamp further back than this means that time has jumped.
+_LONGEST_REORDERING = 1.0  # Seconds. A stamp further back than this means that time has jumped.
 
 
 class TransformError(LookupError):
@@ -26,49 +30,70 @@ class Transforms:
 
     def __init__(self, node: Node) -> None:
         self._node = node
+        self._buffer = tf2_ros and tf2_ros.Buffer()
         self._listener: tf2_ros.TransformListener | None = None
-        self._newest = Time()
+        self._newest = 0.0
 
-    def lookup(self, target: str, source: str, stamp: Stamp) -> tuple[np.ndarray, np.ndarray]:
-        """The rotation (3, 3) and translation (3,) that take points from `source` to `target`. Never waits.
+    def follow_clock(self, stamp: Stamp) -> None:
+        """Take note of a frame's stamp, and start afresh if a bag has looped or a simulator was reset.
 
-        A stamp of zero means the newest transform.
+        tf2 would drop the new transforms as old. Those that wait in the listener's queue must go too.
+        """
+        if self._listener is not None and seconds(stamp) < self._newest - _LONGEST_REORDERING:
+            self.close()
+            self._buffer.clear()  # This keeps the static ones.
+        self._newest = seconds(stamp)
+
+    def lookup(self, target: str, source: str, stamp: Stamp | None = None) -> np.ndarray:
+        """Return the (4, 4) that takes points from `source` to `target`: at `stamp`, or else the newest.
+
+        It never waits.
         """
         target, source = target.lstrip("/"), source.lstrip("/")  # ROS 1 names, which tf2 refuses.
-        if not source:
-            raise TransformError(f"The camera's frame_id is empty, so TF cannot relate it to '{target}'.")
-        if target == source:
-            return np.eye(3), np.zeros(3)
-        if tf2_ros is None:
+        if not (source and target):
             raise TransformError(
-                f"Relating '{source}' to '{target}' needs tf2_ros, which is not installed. "
-                "Install it, or leave base_frame and output_frame empty."
+                f"The camera's frame_id is empty, so TF cannot relate it to '{source or target}'."
             )
-        time = Time(seconds=stamp.sec, nanoseconds=stamp.nanosec)
+        if target == source:
+            return np.eye(4)
+        if tf2_ros is None:
+            raise TransformError(f"Relating '{source}' to '{target}' needs tf2_ros. Install it.")
+        time = Time() if stamp is None else Time(seconds=stamp.sec, nanoseconds=stamp.nanosec)
         failure = f"TF has no transform from '{source}' to '{target}'"
+        self.listen()
         try:
-            transform = self._buffer_at(time).lookup_transform_core(target, source, time).transform
+            transform = self._buffer.lookup_transform_core(target, source, time).transform
         except tf2_ros.ExtrapolationException as error:
             raise TransformError(
                 f"{failure} at the frame's stamp. Check that the camera and TF use one clock. ({error})"
             ) from error
         except tf2_ros.TransformException as error:
             raise TransformError(f"{failure}. Publish one, or correct the name. ({error})") from error
-        turn, shift = transform.rotation, transform.translation
-        rotation = Rotation.from_quat([turn.x, turn.y, turn.z, turn.w]).as_matrix()
-        return rotation, np.array([shift.x, shift.y, shift.z])
+        return pose_matrix(transform.translation, transform.rotation)
+
+    def lookup_near(self, target: str, source: str, stamp: Stamp) -> np.ndarray:
+        """Return the transform at `stamp`, or the newest if that one has not come yet."""
+        try:
+            return self.lookup(target, source, stamp)
+        except TransformError:
+            return self.lookup(target, source)
+
+    def optical_poses(self, target: str, stamp: Stamp) -> dict[str, np.ndarray]:
+        """Return the pose in `target` of each optical frame that TF connects to it."""
+        poses = {}
+        self.listen()
+        tree = self._buffer.all_frames_as_string() if tf2_ros else ""
+        for name in re.findall(r"Frame (\S*optical\S*) exists", tree, re.IGNORECASE):
+            with suppress(TransformError):
+                poses[name] = self.lookup_near(target, name, stamp)
+        return poses
+
+    def listen(self) -> None:
+        if tf2_ros and self._listener is None:
+            self._listener = tf2_ros.TransformListener(self._buffer, self._node)
 
     def close(self) -> None:
         """Stop listening."""
         if self._listener is not None:
             self._listener.unregister()
             self._listener = None
-
-    def _buffer_at(self, time: Time) -> tf2_ros.Buffer:
-        if self._listener is None:
-            self._listener = tf2_ros.TransformListener(tf2_ros.Buffer(), self._node)
-        if time.nanoseconds:
-            if time + _LONGEST_REORDERING < self._newest:  # tf2 would drop a looping bag's data as old.
-                self._listener.buffer.clear()
-            self._newest = time
-        return self._listener.buffer

@@ -34,7 +34,7 @@ def _markers(item: RecognizedObject, header: Header) -> Iterator[Marker]:
         ns="labels",
         type=Marker.TEXT_VIEW_FACING,
         text=caption_of(item),
-        scale=Vector3(z=0.025),
+        scale=Vector3(x=0.01, z=0.025),  # x is the width of a space, which RViz does not scale by itself.
         color=_TEXT,
         **common,
     )

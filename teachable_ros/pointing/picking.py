@@ -7,7 +7,6 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from builtin_interfaces.msg import Time
 from geometry_msgs.msg import PointStamped
 from std_msgs.msg import Header, UInt32
 from teachable_perception import msg, srv
@@ -106,6 +105,6 @@ class Picking:
         if source and source == self._node.settings.nodes.output_frame and shown.frame.pose is not None:
             position = (position - shown.frame.pose[:3, 3]) @ shown.frame.pose[:3, :3]
         elif source not in ("", shown.header.frame_id):
-            rotation, translation = self._transforms.lookup(shown.header.frame_id, source, Time())
-            position = rotation @ position + translation
+            pose = self._transforms.lookup(shown.header.frame_id, source)
+            position = pose[:3, :3] @ position + pose[:3, 3]
         return position.tolist()

@@ -2,16 +2,21 @@
 
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
 from builtin_interfaces.msg import Time
-from sensor_msgs.msg import Image
+from sensor_msgs.msg import Image, PointCloud2
 from std_msgs.msg import Header
+from teachable_perception.msg import CoarseFrame, FrameInfo
 
 from object_views import Frame
+from object_views.layouts import decode_cloud
+from teachable_ros.camera.debug_cloud import level_pose
 from teachable_ros.camera.image_pairs import ImagePairs
 from teachable_ros.camera.output import CameraOutput, as_cloud, as_images
+from teachable_ros.conversion.frames import frame_from_coarse
 from teachable_ros.runtime import qos
 from teachable_ros.runtime.local_graph import LocalGraph
 
@@ -76,11 +81,38 @@ def test_bad_clouds_are_reported_and_stop_nothing(graphs, kitchen):
     assert cloud.log_of("all_nodes").read_text().count("sends no colour") == 1
 
 
+def test_an_empty_frame_is_explained_and_described(graphs, kitchen):
+    cloud, _ = graphs
+    heard = {}
+    for kind, topic in (
+        (FrameInfo, "frame_info"),
+        (CoarseFrame, "coarse_frame"),
+        (PointCloud2, "debug_cloud"),
+    ):
+        cloud.node.create_subscription(kind, topic, partial(heard.__setitem__, kind), qos.NEWEST)
+    far = Frame(10 * kitchen.frame.points, kitchen.frame.colors, frame_id="far_camera")
+    cloud.show(as_cloud(far))
+    assert complains(cloud, "All points are beyond views.max_range")
+    cloud.wait_for(lambda: len(heard) == 3 and "max_range" in heard[CoarseFrame].info.why_empty, "all three")
+    np.testing.assert_array_equal(frame_from_coarse(heard[CoarseFrame]).points, far.points[::2, ::2])
+    np.testing.assert_array_equal(decode_cloud(heard[PointCloud2]).colors, far.colors)
+    cloud.look_at(as_cloud(kitchen.frame))
+    cloud.wait_for(lambda: not heard[FrameInfo].why_empty, "a frame with objects")
+
+
+@pytest.mark.parametrize("up", [None, (0, -0.6, -0.8), (0, 0, -1)])
+def test_rviz_gets_a_level_frame_that_looks_at_the_scene(up):
+    pose = level_pose(np.array([0, 0, 1.0]), None, up and np.array(up))
+    np.testing.assert_allclose(pose[:3, 2], up or (0, -1, 0))
+    np.testing.assert_allclose(pose @ (0.8, 0, 0, 1), (0, 0, 1, 1), atol=1e-9)
+    assert np.linalg.det(pose) == pytest.approx(1)
+
+
 def test_bad_images_are_reported_and_depth_alone_works(graphs, kitchen):
     _, images = graphs
     unaligned, uncalibrated, colorless = (as_images(kitchen) for _ in range(3))
     unaligned["color/image"].header = Header(frame_id="another_lens")
-    uncalibrated["depth/camera_info"].k[0] = 0
+    uncalibrated["depth/camera_info"].k[0] = uncalibrated["depth/camera_info"].p[0] = 0
     del colorless["color/image"]
     for messages, complaint in ((unaligned, "aligned_depth_to_color"), (uncalibrated, "calibrat")):
         images.show(messages)

@@ -5,18 +5,58 @@ import pytest
 from teachable_ros.camera.presets import NODES, LaunchArguments
 
 
+def test_zed_is_read_as_a_cloud():
+    arguments = LaunchArguments(camera="zed")
+    assert arguments.remappings() == [("points", "/zed/zed_node/point_cloud/cloud_registered")]
+    assert arguments.parameters("views_node") == {"input": "cloud"}
+
+
 @pytest.mark.parametrize(
-    ("camera", "topic"),
+    ("camera", "depth"),
     [
-        ("zed", "/zed/zed_node/point_cloud/cloud_registered"),
-        ("orbbec", "/camera/depth_registered/points"),
-        ("gazebo", "/rgbd_camera/points"),
+        ("orbbec", "/camera/depth/image_raw"),
+        ("gazebo", "/rgbd_camera/depth_image"),
+        ("oak_d", "/oak/stereo/image_raw"),
+        ("azure_kinect", "/depth_to_rgb/image_raw"),
+        ("stretch", "/camera/aligned_depth_to_color/image_raw"),
     ],
 )
-def test_cloud_cameras_are_read_where_their_drivers_publish(camera, topic):
+def test_the_others_are_read_as_images_by_both_nodes_that_look(camera, depth):
     arguments = LaunchArguments(camera=camera)
-    assert arguments.remappings() == [("points", topic)]
-    assert arguments.parameters("views_node") == {"input": "cloud"}
+    assert dict(arguments.remappings())["depth/image"] == depth
+    assert (
+        arguments.parameters("views_node")["input"]
+        == arguments.parameters("console_node")["input"]
+        == "images"
+    )
+
+
+def test_stretch_knows_its_base_unless_the_user_has_a_say():
+    assert LaunchArguments(camera="stretch").parameters("views_node")["base_frame"] == "base_link"
+    assert (
+        LaunchArguments(camera="stretch", base_frame="odom").parameters("views_node")["base_frame"] == "odom"
+    )
+    assert "base_frame" not in LaunchArguments(camera="stretch", params_file=__file__).parameters(
+        "views_node"
+    )
+
+
+def test_image_topics_can_be_named_with_or_without_a_preset():
+    arguments = LaunchArguments(depth_image="head/depth/raw", color_image="/rgb")
+    assert dict(arguments.remappings("/robot")) == {
+        "depth/image": "/robot/head/depth/raw",
+        "depth/camera_info": "/robot/head/depth/camera_info",
+        "color/image": "/rgb",
+    }
+    assert arguments.parameters("views_node") == {"input": "images"}
+    topics = dict(LaunchArguments(camera="oak_d", color_image="/oak/rgb/image_raw").remappings())
+    assert (topics["depth/image"], topics["color/image"]) == ("/oak/stereo/image_raw", "/oak/rgb/image_raw")
+
+
+def test_optional_nodes_start_when_asked_and_not_for_nav2s_map():
+    assert LaunchArguments().optional_nodes == []
+    assert LaunchArguments(map="true", console="True").optional_nodes == ["map_node", "console_node"]
+    assert LaunchArguments(map="/maps/office.yaml").optional_nodes == []
 
 
 def test_realsense_uses_aligned_images_and_says_how_to_turn_them_on():
@@ -40,17 +80,17 @@ def test_points_overrides_the_preset():
 @pytest.mark.parametrize(
     ("typed", "enclosing", "topic"),
     [
-        ("head", "/", "/head/points"),
-        ("/head/", "/", "/head/points"),
-        ("/", "/", "/points"),
-        ("head", "/robot", "/robot/head/points"),
-        ("/head", "/robot", "/head/points"),
-        ("", "robot", "/robot/rgbd_camera/points"),
+        ("head", "/", "/head/image"),
+        ("/head/", "/", "/head/image"),
+        ("/", "/", "/image"),
+        ("head", "/robot", "/robot/head/image"),
+        ("/head", "/robot", "/head/image"),
+        ("", "robot", "/robot/rgbd_camera/image"),
     ],
 )
 def test_camera_namespace_is_resolved_like_any_ros_name(typed, enclosing, topic):
     arguments = LaunchArguments(camera="gazebo", camera_namespace=typed)
-    assert arguments.remappings(enclosing) == [("points", topic)]
+    assert dict(arguments.remappings(enclosing))["color/image"] == topic
     assert f"'{topic}@" in arguments.driver_command(enclosing)
 
 
@@ -76,13 +116,22 @@ def test_each_node_gets_only_parameters_that_it_has():
 
 
 def test_rviz_draws_in_the_frame_of_the_poses():
-    assert LaunchArguments(camera="zed").fixed_frame == "zed_camera_link"
-    assert LaunchArguments(camera="zed", base_frame="base", output_frame="map").fixed_frame == "map"
+    assert LaunchArguments(camera="zed", base_frame="base", output_frame="map").fixed_frame() == "map"
+    assert LaunchArguments(camera="zed").fixed_frame("/robot") == "robot/teachable_view"
+    shipped = (Path(__file__).parents[3] / "config" / "perception.rviz").read_text()
+    assert f"Fixed Frame: {LaunchArguments().fixed_frame()}\n" in shipped
 
 
 @pytest.mark.parametrize(
     "mistake",
-    [{"camera": "realsens"}, {"params_file": "absent.yaml"}, {"rviz": "ture"}, {"use_sim_time": "2"}],
+    [
+        {"camera": "realsens"},
+        {"params_file": "absent.yaml"},
+        {"rviz": "ture"},
+        {"use_sim_time": "2"},
+        {"map": "yes"},
+        {"depth_scale": "mm"},
+    ],
 )
 def test_a_mistake_is_named(mistake):
     ((name, value),) = mistake.items()

@@ -42,6 +42,7 @@ def camera_at(second, x):
 def look_up_once_heard(node, transforms, broadcaster, poses, second):
     executor = SingleThreadedExecutor(context=node.context)
     deadline = time.monotonic() + 10
+    transforms.follow_clock(Time(sec=second))
     while True:
         try:
             return transforms.lookup("/base", "camera", Time(sec=second))
@@ -54,10 +55,8 @@ def look_up_once_heard(node, transforms, broadcaster, poses, second):
 
 def test_the_transform_is_that_of_the_stamp(tf2_ros, node):
     transforms, poses = Transforms(node), [camera_at(100, 0.0), camera_at(102, 1.0)]
-    rotation, translation = look_up_once_heard(
-        node, transforms, tf2_ros.TransformBroadcaster(node), poses, 101
-    )
-    np.testing.assert_allclose(rotation @ [1, 0, 0] + translation, [0.5, 1, 1], atol=1e-9)
+    pose = look_up_once_heard(node, transforms, tf2_ros.TransformBroadcaster(node), poses, 101)
+    np.testing.assert_allclose(pose @ [1, 0, 0, 1], [0.5, 1, 1, 1], atol=1e-9)
 
     with pytest.raises(TransformError, match="one clock"):
         transforms.lookup("base", "camera", Time(sec=103))
@@ -68,8 +67,8 @@ def test_the_transform_is_that_of_the_stamp(tf2_ros, node):
 def test_transforms_are_found_again_after_a_bag_loops(tf2_ros, node):
     transforms, broadcaster = Transforms(node), tf2_ros.TransformBroadcaster(node)
     look_up_once_heard(node, transforms, broadcaster, [camera_at(500, 5.0)], 500)
-    _, translation = look_up_once_heard(node, transforms, broadcaster, [camera_at(100, 1.0)], 100)
-    assert translation[0] == 1.0
+    pose = look_up_once_heard(node, transforms, broadcaster, [camera_at(100, 1.0)], 100)
+    assert pose[0, 3] == 1.0
 
 
 def test_closing_ends_the_subscriptions(tf2_ros, node):
@@ -80,9 +79,7 @@ def test_closing_ends_the_subscriptions(tf2_ros, node):
 
 
 def test_a_frame_needs_no_tf_to_itself_and_an_empty_one_is_named(node):
-    rotation, translation = Transforms(node).lookup("camera", "/camera", Time())
-    assert (rotation == np.eye(3)).all()
-    assert not translation.any()
+    assert (Transforms(node).lookup("camera", "/camera") == np.eye(4)).all()
     with pytest.raises(TransformError, match="frame_id is empty"):
         Transforms(node).lookup("base", "", Time())
 
