@@ -8,11 +8,23 @@ from teachable.errors import ErrorCode, RequestError
 if TYPE_CHECKING:
     from teachable.config.settings import Settings
     from teachable.perception import Perception
+    from teachable.places.results import MapEntry, MisplacedEntry
     from teachable.readers import read_frames, read_view
 
-__all__ = ["ErrorCode", "Perception", "RequestError", "Settings", "read_frames", "read_view"]
+__all__ = [
+    "ErrorCode",
+    "MapEntry",
+    "MisplacedEntry",
+    "Perception",
+    "RequestError",
+    "Settings",
+    "read_frames",
+    "read_view",
+]
 
 _HOMES = {
+    "MapEntry": "places.results",
+    "MisplacedEntry": "places.results",
     "Perception": "perception",
     "Settings": "config.settings",
     "read_frames": "readers",
