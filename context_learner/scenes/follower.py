@@ -10,7 +10,7 @@ from itertools import pairwise
 
 from context_learner.learner import ContextLearner
 from context_learner.results import Inference
-from context_learner.scenes.unusual import UnusualObjects
+from context_learner.scenes.unusual import NEXT_DAY_S, OutOfPlaceDays, UnusualObjects
 from context_learner.scenes.window import LabelHistory, Window
 from context_learner.settings import ContextSettings
 from context_learner.units.label_index import MAX_SCENE_LABELS, distinct_labels
@@ -61,14 +61,24 @@ class Situation:
 class SceneFollower:
     """Feeds a learner from a camera's frames.
 
-    A scene is learned when it has settled, and again only if something joins it. What a moving robot passes
-    without its ever settling is gathered in a trail, which is learned as one scene when the robot leaves it.
+    A scene is learned when it has settled, and again only if something joins it or on the next day. What a
+    moving robot passes without its ever settling is gathered in a trail, which is learned as one scene when
+    the robot leaves it.
+
+    Args:
+        out_of_place_days: What `UnusualObjects` counts in, for a caller that keeps it over a restart.
     """
 
-    def __init__(self, learner: ContextLearner, settings: ContextSettings | None = None) -> None:
+    def __init__(
+        self,
+        learner: ContextLearner,
+        settings: ContextSettings | None = None,
+        *,
+        out_of_place_days: OutOfPlaceDays | None = None,
+    ) -> None:
         self.learner = learner
         self.settings = settings or learner.settings
-        self._unusual = UnusualObjects(learner)
+        self._unusual = UnusualObjects(learner, out_of_place_days)
         self.reset()
 
     def reset(self) -> None:
@@ -77,6 +87,7 @@ class SceneFollower:
         self._unusual.new_among(())
         self._stamp = -math.inf
         self._last_learned: Sightings = {}
+        self._learned_at = math.inf
         self._trail: Sightings = {}
         self._trail_since = -math.inf
         self._shown = self._likeliest = Inference()
@@ -96,6 +107,9 @@ class SceneFollower:
             raise ValueError(f"the stamp is {stamp}; give the frame's time in seconds")
         if stamp < self._stamp:
             self.reset()
+        if stamp >= self._learned_at + NEXT_DAY_S:  # Another visit, also for a camera that never moves.
+            self._last_learned, self._learned_at = {}, math.inf
+            self._unusual.new_among(())
         self._stamp = stamp
         self._window.add(labels, stamp)
         settled = self._settled()
@@ -104,7 +118,7 @@ class SceneFollower:
         new = self._unusual.new_among(objects)
         learned: tuple[str, ...] = ()
         if learning and scene:
-            self._last_learned = scene
+            self._last_learned, self._learned_at = scene, stamp
             learned = self._unusual.to_learn(tuple(scene)[:MAX_SCENE_LABELS], stamp)
             self.learner.learn(learned)
         if not learning:

@@ -13,7 +13,7 @@ import numpy as np
 
 from context_learner import ContextLearner, ContextModel, ContextSettings, Inference, SceneFollower
 from context_learner.scenes.follower import Situation
-from context_learner.scenes.unusual import UnusualObjects
+from context_learner.scenes.unusual import DaysSeen, OutOfPlaceDays, UnusualObjects
 from context_learner.units.naming import default_name
 from teachable.config.settings import Settings
 from teachable.errors import ErrorCode, RequestError, StorageError, refusing
@@ -107,7 +107,8 @@ class StoredContexts:
             self.reset_scene()  # Or a pooled label would be learned back.
         self.table = table
         if restored := self._checkpoints.rewind(self._learner, table.labels, self._learner_from):
-            self._learner, self._follower = restored, SceneFollower(restored, self._settings)
+            self._learner = restored
+            self._follower = self._new_follower()
         if gone := [int(key) for key in self._learner.labels if int(key) not in table.labels]:
             self._checkpoints.add(self._learner, gone)
         for category in gone:
@@ -121,7 +122,7 @@ class StoredContexts:
         """Take over the settings that can be set while running. A change empties the pooled scene."""
         if settings.contexts != self._settings:
             self._settings = settings.contexts
-            self._follower = SceneFollower(self._learner, self._settings)
+            self._follower = self._new_follower()
 
     def use_surroundings(self, surroundings: Surroundings) -> None:
         """Take what the object map knows, which holds until the next call."""
@@ -186,7 +187,8 @@ class StoredContexts:
                 "ids": np.array(list(self.table.labels), np.int64),
                 "labels": np.array(list(self.table.labels.values()), str),
             }
-            states = {self._state_name(self.table): self._learner.state(), "categories": table}
+            name, days = self._state_name(self.table), _days_arrays(self._out_of_place_days)
+            states = {name: self._learner.state(), f"out_of_place/{name}": days, "categories": table}
             self.database.save({**states, **self._checkpoints.unsaved})
             self._checkpoints.unsaved.clear()
             self._saved_revision = self.revision
@@ -200,14 +202,18 @@ class StoredContexts:
         with refusing(f"{self.database.path}: ", ErrorCode.STORAGE):
             return ContextLearner.from_state(state, self._settings, self._seed)
 
+    def _new_follower(self) -> SceneFollower:
+        return SceneFollower(self._learner, self._settings, out_of_place_days=self._out_of_place_days)
+
     def _state_name(self, table: CategoryTable) -> str:
         return f"learner/{self._settings.method}/{table.memory_id}"
 
     def _load(self, table: CategoryTable) -> None:
         state = self.database.load(self._state_name(table))
         self._learner = self._learner_from(state) if state else ContextLearner(self._settings, self._seed)
+        self._out_of_place_days = _days_from(self.database.load(f"out_of_place/{self._state_name(table)}"))
         self._checkpoints = ContextCheckpoints(self.database, self._state_name(table))
-        self._follower = SceneFollower(self._learner, self._settings)
+        self._follower = self._new_follower()
         self._saved_revision = self.revision
         self.table = table
         self._situation = Situation(ContextState.NO_INPUT)
@@ -262,3 +268,12 @@ class StoredContexts:
 def _table_from(arrays: Arrays) -> CategoryTable:
     labels = dict(zip(arrays["ids"].tolist(), arrays["labels"].tolist(), strict=True))
     return CategoryTable(str(arrays["memory_id"]), labels)
+
+
+def _days_arrays(days: OutOfPlaceDays) -> Arrays:
+    return {"rows": np.array([(int(key), context, *seen) for (key, context), seen in days.items()], float)}
+
+
+def _days_from(arrays: Arrays | None) -> OutOfPlaceDays:
+    rows = arrays["rows"].tolist() if arrays else []
+    return {(str(int(key)), int(context)): DaysSeen(int(days), stamp) for key, context, days, stamp in rows}

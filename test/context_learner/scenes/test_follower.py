@@ -7,6 +7,7 @@ import pytest
 from context_learner import ContextLearner, SceneFollower, State
 
 RATE = 30
+DAY = 86400.0
 
 
 def play(follower, frames, start=0.0, rate=RATE, learning=True):
@@ -134,3 +135,38 @@ def test_time_jumping_back_starts_afresh(home, rooms):
     assert situations[-1].state == State.STABLE
     with pytest.raises(ValueError, match="stamp"):
         follower.observe([], math.nan)
+
+
+def flagged(situation):
+    return [label for label, _ in situation.inference.out_of_place]
+
+
+@pytest.mark.parametrize("visits_before", [1, 5])
+def test_looking_at_a_thing_out_of_place_does_not_make_it_usual(visits_before, learned, rooms):
+    follower = SceneFollower(learned(list(rooms.values()) * visits_before))
+    for visit in range(10):
+        frames = [[]] * 10 + [[*rooms["kitchen"], "drill"]] * 300
+        situations = play(follower, frames, start=3600.0 * visit, rate=5)[12:]
+        assert {tuple(flagged(situation)) for situation in situations} == {("drill",)}
+
+
+def test_a_thing_that_is_there_day_after_day_becomes_usual_to_a_camera_that_never_moves(home, rooms):
+    follower = SceneFollower(home)
+    hours = play(follower, [[*rooms["kitchen"], "drill"]] * 24 * 7, rate=1 / 3600)
+    assert (flagged(hours[48]), flagged(hours[-1])) == (["drill"], [])
+
+
+def test_a_thing_that_is_left_out_once_a_week_and_put_away_stays_out_of_place(home, rooms):
+    follower = SceneFollower(home)
+    for day in range(50):
+        left_out = ["drill"] * (day % 7 == 0)
+        last = play(follower, [rooms["kitchen"] + left_out] * 4, start=DAY * day, rate=1)[-1]
+        assert flagged(last) == left_out
+    assert home.model().presence(rooms["kitchen"])["drill"] < 0.02
+
+
+def test_a_new_thing_stays_new_for_its_visit_but_a_new_place_has_none(home, rooms):
+    follower = SceneFollower(home)
+    visits = [[*rooms["kitchen"], "pear"], [*rooms["kitchen"], "pear"], ["bed", "pillow", "lamp"]]
+    ends = [play(follower, held([], 2) + held(labels, 5), 10.0 * n)[-1] for n, labels in enumerate(visits)]
+    assert [situation.new for situation in ends] == [("pear",), (), ()]

@@ -130,3 +130,34 @@ def test_an_old_checkpoint_leaves_the_file_and_costs_no_scene(keeper, monkeypatc
 def test_a_longer_settling_time_holds_at_once(keeper):
     keeper.apply(Settings.from_parameters({"contexts.settle_s": 60, "contexts.window_s": 60}))
     assert visit(keeper, [1, 2]).state == ContextState.SETTLING
+
+
+def test_every_id_that_was_given_resolves_also_across_a_forget_and_its_undoing(keeper):
+    random, given = np.random.default_rng(1), set()
+    table = CategoryTable("many", {i: f"thing {i}" for i in range(1, 31)})
+    for step in range(60):
+        keeper.follow(
+            replace(table, labels={i: n for i, n in table.labels.items() if i > 10 * (20 < step < 40)})
+        )
+        given.add(
+            visit(keeper, (random.integers(5) * 5 + random.choice(10, 4, replace=False) + 1).tolist()).id
+        )
+        listed = {info.id for info in keeper.list_contexts()}
+        assert {keeper.get_context(context_id).id for context_id in given - {0}} <= listed
+    (old, *_) = sorted(given - listed - {0})
+    assert keeper.name_context("hall", old) == keeper.contexts.successors[old]
+
+
+def test_days_out_of_place_are_counted_over_restarts(keeper, tmp_path):
+    for ids in [[1, 2, 3], [4, 5, 6]] * 5:
+        visit(keeper, ids)
+    keeper.save()
+    keeper.close()
+    objects = [SimpleNamespace(appearance_category_id=i, supported=True) for i in (1, 2, 3, 4)]
+    flagged = []
+    for hour in (1, 2, 3, 4, 5, 24, 48, 72, 96, 120):
+        with opened(tmp_path) as again:
+            contexts = [again.see(objects, 3600.0 * hour + second) for second in range(3)]
+            flagged.append([label for label, _ in contexts[-1].out_of_place])
+            again.save()
+    assert (flagged[:7], flagged[-1]) == ([["drill"]] * 7, [])
