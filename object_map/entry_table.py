@@ -9,7 +9,16 @@ import numpy as np
 from object_map.entry import Entry
 from object_map.geometry import diagonal
 
-_COLUMNS = np.dtype([("viewpoint", float, 3), ("radius", float), ("category", int), ("checked_at", float)])
+_COLUMNS = np.dtype(
+    [
+        ("viewpoint", float, 3),
+        ("radius", float),
+        ("category", int),
+        ("standing", bool),
+        ("seen_at", float),
+        ("checked_at", float),
+    ]
+)
 
 
 class EntryTable:
@@ -43,7 +52,8 @@ class EntryTable:
             self._centers, self._columns = np.tile(self._centers, 2), np.tile(self._columns, 2)
         self._centers[:, row] = entry.box.center
         category = entry.category if entry.confirmed else 0
-        self._columns[row] = entry.viewpoint, diagonal(entry.box) / 2, category, entry.checked_at
+        radius, standing = diagonal(entry.box) / 2, entry.standing_s > 0
+        self._columns[row] = entry.viewpoint, radius, category, standing, entry.seen_at, entry.checked_at
 
     def remove(self, entry: Entry) -> None:
         row, last = self._rows.pop(entry), self.entries.pop()
@@ -60,7 +70,7 @@ class EntryTable:
         return self._centers.take(rows, axis=1).T
 
     def column(self, name: str, rows: np.ndarray) -> np.ndarray:
-        """Return `viewpoint`, `radius`, `checked_at`, or `category`, which is 0 until confirmed."""
+        """Return one of `_COLUMNS`. An entry's `category` is 0 until it is confirmed."""
         return self._columns[name][rows]
 
     def at(self, rows: np.ndarray) -> list[Entry]:

@@ -17,6 +17,7 @@ from object_map.entry_table import EntryTable
 from object_map.former_spots import FormerSpot, with_spot_of
 from object_map.geometry import diagonal, same_spot
 from object_map.jumps import UNSEEN_JUMP, Jump, find_jump
+from object_map.nearby import rows_near
 from object_map.sighting import Sighting
 
 LONGEST_FRAME_S = 0.15
@@ -25,8 +26,8 @@ LONGEST_FRAME_S = 0.15
 FOLLOWED_S = 2.0
 """An object id leads to its entry, and an entry waits to be confirmed, for this long after a sighting."""
 
-NEARBY, CHECKED_RANGE = 2.5, 3.0
-"""Things belong to the camera's surroundings, and their spots are looked at, within this many metres."""
+CHECKED_RANGE = 3.0
+"""Spots are looked at within this many metres."""
 
 CHECKED_SPOTS, CHECK_S = 4, 0.09
 """This many spots in view are looked at in turn, at most this often. That bounds the cost of a frame."""
@@ -39,11 +40,22 @@ MAX_JUMPS, MAX_GONE = 4, 1000
 
 @dataclass
 class _Track:
-    """An object id's entry, when it was last seen, and for how long it has been off that entry's spot."""
+    """An object id's entry, and when it was last seen.
+
+    Attributes:
+        agreed: Whether it has ever been taken for what its entry is.
+        away_s: For how long it has been off that entry's spot.
+    """
 
     entry: Entry
     seen_at: float
+    agreed: bool
     away_s: float = 0.0
+
+    def was_mistaken(self, sighting: Sighting) -> bool:
+        """Whether it took its entry while it was still unknown, and now turns out to be something else."""
+        named = self.entry.category and sighting.category not in (0, self.entry.category)
+        return bool(named) and not (self.agreed or sighting.told)
 
 
 class ObjectMap:
@@ -81,6 +93,9 @@ class ObjectMap:
         self._stamp = stamp
         self.clock += seconds
         self._expire()
+        for sighting in sightings:
+            if (track := self._tracks.get(sighting.object_id)) and track.was_mistaken(sighting):
+                del self._tracks[sighting.object_id]
         reach = max((math.dist(sighting.box.center, depth.viewpoint) for sighting in sightings), default=0)
         rows = self.table.within(depth.viewpoint, max(reach + UNSEEN_JUMP, CHECKED_RANGE))
         followed = {key: track.entry for key, track in self._tracks.items() if track.entry.confirmed}
@@ -145,7 +160,7 @@ class ObjectMap:
             new: The categories that are new to every context.
             sure: Whether it has settled. Then it is also that of the things nearby that have none.
         """
-        nearby = self.table.at(self._nearby_rows(viewpoint)) if sure else []
+        nearby = self.table.at(rows_near(self.table, viewpoint)) if sure else []
         changed = False
         for entry in (*self.in_sight, *(entry for entry in nearby if not entry.context_id)):
             if (entry.context_id, entry.new_here) != (context_id, entry.category in new):
@@ -156,15 +171,6 @@ class ObjectMap:
     def entries(self) -> list[Entry]:
         """Return what is confirmed, and what has just come into sight on a free spot."""
         return [e for e in self.table if e.confirmed or (e in self.in_sight and not e.contested)]
-
-    def categories_near(self, viewpoint: np.ndarray) -> set[int]:
-        """Return the categories that are remembered round a position of the camera."""
-        return set(self.table.column("category", self._nearby_rows(viewpoint)).tolist())
-
-    def context_at(self, position: np.ndarray) -> int:
-        """Return the context of the nearest entry that has one, or 0 if none is nearby."""
-        placed = [entry for entry in self.table.at(self.table.within(position, NEARBY)) if entry.context_id]
-        return min(placed, key=lambda e: math.dist(e.box.center, position)).context_id if placed else 0
 
     def state(self) -> dict[str, Any]:
         """Return all but the entries, as plain lists and numbers."""
@@ -187,15 +193,6 @@ class ObjectMap:
         for entry in by_id.values():
             restored.table.put(entry)
         return restored
-
-    def _nearby_rows(self, viewpoint: np.ndarray) -> np.ndarray:
-        """What was last seen from its far side is left out, since that may be from beyond a wall."""
-        rows = self.table.within(viewpoint, NEARBY)
-        rows = rows[self.table.column("category", rows) > 0]
-        centers = self.table.centers(rows)
-        return rows[
-            ((viewpoint - centers) * (self.table.column("viewpoint", rows) - centers)).sum(axis=1) > 0
-        ]
 
     def _expire(self) -> None:
         since = self.clock - FOLLOWED_S
@@ -271,8 +268,10 @@ class ObjectMap:
         entry.standing_s += seconds * sighting.supported
         entry.farthest = max(entry.farthest, math.dist(viewpoint, sighting.box.center))
         entry.absence, entry.checked_at = 0.0, self.clock
-        self._tracks[sighting.object_id] = _Track(entry, self.clock)
         self._note(entry)
+        track = self._tracks.get(sighting.object_id)
+        agreed = sighting.category == entry.category or bool(track and track.entry is entry and track.agreed)
+        self._tracks[sighting.object_id] = _Track(entry, self.clock, agreed)
 
     def _check_spots(self, depth: DepthSample) -> None:
         """Look at the spots in view whose things were not found, those that have waited longest first."""

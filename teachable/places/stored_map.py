@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 
 from context_learner import ContextModel
 from object_map import DepthSample, Entry, ObjectMap, Sighting
+from object_map.nearby import categories_near
 from object_views import Box, Frame
 from object_views.arrays import as_vector
 from teachable.errors import ErrorCode, RequestError, StorageError, refusing
@@ -89,7 +90,7 @@ class StoredMap:
 
     @property
     def surroundings(self) -> Surroundings:
-        nearby = () if self._viewpoint is None else self._map.categories_near(self._viewpoint)
+        nearby = () if self._viewpoint is None else categories_near(self._map.table, self._viewpoint)
         return Surroundings(self.table.memory_id, frozenset(nearby), self._home_contexts)
 
     def follow(self, table: CategoryTable) -> None:
@@ -232,7 +233,9 @@ class StoredMap:
         return count
 
     def save(self) -> None:
-        if (self._map.changed or self._saved_clock != self._map.clock) and not self.database.write_refusal:
+        if self.database.write_refusal:
+            self._map.changed.clear()
+        elif self._map.changed or self._saved_clock != self._map.clock:
             self._store(self._map, self._homes, self.fixed_frame)
         self.save_failed = False
 

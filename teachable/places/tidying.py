@@ -11,6 +11,7 @@ import numpy as np
 
 from context_learner import ContextModel
 from object_map import Entry, ObjectMap
+from object_map.nearby import categories_near, context_at
 from teachable.places.context_table import ContextTable
 
 HOME_RADIUS = 0.3
@@ -27,7 +28,7 @@ class Home(NamedTuple):
         """Return the context that was given, or else that of the position."""
         if self.context_id or self.position is None:
             return self.context_id
-        return object_map.context_at(np.array(self.position))
+        return context_at(object_map.table, np.array(self.position))
 
 
 class Misplacement(NamedTuple):
@@ -55,10 +56,6 @@ def misplacements(
         return {int(key) for key, _ in model.out_of_place([str(category) for category in sorted(scene)])}
 
     @cache
-    def scene_from(viewpoint: tuple[float, ...]) -> frozenset[int]:
-        return frozenset(object_map.categories_near(np.array(viewpoint)))
-
-    @cache
     def destination(category: int) -> tuple[int, np.ndarray | None]:
         home = homes.get(category)
         context_id = contexts.resolve(
@@ -77,7 +74,7 @@ def misplacements(
                 yield Misplacement(entry, *destination(category), False)
         elif entry.new_here:
             yield Misplacement(entry, 0, None, True)
-        elif category in foreign_among(scene_from(tuple(entry.viewpoint.tolist())) | {category}):
+        elif category in foreign_among(categories_near(object_map.table, entry.viewpoint, entry.box.center)):
             yield Misplacement(entry, *destination(category), False)
 
 
@@ -101,7 +98,7 @@ def _usual_position(
     ]
     spots += [(e.standing_s, tuple(e.box.center.tolist())) for e in object_map.table.of_category(category)]
     for _, position in sorted(spots, reverse=True):
-        if contexts.is_part_of(object_map.context_at(np.array(position)), context_id):
+        if contexts.is_part_of(context_at(object_map.table, np.array(position)), context_id):
             return np.array(position)
     inside = {
         key for key in (*contexts.contexts, *contexts.successors) if contexts.is_part_of(key, context_id)

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from object_map import Entry, ObjectMap
+from object_map.nearby import categories_near
 
 MUG, CAN, BOX, BOOK = 1, 2, 3, 4
 
@@ -198,9 +199,26 @@ def test_a_second_place_setting_is_no_jump(world):
 
 
 def test_what_was_seen_from_beyond_a_wall_is_not_nearby(world, table):
-    assert world.map.categories_near(np.array([1.0, -1.0, 0.8])) == {MUG, CAN}
-    assert world.map.categories_near(np.array([0.0, 1.5, 0.8])) == set()
-    assert world.map.categories_near(np.array([0.0, -3.0, 0.8])) == set()
+    assert categories_near(world.map.table, np.array([1.0, -1.0, 0.8])) == {MUG, CAN}
+    assert categories_near(world.map.table, np.array([0.0, 1.5, 0.8])) == set()
+    assert categories_near(world.map.table, np.array([0.0, -3.0, 0.8])) == set()
+
+
+def test_between_two_places_only_the_one_seen_last_is_nearby(world, table):
+    world.add(BOX, 3, 0)
+    world.turn_to(3)
+    world.watch()
+    assert categories_near(world.map.table, np.array([1.5, -0.8, 0.8])) == {BOX}
+
+
+def test_a_lookalike_that_is_unknown_at_first_does_not_keep_the_entry_of_its_spot(world):
+    world.add(MUG, 0, 0)
+    world.watch()
+    world.map.tell(world.things.pop().object_id, MUG)
+    world.add(CAN, 0, 0)
+    world.frame(category=0)
+    world.watch(3.5)
+    assert world.entries() == {2: (CAN, 0, 0)}
 
 
 def test_it_goes_on_from_its_state(world, table):
