@@ -9,9 +9,12 @@ from std_msgs.msg import Header
 from std_srvs.srv import Trigger
 from teachable_perception import msg, srv
 
+from teachable.places.context_table import ContextTable
+from teachable.places.results import Surroundings
 from teachable.recognition.stored_contexts import StoredContexts
 from teachable.results import Context, ContextState
 from teachable_ros.conversion.models import context_model_message, table_from
+from teachable_ros.conversion.places import context_table_message, surroundings_from
 from teachable_ros.conversion.results import context_info_message, context_message
 from teachable_ros.conversion.sensors import seconds
 from teachable_ros.runtime import qos
@@ -27,9 +30,14 @@ class ContextNode(ManagedNode):
         super().__init__()
         self._contexts = self.create_publisher(msg.Context, "context", qos.LATCHED)
         self._models = self.create_publisher(msg.ContextModel, "context_model", qos.LATCHED)
+        self._tables = self.create_publisher(msg.ContextTable, "contexts", qos.LATCHED)
+        self._table: ContextTable | None = None
+        self._map_heard_at = 0.0
         self._header = Header()
         self._published = Context(ContextState.NO_INPUT)
-        self.serve(self._query_context, self._name_context, self._list_contexts, self._reset_scene)
+        self.serve(
+            self._query_context, self._name_context, self._list_contexts, self._get_context, self._reset_scene
+        )
 
     def open(self) -> None:
         self._stored = self.own(StoredContexts(self.folder, self.settings.contexts))
@@ -40,6 +48,7 @@ class ContextNode(ManagedNode):
     def start(self) -> None:
         self.subscribe(msg.CategoryTable, "categories", self._on_table, qos.LATCHED)
         self.subscribe(msg.RecognizedObjectArray, "objects", self._on_objects, qos.EVERY)
+        self.subscribe(msg.Surroundings, "surroundings", self._on_surroundings, qos.NEWEST)
         self.every(1.0, self._tick)
         self.while_active.callback(self._stop)
         self._tick()
@@ -53,6 +62,13 @@ class ContextNode(ManagedNode):
             "layers": len({context.layer for context in contexts}),
             "learning": self.learning,
         }
+
+    def after_request(self) -> None:
+        self._publish()
+
+    def _on_surroundings(self, message: msg.Surroundings) -> None:
+        self._stored.use_surroundings(surroundings_from(message))
+        self._map_heard_at = time.monotonic()
 
     def _on_table(self, message: msg.CategoryTable) -> None:
         self._stored.follow(table_from(message))
@@ -68,6 +84,8 @@ class ContextNode(ManagedNode):
     def _tick(self) -> None:
         if self.health.silence > self.settings.nodes.input_timeout_s:
             self._stored.lose_input()
+        if time.monotonic() - self._map_heard_at > self.settings.nodes.input_timeout_s:
+            self._stored.use_surroundings(Surroundings())
         self._publish()
         self.guarded(self._stored.publish)(lambda *model: self._models.publish(context_model_message(*model)))
 
@@ -77,6 +95,9 @@ class ContextNode(ManagedNode):
         self._stored.save()
 
     def _publish(self) -> None:
+        if self._table is not self._stored.contexts:  # First, so that it holds every id that is published.
+            self._table = self._stored.contexts
+            self._tables.publish(context_table_message(self._table))
         self._published = self._stored.current
         self._contexts.publish(context_message(self._published, self._header))
 
@@ -90,7 +111,9 @@ class ContextNode(ManagedNode):
     def _list_contexts(self, request: srv.ListContexts.Request) -> Reply:
         return {"contexts": [context_info_message(info) for info in self._stored.list_contexts()]}
 
+    def _get_context(self, request: srv.GetContext.Request) -> Reply:
+        return {"context": context_info_message(self._stored.get_context(request.id))}
+
     def _reset_scene(self, request: Trigger.Request) -> Reply:
         self._stored.reset_scene()
-        self._publish()
         return {"message": "The scene is empty."}
