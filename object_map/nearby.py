@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from object_map.entry_table import EntryTable
+from object_map.entries.table import EntryTable
 
 FROM_CAMERA, FROM_ANCHOR = 2.5, 2.0
 """In metres. The second keeps two places apart while the camera is between them."""

@@ -1,4 +1,4 @@
-"""Maps the recognised objects, speaks of them in labels, and keeps them on disk."""
+"""The object map of one memory, kept in step with its lessons and contexts."""
 
 from __future__ import annotations
 
@@ -7,23 +7,25 @@ from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
-from typing import Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from context_learner import ContextModel
-from object_map import DepthSample, Entry, ObjectMap, Sighting
+from object_map import DepthSample, ObjectMap
 from object_map.nearby import categories_near
-from object_views import Box, Frame
+from object_views import Frame
 from object_views.arrays import as_vector
 from teachable.errors import ErrorCode, RequestError, StorageError, refusing
 from teachable.memory import MAP_FILE
 from teachable.memory.category_table import CategoryTable
+from teachable.places.answers import MapAnswers
 from teachable.places.context_table import ContextTable
-from teachable.places.map_file import SUMMARY, MapFile, Record
+from teachable.places.homes import Home
+from teachable.places.map_file import MapContents, MapFile
 from teachable.places.results import MapEntry, MisplacedEntry, Surroundings
-from teachable.places.tidying import Home, misplacements
+from teachable.places.sightings import SeenObject, sighting_of
+from teachable.places.tidying import misplacements
 from teachable.results import Context, ContextState
 
 NEEDS_POSES = (
@@ -33,28 +35,6 @@ NEEDS_POSES = (
 
 SAVE_S = 5.0
 """The map is stored after this many seconds of frames, so a kill loses no more."""
-
-SURE = 0.7
-"""Entries with this confidence are listed before the others, however long ago they were seen."""
-
-_UNSAVED_IDS = 1000  # Skipped at each start, since a killed run may have given them out.
-
-
-class SeenObject(Protocol):
-    """A `RecognizedObject`, whose box is in the axes of its frame's points."""
-
-    @property
-    def id(self) -> int: ...
-    @property
-    def box(self) -> Box: ...
-    @property
-    def appearance_category_id(self) -> int: ...
-    @property
-    def appearance_confidence(self) -> float: ...
-    @property
-    def supported(self) -> bool: ...
-    @property
-    def truncated(self) -> bool: ...
 
 
 class StoredMap:
@@ -75,7 +55,7 @@ class StoredMap:
         self._contexts = ContextTable()
         self._model, self._model_memory_id = ContextModel((), {}), ""
         self._categories: dict[int, int] = {}
-        self._start({})
+        self._start(MapContents(ObjectMap(), {}))
 
     def __len__(self) -> int:
         return len(self._map.table)
@@ -84,9 +64,9 @@ class StoredMap:
         self.database.close()
 
     @property
-    def mapped(self) -> bool:
-        """Whether any frame has had a pose, in this run or an earlier one."""
-        return self._map.clock > 0
+    def in_sight(self) -> dict[int, int]:
+        """The id of the confirmed entry that each object of the last frame shows, by object id."""
+        return {object_id: entry.id for entry, object_id in self._map.in_sight.items() if entry.confirmed}
 
     @property
     def surroundings(self) -> Surroundings:
@@ -107,7 +87,7 @@ class StoredMap:
         self._categories = {key: key for key in table.labels}
         self._categories |= {key: heir for key, heir in table.successors.items() if heir in table.labels}
         doubted = {key for key, count in table.view_counts.items() if count < before.get(key, 0)}
-        self._map.use_categories(self._categories, doubted)
+        self._map.inventory.use_categories(self._categories, doubted)
         self._note_change()
 
     def use_contexts(self, contexts: ContextTable) -> None:
@@ -131,17 +111,7 @@ class StoredMap:
                 "Set output_frame back, or call clear_map.",
             )
         self.fixed_frame = fixed_frame or self.fixed_frame
-        sightings = [
-            Sighting(
-                item.id,
-                item.box.transformed(frame.pose[:3, :3], frame.pose[:3, 3]),
-                self._categories.get(item.appearance_category_id, 0),
-                item.appearance_confidence,
-                item.supported,
-                item.truncated,
-            )
-            for item in objects
-        ]
+        sightings = [sighting_of(item, frame.pose, self._categories) for item in objects]
         depth = DepthSample(frame)
         self._map.update(sightings, depth, frame.stamp)
         self._viewpoint = depth.viewpoint
@@ -155,14 +125,8 @@ class StoredMap:
     def note_context(self, context: Context) -> None:
         """Take in the context of the last frame."""
         if self._viewpoint is not None and context.id:
-            new = {
-                self.table.ids.get(label, -1)
-                for label, probability in context.out_of_place
-                if not probability
-            }
-            if self._map.use_context(
-                context.id, new, self._viewpoint, sure=context.state == ContextState.STABLE
-            ):
+            new = {self.table.ids.get(label, -1) for label, p in context.out_of_place if not p}
+            if self._map.use_context(context.id, new, self._viewpoint, context.state == ContextState.STABLE):
                 self._note_change()
 
     def note_lesson(self, object_id: int, label: str) -> None:
@@ -178,36 +142,18 @@ class StoredMap:
 
     def entries(self) -> list[MapEntry]:
         """Return all entries, best first."""
-        return self._described(self._map.entries())
+        return self._answers.entries()
 
     def locate(self, label: str = "") -> list[MapEntry]:
         category = self.table.id_of(label) if label else None
         self._check_mapped()
-        found = self._described(e for e in self._map.entries() if category in (None, e.category))
-        if category and not found:
-            left = any(entry.category == category for entry in self._map.gone)
-            cause = (
-                "The last one is gone from where it stood" if left else "None has been seen standing anywhere"
-            )
-            raise RequestError(
-                ErrorCode.NO_OBJECT, f"No {self.table.labels[category]!r} is on the map. {cause}. Look round."
-            )
-        return found
+        return self._answers.entries(category)
 
     def misplaced(self) -> list[MisplacedEntry]:
         self._check_mapped()
         model = self._model if self._model_memory_id == self.table.memory_id else ContextModel((), {})
         found = misplacements(self._map, self._current_homes(), model, self._contexts, self._categories)
-        return [
-            MisplacedEntry(
-                **vars(self._describe(entry)),
-                belongs_in=belongs_in,
-                belongs_in_name=self._contexts.get(belongs_in).name if belongs_in else "",
-                home=home,
-                new_here=new_here,
-            )
-            for entry, belongs_in, home, new_here in sorted(found, key=lambda item: self._rank(item.entry))
-        ]
+        return self._answers.misplaced(found)
 
     def set_home(
         self, label: str, context_id: int = 0, position: ArrayLike | None = None, clear: bool = False
@@ -220,51 +166,46 @@ class StoredMap:
             with refusing():
                 point = None if position is None else tuple(as_vector("position", position).tolist())
             homes[category] = Home(self._contexts.get(context_id).id if context_id else 0, point)
-        self._store(self._map, homes, self.fixed_frame)
+        self._replace(MapContents(self._map, homes, self.fixed_frame))
 
     def clear_map(self) -> int:
         """Forget every position, and return the number of entries. Homes keep their contexts."""
         count = len(self._map.entries())
         contexts = {key: home.context_on(self._map) for key, home in self._homes.items()}
-        empty = ObjectMap(self._map.next_id)
-        empty.use_categories(self._categories)
+        homes = {key: Home(context) for key, context in contexts.items() if context}
+        empty = ObjectMap(self._map.inventory.next_id)
+        empty.inventory.use_categories(self._categories)
         empty.clock = self._map.clock
-        self._store(empty, {key: Home(context) for key, context in contexts.items() if context}, "")
+        self._replace(MapContents(empty, homes))
         return count
 
     def save(self) -> None:
         if self.database.write_refusal:
-            self._map.changed.clear()
-        elif self._map.changed or self._saved_clock != self._map.clock:
-            self._store(self._map, self._homes, self.fixed_frame)
+            self._map.inventory.changed.clear()
+        elif self._map.inventory.changed or self._saved_clock != self._map.clock:
+            self._file.write(self.table.memory_id, MapContents(self._map, self._homes, self.fixed_frame))
+            self._saved_clock = self._map.clock
         self.save_failed = False
 
-    def _store(self, object_map: ObjectMap, homes: dict[int, Home], fixed_frame: str) -> None:
+    def _replace(self, contents: MapContents) -> None:
         """Write these, and only then make them the present ones."""
-        records: dict[int, Record | None] = {
-            key: entry.state() if entry and entry.confirmed else None
-            for key, entry in object_map.changed.items()
-        }
-        records[SUMMARY] = {"map": object_map.state(), "homes": list(homes.items()), "frame": fixed_frame}
-        self._file.write(self.table.memory_id, records, replacing=object_map is not self._map)
-        object_map.changed.clear()
-        self._saved_clock = object_map.clock
-        if object_map is not self._map or homes is not self._homes:
-            self._map, self._homes, self.fixed_frame = object_map, homes, fixed_frame
-            self._note_change()
+        self._file.write(self.table.memory_id, contents, replacing=contents.object_map is not self._map)
+        self._map, self._homes, self.fixed_frame = contents
+        self._note_change()
 
-    def _start(self, records: dict[int, Record]) -> None:
-        self._map, self._homes, self.fixed_frame = ObjectMap(), dict[int, Home](), ""
-        if summary := records.pop(SUMMARY, None):
-            self._map = ObjectMap.from_state(summary["map"], map(Entry.from_state, records.values()))
-            self._map.next_id += _UNSAVED_IDS
-            self._homes = {key: Home(context, at and tuple(at)) for key, (context, at) in summary["homes"]}
-            self.fixed_frame = summary["frame"]
+    def _start(self, contents: MapContents) -> None:
+        self._map: ObjectMap = contents.object_map
+        self._homes: dict[int, Home] = contents.homes
+        self.fixed_frame: str = contents.fixed_frame
         self._viewpoint: np.ndarray | None = None
         self._save_at, self._saved_clock = -math.inf, self._map.clock
 
+    @property
+    def _answers(self) -> MapAnswers:
+        return MapAnswers(self._map, self.table, self._contexts)
+
     def _check_mapped(self) -> None:
-        if not self.mapped:
+        if not self._map.clock:
             raise RequestError(ErrorCode.STALE_INPUT, NEEDS_POSES)
 
     def _note_change(self) -> None:
@@ -279,23 +220,3 @@ class StoredMap:
     def _home_contexts(self) -> dict[int, int]:
         contexts = {category: home.context_on(self._map) for category, home in self._current_homes().items()}
         return {category: context for category, context in contexts.items() if context}
-
-    def _rank(self, entry: Entry) -> tuple[bool, bool, bool, float, float]:
-        hidden = entry not in self._map.in_sight
-        return not entry.category, entry.confidence < SURE, hidden, -entry.seen_at, -entry.confidence
-
-    def _described(self, entries: Iterable[Entry]) -> list[MapEntry]:
-        return [self._describe(entry) for entry in sorted(entries, key=self._rank)]
-
-    def _describe(self, entry: Entry) -> MapEntry:
-        return MapEntry(
-            id=entry.id,
-            label=self.table.labels.get(entry.category, ""),
-            confidence=entry.confidence,
-            box=Box(entry.box.center.copy(), entry.box.axes.copy(), entry.box.size.copy()),
-            in_sight=entry in self._map.in_sight,
-            object_id=self._map.in_sight.get(entry, 0),
-            last_seen=entry.last_seen,
-            sightings=entry.sightings,
-            context_id=self._contexts.resolve(entry.context_id),
-        )

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator, Mapping
 from functools import cache
 from typing import NamedTuple
@@ -13,22 +12,7 @@ from context_learner import ContextModel
 from object_map import Entry, ObjectMap
 from object_map.nearby import categories_near, context_at
 from teachable.places.context_table import ContextTable
-
-HOME_RADIUS = 0.3
-"""A thing is at the position of its home if it is within this many metres."""
-
-
-class Home(NamedTuple):
-    """Where a person said that a category belongs: in a context, at a position, or both."""
-
-    context_id: int = 0
-    position: tuple[float, ...] | None = None
-
-    def context_on(self, object_map: ObjectMap) -> int:
-        """Return the context that was given, or else that of the position."""
-        if self.context_id or self.position is None:
-            return self.context_id
-        return context_at(object_map.table, np.array(self.position))
+from teachable.places.homes import Home
 
 
 class Misplacement(NamedTuple):
@@ -70,19 +54,12 @@ def misplacements(
         if not category:
             continue
         if home := homes.get(category):
-            if not _is_at(entry, home, contexts):
+            if not home.holds(entry, contexts):
                 yield Misplacement(entry, *destination(category), False)
         elif entry.new_here:
             yield Misplacement(entry, 0, None, True)
         elif category in foreign_among(categories_near(object_map.table, entry.viewpoint, entry.box.center)):
             yield Misplacement(entry, *destination(category), False)
-
-
-def _is_at(entry: Entry, home: Home, contexts: ContextTable) -> bool:
-    if home.position is not None:
-        return math.dist(entry.box.center, home.position) <= HOME_RADIUS
-    known = contexts.resolve(entry.context_id) and contexts.resolve(home.context_id)
-    return not known or contexts.is_part_of(entry.context_id, home.context_id)
 
 
 def _usual_position(
@@ -93,9 +70,8 @@ def _usual_position(
     categories: Mapping[int, int],
 ) -> np.ndarray | None:
     """Return where in a context such a thing was seen longest, or else a spot amid that context's things."""
-    spots = [
-        (s.standing_s, s.position) for s in object_map.former_spots if categories.get(s.category) == category
-    ]
+    former = object_map.inventory.former_spots
+    spots = [(spot.standing_s, spot.position) for spot in former if categories.get(spot.category) == category]
     spots += [(e.standing_s, tuple(e.box.center.tolist())) for e in object_map.table.of_category(category)]
     for _, position in sorted(spots, reverse=True):
         if contexts.is_part_of(context_at(object_map.table, np.array(position)), context_id):

@@ -51,7 +51,7 @@ class World:
 
     def __init__(self, rate):
         self.map = ObjectMap()
-        self.map.use_categories({key: key for key in range(1, 10)})
+        self.map.inventory.use_categories({key: key for key in range(1, 10)})
         self.things = []
         self.at = (0.0, 0.0)
         self.error = np.eye(4)

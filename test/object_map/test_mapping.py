@@ -110,7 +110,7 @@ def test_a_thing_that_was_carried_elsewhere_keeps_its_entry(world, table, looks)
         world.turn_to(x)
         world.watch()
     assert world.entries() == {1: (MUG, 3, 0), 2: (CAN, 0, 0.1), 3: (0, 0.3, 0)}
-    assert [(spot.category, spot.position[0]) for spot in world.map.former_spots] == [(MUG, -0.3)]
+    assert [(spot.category, spot.position[0]) for spot in world.map.inventory.former_spots] == [(MUG, -0.3)]
 
 
 def test_of_two_mugs_that_left_neither_is_taken_for_the_one_that_turns_up(world):
@@ -225,10 +225,12 @@ def test_it_goes_on_from_its_state(world, table):
     table[0].x = 3
     world.watch()
     state, *entries = json.loads(
-        json.dumps([world.map.state(), *(entry.state() for entry in (*world.map.table, *world.map.gone))])
+        json.dumps(
+            [world.map.state(), *(entry.state() for entry in (*world.map.table, *world.map.inventory.gone))]
+        )
     )
     world.map = ObjectMap.from_state(state, map(Entry.from_state, entries))
-    world.map.use_categories({MUG: MUG, CAN: CAN})
+    world.map.inventory.use_categories({MUG: MUG, CAN: CAN})
     world.turn_to(3)
     world.watch()
     assert world.entries() == {1: (MUG, 3, 0), 2: (CAN, 0, 0.1), 3: (0, 0.3, 0)}

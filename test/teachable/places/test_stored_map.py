@@ -158,3 +158,11 @@ def test_a_changed_byte_is_noticed(stored, opened):
     with closing(sqlite3.connect(stored.database.path)) as connection, connection:
         connection.execute("UPDATE map SET json = CAST(replace(json, '0.5', '0.6') AS BLOB) WHERE id = 1")
     assert "map.sqlite is damaged" in str(refusal(opened))
+
+
+def test_it_tells_which_entry_each_object_in_sight_shows(stored):
+    stored.clear_map()
+    see(stored, [1], frames=1)
+    assert stored.in_sight == {}
+    see(stored, [1], frames=1)
+    assert stored.in_sight == {1: 4}

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from object_map.entry import Entry
+from object_map.entries.entry import Entry
 from object_map.geometry import diagonal
 
 _COLUMNS = np.dtype(

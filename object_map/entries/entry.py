@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
+from object_map.entries.label_evidence import LabelEvidence
 from object_map.geometry import diagonal
-from object_map.label_evidence import LabelEvidence
 from object_map.sighting import Sighting
 from object_views import Box
+
+LONGEST_FRAME_S = 0.15
+"""A frame counts for the time since the last, up to this. So no single frame confirms anything."""
 
 CONFIRM_S = 0.19
 """A new thing, a move or a jump is believed after this long: 2 frames at 10 Hz or less, and 6 at 30 Hz."""
@@ -68,8 +72,18 @@ class Entry:
     def confirmed(self) -> bool:
         return self.seen_s >= CONFIRM_S or bool(self.evidence.told)
 
-    def fuse(self, sighting: Sighting, seconds: float) -> None:
-        """Move the box towards a sighting at its spot. A view of a part counts for less, or for nothing."""
+    def add(self, sighting: Sighting, viewpoint: np.ndarray, seconds: float) -> None:
+        """Take in a sighting at its spot, in a frame that counts for `seconds`."""
+        self._fuse(sighting, seconds)
+        self.evidence.add(sighting, seconds)
+        self.viewpoint, self.absence = viewpoint, 0.0
+        self.sightings += 1
+        self.seen_s += seconds
+        self.standing_s += seconds * sighting.supported
+        self.farthest = max(self.farthest, math.dist(viewpoint, sighting.box.center))
+
+    def _fuse(self, sighting: Sighting, seconds: float) -> None:
+        """Move the box towards a sighting. A view of a part counts for less, or for nothing."""
         old, new = self.box, sighting.box
         if not (self.whole or sighting.truncated):
             self.box, self.whole = new, True

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
-from object_map.entry import CONFIRM_S, Entry
+from object_map.entries.entry import CONFIRM_S, Entry
 
 SPOTS_PER_CATEGORY = 8
 SAME_SPOT = 0.15

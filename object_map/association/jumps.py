@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from object_map.depth_sample import DepthSample, Spot
-from object_map.entry import Entry
-from object_map.entry_table import EntryTable
+from object_map.absence.depth_sample import DepthSample, Spot
+from object_map.entries.entry import Entry
+from object_map.entries.table import EntryTable
 from object_map.geometry import MARGIN
 from object_map.sighting import Sighting
 from object_views import Box
@@ -57,16 +57,14 @@ def find_jump(
                 pairs.setdefault(entry, sighting)
     majority = len(pairs) // 2 + 1
     while len(pairs) >= max(majority, 2):
-        if 2 * sum(math.dist(e.box.center, s.box.center) > 2 * MARGIN for e, s in pairs.items()) <= len(
-            pairs
-        ):
+        moved = sum(math.dist(entry.box.center, s.box.center) > 2 * MARGIN for entry, s in pairs.items())
+        if 2 * moved <= len(pairs):
             break
         old, new = [entry.box for entry in pairs], [sighting.box for sighting in pairs.values()]
         rotation, translation, errors = _rigid_fit(old, new)
         if errors.max() < MARGIN:
-            return (
-                (Jump(rotation, translation, now), list(pairs)) if _is_sure(pairs, followed, depth) else None
-            )
+            jump = Jump(rotation, translation, now), list(pairs)
+            return jump if _is_sure(pairs, followed, depth) else None
         del pairs[list(pairs)[errors.argmax()]]
     return None
 
@@ -89,9 +87,8 @@ def _rigid_fit(old: Sequence[Box], new: Sequence[Box]) -> tuple[np.ndarray, np.n
     """Kabsch's method on the centres, and on the boxes' up for the tilt. Also returns the errors."""
     before, after = (np.array([box.center for box in boxes]) for boxes in (old, new))
     up_before, up_after = (sum(box.axes[:, 2] for box in boxes) for boxes in (old, new))
-    covariance = (after - after.mean(axis=0)).T @ (before - before.mean(axis=0)) + np.outer(
-        up_after, up_before
-    )
+    covariance = (after - after.mean(axis=0)).T @ (before - before.mean(axis=0))
+    covariance += np.outer(up_after, up_before)
     u, _, vt = np.linalg.svd(covariance)
     rotation = u @ np.diag([1, 1, np.linalg.det(u @ vt)]) @ vt
     translation = after.mean(axis=0) - rotation @ before.mean(axis=0)

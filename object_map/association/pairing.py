@@ -1,4 +1,4 @@
-"""Which entry each sighting shows."""
+"""Pairs sightings with the entries at their spots."""
 
 from __future__ import annotations
 
@@ -8,8 +8,8 @@ from collections.abc import Collection, Mapping, Sequence
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from object_map.entry import Entry
-from object_map.entry_table import EntryTable
+from object_map.entries.entry import Entry
+from object_map.entries.table import EntryTable
 from object_map.geometry import MARGIN, SIZE_RATIO, diagonal, same_spot
 from object_map.sighting import Sighting
 

@@ -1,0 +1,1 @@
+"""Whether a thing that was not found is gone, hidden or out of view."""

@@ -1,0 +1,1 @@
+"""Which entry each sighting shows."""

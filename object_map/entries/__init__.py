@@ -1,0 +1,1 @@
+"""The entries: what each knows of its thing, and which of them exist."""
