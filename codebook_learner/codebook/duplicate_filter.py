@@ -13,7 +13,7 @@ SENSOR_NOISE = 0.25
 
 
 class DuplicateFilter:
-    """Summaries of the last views that were admitted."""
+    """Remembers the last views that it admitted."""
 
     def __init__(self) -> None:
         self._summaries: dict[tuple[str, ...], deque[np.ndarray]] = {}

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from codebook_learner.codebook.mixture import Mixture, monomials, posteriors
-from object_views.kernel import kernel
+from codebook_learner.codebook.mixture import Mixture, index_pairs, monomials, posteriors
 
 MIN_SUPPORT = 1e-3
 """A component that explains less than this much of one feature is dropped."""
@@ -44,24 +43,11 @@ def fit_mixture(
 
 def _maximise(sums: np.ndarray, dimensions: int, floor: float) -> Mixture:
     """The M step, from each component's (K, M) membership-weighted sums of monomials."""
-    return Mixture(*_moments(sums[sums[:, 0] > MIN_SUPPORT], dimensions, float(floor)))
-
-
-@kernel
-def _moments(sums: np.ndarray, size: int, floor: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    means, covariances = np.empty((len(sums), size)), np.empty((len(sums), size, size))
-    for k in range(len(sums)):
-        for i in range(size):
-            means[k, i] = sums[k, 1 + i] / sums[k, 0]
-        column = size + 1
-        for i in range(size):
-            for j in range(i, size):
-                covariances[k, i, j] = covariances[k, j, i] = (
-                    sums[k, column] / sums[k, 0] - means[k, i] * means[k, j]
-                )
-                column += 1
-            covariances[k, i, i] += floor
-    return sums[:, 0] / sums[:, 0].sum(), means, covariances
+    sums = sums[sums[:, 0] > MIN_SUPPORT]
+    moments, (i, j) = np.empty((len(sums), dimensions + 1, dimensions + 1)), index_pairs(dimensions + 1)
+    moments[:, i, j] = moments[:, j, i] = sums / sums[:, :1]
+    covariances = moments[:, 1:, 1:] - moments[:, 1:, :1] * moments[:, :1, 1:] + floor * np.eye(dimensions)
+    return Mixture(sums[:, 0] / sums[:, 0].sum(), moments[:, 0, 1:], covariances)
 
 
 def _seed_memberships(columns: np.ndarray, components: int, random: np.random.Generator) -> np.ndarray:

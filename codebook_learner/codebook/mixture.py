@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
-
-from object_views.kernel import kernel
 
 LOG_NEGLIGIBLE = -40.0
 """Log ratios are clipped here, which changes no sum and keeps slow subnormal numbers out."""
@@ -54,7 +52,12 @@ class Mixture:
     @cached_property
     def coefficients(self) -> np.ndarray:
         """(K, M) whose product with `monomials(x)` is log(ω_k p(x, μ_k, Σ_k)), the terms of Eq. 1."""
-        return _coefficients(self.weights, self.means, self.covariances)
+        precisions, (i, j) = np.linalg.inv(self.covariances), index_pairs(self.means.shape[1])
+        linear = np.einsum("kij,kj->ki", precisions, self.means)
+        offset = np.linalg.slogdet(2 * np.pi * self.covariances)[1] + (linear * self.means).sum(axis=1)
+        return np.column_stack(
+            [np.log(self.weights) - offset / 2, linear, precisions[:, i, j] / (-1 - (i == j))]
+        )
 
     def log_density(self, features: np.ndarray) -> np.ndarray:
         """Eq. 1: the (N,) log densities of (N, D) features."""
@@ -65,33 +68,10 @@ class Mixture:
         return posteriors(self.coefficients, monomials(features))[0].mean(axis=1)
 
 
-@kernel
-def _coefficients(weights: np.ndarray, means: np.ndarray, covariances: np.ndarray) -> np.ndarray:
-    count, size = means.shape
-    rows = np.zeros((count, (size + 1) * (size + 2) // 2))
-    for k in range(count):
-        rows[k, 0] = np.log(weights[k]) - size / 2 * np.log(2 * np.pi)
-        precision = covariances[k].copy()
-        for axis in range(size):  # Gauss-Jordan in place; LAPACK's overhead exceeds the work at this size.
-            pivot = precision[axis, axis]
-            rows[k, 0] -= np.log(pivot) / 2
-            precision[axis, axis] = 1
-            for j in range(size):
-                precision[axis, j] /= pivot
-            for i in range(size):
-                if i != axis:
-                    factor, precision[i, axis] = precision[i, axis], 0
-                    for j in range(size):
-                        precision[i, j] -= factor * precision[axis, j]
-        column = size + 1
-        for i in range(size):
-            for j in range(size):
-                rows[k, 1 + i] += precision[i, j] * means[k, j]
-                if j >= i:
-                    rows[k, column] = -precision[i, j] / (2 if i == j else 1)
-                    column += 1
-            rows[k, 0] -= rows[k, 1 + i] * means[k, i] / 2
-    return rows
+@cache
+def index_pairs(dimensions: int) -> tuple[np.ndarray, ...]:
+    """All i and j with i ≤ j."""
+    return np.triu_indices(dimensions)
 
 
 def monomials(features: np.ndarray) -> np.ndarray:
@@ -100,16 +80,9 @@ def monomials(features: np.ndarray) -> np.ndarray:
     A Gaussian's log density is linear in these, and so are its sufficient statistics: either step of EM is
     one matrix product.
     """
-    count, dimensions = features.shape
-    terms = np.empty(((dimensions + 1) * (dimensions + 2) // 2, count), features.dtype)
-    terms[0] = 1
-    linear = terms[1 : dimensions + 1]
-    linear[:] = features.T
-    start = dimensions + 1
-    for axis in range(dimensions):
-        np.multiply(linear[axis], linear[axis:], out=terms[start : start + dimensions - axis])
-        start += dimensions - axis
-    return terms
+    terms = np.ones((features.shape[1] + 1, len(features)), features.dtype)
+    terms[1:] = features.T
+    return np.concatenate([terms[i] * terms[i:] for i in range(len(terms))])
 
 
 def posteriors(coefficients: np.ndarray, terms: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 
 from codebook_learner.codebook.mixture import Mixture
-from object_views.kernel import kernel
 
 
 class Gaussians(NamedTuple):
@@ -26,7 +25,8 @@ class Gaussians(NamedTuple):
         """(P, O) log of weight × density, each Gaussian at its own (P, O, D) samples, up to one constant."""
         offsets = samples - self.means[:, None]
         distances = np.einsum("pod,pod->po", offsets @ np.linalg.inv(self.covariances), offsets)
-        return (np.log(self.weights) - 0.5 * _log_determinants(self.covariances))[:, None] - 0.5 * distances
+        log_peaks = np.log(self.weights) - 0.5 * np.linalg.slogdet(self.covariances)[1]
+        return log_peaks[:, None] - 0.5 * distances
 
 
 FusionCost = Callable[[Gaussians, Gaussians], np.ndarray]
@@ -59,7 +59,7 @@ def sampled_divergence(first: Gaussians, second: Gaussians, draws: np.ndarray) -
 def runnalls_cost(first: Gaussians, second: Gaussians) -> np.ndarray:
     """Runnalls' upper bound on the divergence that fusing each pair adds to the whole mixture."""
     fused = fuse(first, second)
-    volumes = [words.weights * _log_determinants(words.covariances) for words in (fused, first, second)]
+    volumes = [words.weights * np.linalg.slogdet(words.covariances)[1] for words in (fused, first, second)]
     return (volumes[0] - volumes[1] - volumes[2]) / 2
 
 
@@ -84,17 +84,3 @@ def simplify(mixture: Mixture, cost: FusionCost, threshold: float, max_words: in
 def _normalised(log_values: np.ndarray) -> np.ndarray:
     shifted = log_values - log_values.max(axis=1, keepdims=True)
     return shifted - np.log(np.exp(shifted).sum(axis=1, keepdims=True))
-
-
-@kernel
-def _log_determinants(covariances: np.ndarray) -> np.ndarray:
-    """By elimination; `np.linalg.slogdet` takes several times as long on such small matrices."""
-    rest = covariances.copy()
-    products = np.ones(len(rest))
-    for k in range(len(rest)):
-        for axis in range(rest.shape[1]):
-            products[k] *= rest[k, axis, axis]
-            for i in range(axis + 1, rest.shape[1]):
-                for j in range(i, rest.shape[1]):
-                    rest[k, i, j] -= rest[k, axis, i] * rest[k, axis, j] / rest[k, axis, axis]
-    return np.log(products)
