@@ -28,7 +28,12 @@ class ObjectLearner:
 
     @classmethod
     def paper(cls, seed: int = 0) -> ObjectLearner:
-        """The method of Oliveira et al.: α, β words, soft histograms and the nearest neighbour."""
+        """The features, codebook update and classifier of Oliveira et al., with two additions.
+
+        A view that repeats a recent one is skipped, and an updated codebook is used only once it explains new
+        views better. These hide that the printed update collapses to about 7 words. It also starts from the
+        first view, not from an offline codebook. docs/recognition-method.md lists every departure.
+        """
         return cls(ObjectSettings(method="paper"), seed)
 
     def teach(self, label: str, view: View) -> None:

@@ -12,7 +12,8 @@ class ObjectSettings:
     """Settings of the codebook and the recognizer."""
 
     method: Annotated[
-        Literal["default", "paper"], "The default method, or the one published by Oliveira et al."
+        Literal["default", "paper"],
+        "Ours, or that of Oliveira et al. behind a duplicate filter and a release gate.",
     ] = "default"
     max_words: Annotated[int, "Most visual words that the codebook keeps, over all cues."] = 224
     known_threshold: Annotated[

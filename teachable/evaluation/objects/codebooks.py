@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from random import Random
 from typing import NamedTuple
 
-from codebook_learner.classifier.scheduled import ScheduledLearner
 from teachable.evaluation.objects.dataset import Dataset
+from teachable.evaluation.objects.scheduled_learner import ScheduledLearner
 from teachable.evaluation.objects.teacher import Session, run_teacher
 
 DYNAMIC_REPRESENTATIVENESS = 0.05
@@ -49,10 +49,15 @@ def designs(words: Sequence[int], representativeness: Sequence[float]) -> list[D
     return static + [Design(True, size, DYNAMIC_REPRESENTATIVENESS) for size in words]
 
 
-def run_design(design: Design, dataset: Dataset, seed: int) -> Trial:
-    """Make the first codebook from random categories, then run the teacher."""
+def make_learner(design: Design, dataset: Dataset, seed: int) -> ScheduledLearner:
+    """Make the first codebook from random categories."""
     random = Random(f"offline {seed}")  # The teacher's own shuffle would pick the categories taught first.
     labels = random.sample(dataset.labels, max(round(design.representativeness * len(dataset.labels)), 1))
     paths = [path for label in labels for path in random.choices(dataset.paths(label), k=OFFLINE_VIEWS)]
-    learner = ScheduledLearner(map(dataset.read, paths), design.words, design.dynamic, seed)
+    return ScheduledLearner(map(dataset.read, paths), design.words, design.dynamic, seed)
+
+
+def run_design(design: Design, dataset: Dataset, seed: int) -> Trial:
+    """Run the teacher on a new learner."""
+    learner = make_learner(design, dataset, seed)
     return Trial(run_teacher(learner, dataset, seed), learner.updates, learner.words)

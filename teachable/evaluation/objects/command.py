@@ -12,7 +12,8 @@ from types import ModuleType
 
 from codebook_learner import ObjectLearner, ObjectSettings
 from teachable.evaluation.objects import codebooks, held_out
-from teachable.evaluation.objects.dataset import Dataset
+from teachable.evaluation.objects.dataset import Dataset, Learner
+from teachable.evaluation.objects.scheduled_learner import ScheduledLearner
 from teachable.evaluation.objects.teacher import run_teacher
 
 Scores = Mapping[str, Sequence[Mapping[str, float]]]
@@ -24,10 +25,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("folder", type=Path, help="labelled views: PCD, PLY or Washington crops")
     add("--protocol", choices=("teacher", "unseen", "unknown", "codebooks"), default="teacher")
     add("--label", choices=("category", "object"), default="category", help="the folder level to learn")
-    add("--method", choices=("default", "paper"), default="default")
+    add(
+        "--method",
+        choices=("default", "paper", "printed"),
+        default="default",
+        help="paper: Oliveira et al. behind a duplicate filter and a release gate; printed: without them",
+    )
     add("--deep-model", default="", metavar="NAME", help="hub name or folder of a DINOv2 model")
     add("--seeds", type=int, default=10, metavar="COUNT", help="runs to average (default: 10)")
-    add("--words", type=int, nargs="+", default=[8, 20, 50], metavar="K", help="`codebooks`: first sizes")
+    add(
+        "--words",
+        type=int,
+        nargs="+",
+        default=[8, 20, 50],
+        metavar="K",
+        help="first sizes of `codebooks`; `printed` takes the largest",
+    )
     add(
         "--representativeness",
         type=float,
@@ -68,26 +81,37 @@ def _check(args: argparse.Namespace) -> None:
     for option, value in (("--seeds", args.seeds), ("--words", min(args.words))):
         if value < 1:
             raise ValueError(f"{option} must be at least 1, not {value}")
+    if args.deep_model and args.method != "default":
+        raise ValueError(f"--deep-model needs --method default, not {args.method}")
     if not all(0 < share <= 1 for share in args.representativeness):
         raise ValueError(f"--representativeness must be above 0 and at most 1, not {args.representativeness}")
 
 
-def _learner(args: argparse.Namespace, seed: int) -> ObjectLearner:
-    settings = ObjectSettings(method=args.method, deep_model=args.deep_model)
-    return ObjectLearner.paper(seed) if settings.method == "paper" else ObjectLearner(settings, seed)
+def _learner(args: argparse.Namespace, dataset: Dataset, seed: int) -> Learner:
+    if args.method == "printed":
+        design = codebooks.Design(True, max(args.words), codebooks.DYNAMIC_REPRESENTATIVENESS)
+        return codebooks.make_learner(design, dataset, seed)
+    return ObjectLearner(ObjectSettings(method=args.method, deep_model=args.deep_model), seed)
 
 
 def _teacher(args: argparse.Namespace, dataset: Dataset, plots: ModuleType | None) -> Scores:
-    sessions = [run_teacher(_learner(args, seed), dataset, seed) for seed in range(args.seeds)]
+    sessions, scores = [], []
+    for seed in range(args.seeds):
+        learner = _learner(args, dataset, seed)
+        sessions.append(session := run_teacher(learner, dataset, seed))
+        if isinstance(learner, ScheduledLearner):
+            scores.append(codebooks.Trial(session, learner.updates, learner.words).scores())
+        else:
+            scores.append(session.scores())
     if plots:
         plots.plot_session(sessions[0], (), args.plots / "session.png")
         plots.plot_learning({args.method: sessions}, args.plots / "learning.png")
-    return {args.method: [session.scores() for session in sessions]}
+    return {args.method: scores}
 
 
 def _held_out(args: argparse.Namespace, dataset: Dataset, plots: ModuleType | None) -> Scores:
     protocol = held_out.run_unseen if args.protocol == "unseen" else held_out.run_unknown
-    runs = [protocol(_learner(args, seed), dataset, seed) for seed in range(args.seeds)]
+    runs = [protocol(_learner(args, dataset, seed), dataset, seed) for seed in range(args.seeds)]
     if plots:
         plots.plot_reliability([outcome for run in runs for outcome in run], args.plots / "reliability.png")
     return {args.method: [held_out.score(outcomes) for outcomes in runs]}

@@ -7,7 +7,6 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from codebook_learner import ObjectLearner, ObjectSettings
-from codebook_learner.classifier.scheduled import PATIENCE, ScheduledLearner
 from codebook_learner.codebook import Codebook
 from codebook_learner.codebook.encoder import Encoder
 from codebook_learner.codebook.mixture import Mixture
@@ -79,17 +78,6 @@ def test_words_of_another_method_or_a_damaged_state_are_refused(sight):
 def test_a_damaged_codebook_is_refused(weights, means, covariances, fault):
     with pytest.raises(ValueError, match=fault):
         Codebook({"colour": Mixture(weights, means, covariances)})
-
-
-@pytest.mark.parametrize(("dynamic", "updates"), [(True, [PATIENCE]), (False, [])])
-def test_the_papers_rule_updates_a_dynamic_codebook_when_learning_stalls(sight, dynamic, updates):
-    learner, view = ScheduledLearner([sight("grey can")], 2, dynamic), sight("red can", 1, count=50)
-    learner.teach("red", sight("red can"))
-    learner.teach("blue", sight("blue can"))
-    answers = [learner.ask(view) for _ in range(PATIENCE + 5)]
-    assert learner.updates == updates
-    assert (learner.words > 2) == dynamic
-    assert not dynamic or answers[-1].label == "red"
 
 
 @st.composite

@@ -9,6 +9,7 @@ from codebook_learner import Answer
 from teachable.cli import main
 from teachable.evaluation.objects import held_out
 from teachable.evaluation.objects.dataset import Dataset
+from teachable.evaluation.objects.scheduled_learner import PATIENCE, ScheduledLearner
 from teachable.evaluation.objects.teacher import run_teacher
 
 PAINTS = {"red": (40, 40, 190), "green": (60, 160, 50), "blue": (190, 70, 40), "yellow": (30, 190, 200)}
@@ -121,6 +122,24 @@ def test_each_protocol_prints_json_and_plots(folder, tmp_path, capsys, protocol,
     assert main(["evaluate", "objects", str(folder), *options, "--plots", str(tmp_path)]) == 0
     assert json.loads(capsys.readouterr().out)["learners"][learner][score]["seeds"] == [1, 1]
     assert {path.name for path in tmp_path.iterdir()} == plots
+
+
+@pytest.mark.parametrize(("dynamic", "updates"), [(True, [PATIENCE]), (False, [])])
+def test_the_papers_rule_updates_a_dynamic_codebook_when_learning_stalls(dome, dynamic, updates):
+    learner, view = ScheduledLearner([dome(0)], 2, dynamic), dome(1, 1)
+    learner.teach("first", dome(1))
+    learner.teach("second", dome(2))
+    answers = [learner.ask(view) for _ in range(PATIENCE + 5)]
+    assert learner.updates == updates
+    assert (learner.words > 2) == dynamic
+    assert not dynamic or answers[-1].label == "first"
+
+
+def test_the_printed_method_reports_its_words(folder, capsys):
+    options = ["--seeds", "1", "--method", "printed", "--words", "3", "--json"]
+    assert main(["evaluate", "objects", str(folder), *options]) == 0
+    scores = json.loads(capsys.readouterr().out)["learners"]["printed"]
+    assert (scores["updates"]["mean"], scores["last_words"]["mean"]) == (0, 3)
 
 
 def test_the_table_gives_mean_and_deviation(folder, capsys):

@@ -1,4 +1,4 @@
-"""The learners of the paper's experiments (Section VI), which start from a codebook made offline."""
+"""The method as printed in Section VI of Oliveira et al.: no duplicate filter, and no release gate."""
 
 from __future__ import annotations
 
