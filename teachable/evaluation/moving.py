@@ -42,22 +42,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     recordings, camera = find_recordings(args.folder), read_camera(args.folder / CAMERA_FILE)
-    poses = _read_arrays(args.folder / "poses.json", (4, 4))
-    places = _read_arrays(args.folder / "places.json", (3,))
+    places = read_arrays(args.folder / "places.json", (3,))
     tally, ids = Counter[str](), set[tuple[str, int]]()
     with new_robot(args.settings) as robot:
         frames = progress(read_named_frames(recordings), "Looking", len(recordings))
         for number, (name, frame) in enumerate(frames):
-            if name not in poses:
+            if (pose := frame.pose) is None:
                 raise ReadError(args.folder / "poses.json", f"has no pose for frame {name!r}")
-            objects = robot.observe(replace(frame, stamp=number / args.rate)).objects
+            objects = robot.observe(replace(frame, stamp=number / args.rate, pose=None, up=None)).objects
             tally.update(frames=1, held=not all(item.supported for item in objects))
             for label, place in places.items():
-                position = (place - poses[name][:3, 3]) @ poses[name][:3, :3]
-                if not _is_shown(position, frame, camera):
+                position = (place - pose[:3, 3]) @ pose[:3, :3]
+                if not is_shown(position, frame, camera):
                     continue
                 tally["shown"] += 1
-                if item := _object_at(position, objects):
+                if item := object_at(position, objects):
                     tally["found"] += 1
                     ids.add((label, item.id))
                     if label in robot.list_categories():
@@ -77,7 +76,7 @@ def run(args: argparse.Namespace) -> None:
     print_table(Table("moving", f"{len(places)} things in {tally['frames']} frames", [row]), args.json)
 
 
-def _read_arrays(path: Path, shape: tuple[int, ...]) -> dict[str, np.ndarray]:
+def read_arrays(path: Path, shape: tuple[int, ...]) -> dict[str, np.ndarray]:
     try:
         entries = json.loads(path.read_bytes()).items()
         return {name: np.array(numbers, float).reshape(shape) for name, numbers in entries}
@@ -86,7 +85,7 @@ def _read_arrays(path: Path, shape: tuple[int, ...]) -> dict[str, np.ndarray]:
         raise ReadError(path, f"{error}; it should map each name to {size} numbers") from error
 
 
-def _is_shown(position: np.ndarray, frame: Frame, camera: Intrinsics) -> bool:
+def is_shown(position: np.ndarray, frame: Frame, camera: Intrinsics) -> bool:
     x, y, z = position.tolist()
     if z <= 0 or not NEAREST <= np.linalg.norm(position) <= FARTHEST:
         return False
@@ -95,6 +94,6 @@ def _is_shown(position: np.ndarray, frame: Frame, camera: Intrinsics) -> bool:
     return inside and not frame.points[v, u, 2] < z - HIDDEN
 
 
-def _object_at(position: np.ndarray, objects: Sequence[RecognizedObject]) -> RecognizedObject | None:
+def object_at(position: np.ndarray, objects: Sequence[RecognizedObject]) -> RecognizedObject | None:
     distances = [np.linalg.norm(item.box.center - position) for item in objects]
     return objects[int(np.argmin(distances))] if objects and min(distances) < FOUND else None
