@@ -1,0 +1,68 @@
+"""Look at a recording, or at the running ROS graph for a few seconds, and tell what to change."""
+
+from __future__ import annotations
+
+import argparse
+import importlib
+import shutil
+import sys
+import textwrap
+from collections.abc import Iterable
+from pathlib import Path
+
+from teachable.cli.options import add_read_options, positive, read_options
+from teachable.cli.output import counted, shown
+from teachable.config.settings import Settings
+from teachable.doctor.finding import Finding
+from teachable.doctor.recordings import examine_recording
+
+_INDENT = 20
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("path", nargs="?", type=Path, metavar="PATH", help="a recording (default: live)")
+    parser.add_argument(
+        "--settings", type=Path, metavar="FILE", help="the nodes' parameters (default: those of views_node)"
+    )
+    parser.add_argument("--namespace", help="live: the views_node to follow, if several run")
+    parser.add_argument("--seconds", type=positive, default=4, help="how long to listen or read (default: 4)")
+    add_read_options(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    settings = Settings.load(args.settings) if args.settings else None
+    if args.path:
+        views = (settings or Settings()).views
+        findings = examine_recording(args.path, read_options(args), views, args.seconds)
+    else:
+        findings = _examine_graph(args, settings)
+    problems = 0
+    for finding in findings:
+        problems += finding.is_problem
+        print(_line(finding), flush=True)
+    print(f"\n{counted(problems, 'thing') if problems else 'Nothing'} to change.")
+
+
+def _examine_graph(args: argparse.Namespace, settings: Settings | None) -> Iterable[Finding]:
+    if given := [name for name, value in read_options(args).items() if value and name != "topic"]:
+        flag = "--" + given[0].replace("_", "-")
+        raise ValueError(f"{flag} is for a recording. Give its path, or for a live camera --settings")
+    try:
+        live = importlib.import_module("teachable_ros.doctor.graph")  # This package works without ROS.
+    except ImportError as error:
+        raise ImportError(
+            f"looking at a live camera needs ROS 2 and this package's workspace ({error}). "
+            "Source both, or give the path of a recording"
+        ) from error
+    return live.examine_graph(args.topic, args.namespace, settings, args.seconds)
+
+
+def _line(finding: Finding) -> str:
+    line = f"{'CHANGE' if finding.is_problem else 'ok':<8}{finding.subject:<12}".ljust(_INDENT)
+    line += shown(finding.text)
+    if not sys.stdout.isatty():
+        return line
+    width = max(60, shutil.get_terminal_size().columns)
+    return textwrap.fill(
+        line, width, subsequent_indent=" " * _INDENT, break_long_words=False, break_on_hyphens=False
+    )

@@ -1,0 +1,1 @@
+"""What `teachable doctor` finds in a running ROS graph."""
