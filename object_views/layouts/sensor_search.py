@@ -17,6 +17,15 @@ def names_a_camera(frame_id: str) -> bool:
     return bool(re.search("optical|camera", frame_id, re.IGNORECASE))
 
 
+def is_misnamed_optical(points: np.ndarray, frame_id: str) -> bool:
+    """Return whether points lie along x under the name of an optical frame, as Gazebo sends them."""
+    if "optical" not in frame_id.lower():
+        return False
+    sample = points.reshape(-1, 3)[::101]
+    x, _, z = sample[np.isfinite(sample).all(axis=1)].T
+    return bool((x >= 0).all() and (z < 0).any())  # In optical axes, z is never negative.
+
+
 def choose_sensor(points: np.ndarray, poses: Mapping[str, np.ndarray]) -> str | None:
     """Return the optical frame that has the points in view and fewest of them hidden behind others.
 

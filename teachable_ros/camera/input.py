@@ -104,7 +104,7 @@ class CameraInput:
             and not name.endswith(("debug_image", "debug_cloud"))
         ]
         listed = ", ".join(offered) or "none; is the camera driver running?"
-        return f"Waiting for {topic}. Topics of type {kind}: {listed}"
+        return f"Waiting for {topic}. Topics of type {kind}: {listed} (`teachable doctor` tells what fits)"
 
     def _subscribe(self) -> list[MatchedSubscription]:
         subscribe, resolve = partial(MatchedSubscription, self._node), self._node.resolve_topic_name

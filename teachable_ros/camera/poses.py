@@ -9,11 +9,14 @@ from dataclasses import replace
 
 import numpy as np
 from geometry_msgs.msg import PoseStamped
+from scipy.linalg import block_diag
 from std_msgs.msg import Header
 
 from object_views import Frame
 from object_views.arrays import as_pose
 from object_views.layouts import LayoutError
+from object_views.layouts.sensor_search import is_misnamed_optical
+from object_views.segmentation.step1_grid.raster import X_FORWARD
 from teachable_ros.camera.input import Capture
 from teachable_ros.camera.transforms import TransformError, Transforms
 from teachable_ros.conversion.frames import pose_matrix
@@ -38,10 +41,8 @@ class CameraPoses:
         deliver: Callable[[Frame, Header, np.ndarray | None], None],
     ) -> None:
         self._node, self._transforms, self._deliver = node, transforms, deliver
-        self._base_frame, self._output_frame = (
-            node.settings.nodes.base_frame,
-            node.settings.nodes.output_frame,
-        )
+        self._base_frame = node.settings.nodes.base_frame
+        self._output_frame = node.settings.nodes.output_frame
         self._waiting: list[tuple[float, Capture]] = []
         self._given: deque[tuple[float, np.ndarray]] = deque(maxlen=100)
         name = self._output_frame
@@ -92,6 +93,9 @@ class CameraPoses:
 
     def _decode(self, capture: Capture, pose: np.ndarray | None) -> None:
         frame, up = capture.decode(), self._up(capture.header, pose)
+        if (up is not None or pose is not None) and is_misnamed_optical(frame.points, frame.frame_id):
+            up = None if up is None else up @ X_FORWARD
+            pose = None if pose is None else pose @ block_diag(X_FORWARD, 1)
         self._deliver(replace(frame, up=up, pose=pose if self._is_fixed else None), capture.header, pose)
 
     def _up(self, header: Header, pose: np.ndarray | None) -> np.ndarray | None:

@@ -113,6 +113,7 @@ class LaunchArguments:
     rviz: str = _argument("true to start RViz too.", "false")
     map: str = _argument("true to remember where objects are. It needs a fixed `output_frame`.", "false")
     console: str = _argument("true to serve the page for teaching in a browser.", "false")
+    models: str = _argument("true to start the pretrained models, for `suggest` and `search`.", "false")
     console_host: str = _argument("The address on which the console listens.")
     console_port: str = _argument("The console's port.")
 
@@ -137,7 +138,7 @@ class LaunchArguments:
     @property
     def optional_nodes(self) -> list[str]:
         """An including launch file passes on its own arguments, among them Nav2's `map:=FILE.yaml`."""
-        names = ["console"] if self.map.endswith((".yaml", ".yml")) else ["map", "console"]
+        names = ["map"] * (not self.map.endswith((".yaml", ".yml"))) + ["console", "models"]
         return [f"{name}_node" for name in names if self._is_true(name)]
 
     def fixed_frame(self, enclosing_namespace: str = "/") -> str:
@@ -159,7 +160,6 @@ class LaunchArguments:
         if node in _CAMERA_READERS:
             chosen |= {"input": self._input(), "sensor_frame": self.sensor_frame}
             chosen["depth_scale"] = self._number("depth_scale", float)
-        if node == "views_node":
             usual_base = CAMERAS[self.camera].base_frame if self.camera and not self.params_file else ""
             chosen |= {"base_frame": self.base_frame or usual_base, "output_frame": self.output_frame}
         if node == "console_node":

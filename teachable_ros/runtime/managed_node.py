@@ -1,4 +1,4 @@
-"""The lifecycle and the settings of the four nodes."""
+"""The lifecycle and the settings of a node."""
 
 from __future__ import annotations
 
@@ -45,6 +45,7 @@ class ManagedNode(ReportingNode):
     def own(self, part: Part) -> Part:
         """Report on a part's `database`, and close the part with the node."""
         self.database = part.database
+        self.get_logger().info(f"Memory: {self.folder}")
         self.while_configured.callback(part.close)
         return part
 
@@ -70,7 +71,7 @@ class ManagedNode(ReportingNode):
         return self.settings.nodes.learning
 
     def on_configure(self, state: LifecycleState) -> TransitionCallbackReturn:
-        self.get_logger().info(f"Memory: {self.folder}. A first start compiles for up to a minute.")
+        self.get_logger().info("Starting. A first start compiles for up to a minute.")
         return self._transition(self.open, undo=self.while_configured)
 
     def on_activate(self, state: LifecycleState) -> TransitionCallbackReturn:

@@ -20,7 +20,7 @@ PATIENCE = 5.0
 class ReportingNode(GuardedNode):
     """Says once a second how it is doing, and what it waits for."""
 
-    database: Database
+    database: Database | None = None
 
     def __init__(self) -> None:
         super().__init__()
@@ -45,7 +45,9 @@ class ReportingNode(GuardedNode):
     def _report(self) -> None:
         facts: dict[str, object] = {"state": "active" if self.active else "inactive"}
         if self.active:
-            facts |= {"memory file": self.database.path, **self.check()}
+            facts |= self.check()
+        if self.active and self.database:
+            facts["memory file"] = self.database.path
             if self.database.write_refusal:
                 self.health.problem(ErrorCode.STORAGE.value, self.database.write_refusal)
         report = DiagnosticArray(status=[self.health.status(self.get_fully_qualified_name(), facts)])

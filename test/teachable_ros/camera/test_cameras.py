@@ -94,6 +94,9 @@ def test_an_empty_frame_is_explained_and_described(graphs, kitchen):
     cloud.show(as_cloud(far))
     assert complains(cloud, "All points are beyond views.max_range")
     cloud.wait_for(lambda: len(heard) == 3 and "max_range" in heard[CoarseFrame].info.why_empty, "all three")
+    cloud.look_at(as_cloud(far))
+    refusal = cloud.call("teach", label="mug")
+    assert refusal.error_code == "NO_OBJECT" and "beyond views.max_range" in refusal.message
     np.testing.assert_array_equal(frame_from_coarse(heard[CoarseFrame]).points, far.points[::2, ::2])
     np.testing.assert_array_equal(decode_cloud(heard[PointCloud2]).colors, far.colors)
     cloud.look_at(as_cloud(kitchen.frame))

@@ -170,3 +170,12 @@ def test_a_pose_that_cannot_be_used_is_named(graph, reader):
     for pose, complaint in ((zero, "quaternion"), (PoseStamped(header=Header(frame_id="odom")), "in 'odom'")):
         graph.show({"camera_pose": pose})
         assert graph.wait_for(lambda text=complaint: text in " ".join(node.health.problems), complaint, 20)
+
+
+def test_gazebos_x_forward_cloud_in_a_frame_named_optical_gets_its_true_place(graph, reader, kitchen):
+    pose, optical = rigid((-125, 0, 30), (1, 2, 3)), kitchen.frame.points
+    along_x = Frame(optical[..., [2, 0, 1]] * (1, -1, -1), frame_id="gz_optical_frame")
+    given = PoseStamped(header=Header(frame_id="map"), pose=pose_message(pose))
+    graph.show({**as_cloud(along_x), "camera_pose": given})
+    frame = next_frame(graph, reader(output_frame="map"))
+    np.testing.assert_allclose(frame.points @ frame.pose[:3, :3].T, optical @ pose[:3, :3].T, atol=1e-5)

@@ -56,6 +56,7 @@ def test_image_topics_can_be_named_with_or_without_a_preset():
 def test_optional_nodes_start_when_asked_and_not_for_nav2s_map():
     assert LaunchArguments().optional_nodes == []
     assert LaunchArguments(map="true", console="True").optional_nodes == ["map_node", "console_node"]
+    assert LaunchArguments(models="1").optional_nodes == ["models_node"]
     assert LaunchArguments(map="/maps/office.yaml").optional_nodes == []
 
 
