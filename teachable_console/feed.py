@@ -1,0 +1,99 @@
+"""What the robot sees and how it is doing, on its way to the browsers."""
+
+from __future__ import annotations
+
+import time
+from collections import deque
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from teachable.results import Context
+from teachable_console.questions.sightings import Sightings
+from teachable_console.snapshot import Snapshot
+
+_CODEBOOK_VERSIONS = 200  # That the chart shows.
+
+
+@dataclass(frozen=True)
+class Part:
+    """A node, or a part of the console without ROS. `problem` is empty while it works."""
+
+    name: str
+    problem: str = ""
+    facts: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Health:
+    """`no_picture` and `no_objects` give the cause and the remedy, and are empty while there is none."""
+
+    parts: Sequence[Part] = ()
+    no_picture: str = ""
+    no_objects: str = ""
+
+
+class Feed:
+    """A node or a player writes to it, and the server reads it. Only the newest of everything is kept.
+
+    Attributes:
+        browsers: How many are connected.
+        watched: Whether anything needs snapshots.
+        stamp: Of the newest frame, also while none is needed.
+        lessons: A number that grows whenever the lessons change.
+        on_news: Is called, from any thread, when there is something new to send.
+    """
+
+    def __init__(self) -> None:
+        self.browsers = 0
+        self.watched = False
+        self.newest: Snapshot | None = None
+        self.stamp = 0.0
+        self.lessons = 1
+        self.sightings = Sightings()
+        self.on_news: Callable[[], object] = lambda: None
+        self._state: dict[str, Any] = {"playback": None, "collecting": None, "context": None}
+        self._codebooks: deque[tuple[float, int]] = deque(maxlen=_CODEBOOK_VERSIONS)
+        self._codebook_id, self._codebook_versions = "", 0
+
+    @property
+    def state(self) -> dict[str, Any]:
+        """All but the picture, as `pushed` in the page's `shell/state.js` has it."""
+        return {**self._state, "lessons": self.lessons, "sightings": self.sightings.revision}
+
+    def set(self, name: str, value: object) -> None:
+        if self._state.get(name) != value:
+            self._state = {**self._state, name: value}
+            self.on_news()
+
+    def show(self, snapshot: Snapshot) -> None:
+        self.newest, self.stamp = snapshot, snapshot.stamp
+        self.on_news()
+
+    def note_lessons(self) -> None:
+        self.lessons += 1
+        self.on_news()
+
+    def note_health(self, health: Health) -> None:
+        self.set("health", asdict(health))
+
+    def note_context(self, context: Context) -> None:
+        described = {
+            "state": context.state.name,
+            "id": context.id,
+            "name": context.name,
+            "probability": round(float(context.probability), 2),
+            "ancestors": [ancestor.name for ancestor in context.ancestors],
+            "objects": list(context.objects),
+            "expected": [item.label for item in context.expected[:5]],
+            "out_of_place": [item.label for item in context.out_of_place],
+        }
+        self.set("context", described)
+
+    def note_codebook(self, id: str, words_by_cue: Mapping[str, int]) -> None:
+        if id != self._codebook_id and words_by_cue:
+            self._codebook_id = id
+            self._codebook_versions += 1
+            self._codebooks.append((time.time(), sum(words_by_cue.values())))
+            growth = {"versions": self._codebook_versions, "history": list(self._codebooks)}
+            self.set("codebook", {**growth, "cues": words_by_cue})

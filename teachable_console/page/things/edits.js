@@ -1,0 +1,56 @@
+// The dialogs that change a label or one of its views.
+
+import { call, viewPicture } from "../shell/api.js";
+import { change, labels } from "../shell/lessons.js";
+import { address } from "../shell/router.js";
+import { button } from "../widgets/controls.js";
+import { choose, openDialog } from "../widgets/dialog.js";
+import { h } from "../widgets/dom.js";
+import { dateAndTime } from "../widgets/format.js";
+import { nameForm } from "../widgets/name-form.js";
+
+/** @param {string} label */
+export const rename = (label) => relabel(label, `Rename “${label}”`, "Rename", "New name");
+
+/** @param {string} label */
+export const merge = (label) => relabel(label, `Merge “${label}” into another`, "Merge", "The other thing");
+
+/** @param {string} label */
+export async function forget(label) {
+  if (await change(call("forget", { label }))) location.replace(address("things"));
+}
+
+/** @param {string} label Empty for a thing to ignore. @param {StoredView} view */
+export function editView(label, [id, time]) {
+  openDialog(label ? `A view of “${label}”` : "An ignored thing", (close) => {
+    /** @param {string} name @param {object} [fields] */
+    const finish = (name, fields) => {
+      close();
+      change(call(name, { view_id: id, ...fields }));
+    };
+    const form = nameForm("Move", (other) => finish("move", { label: other }), { name: "Move to", except: label });
+    return [
+      h("img", { class: "large-view", src: viewPicture(id), alt: "The stored view", tabindex: -1, autofocus: true }),
+      time > 0 && h("p", { class: "muted" }, `Taught ${dateAndTime(time)}`),
+      form.element,
+      button("delete", label ? "Delete this view" : "Stop ignoring it", () => finish("forget"), "danger"),
+    ];
+  });
+}
+
+/** @param {string} label @param {string} title @param {string} action @param {string} name */
+async function relabel(label, title, action, name) {
+  /** @type {string | undefined} */
+  const other = await openDialog(title, (close) => [nameForm(action, close, { name, except: label }).element]);
+  if (!other || other === label) return;
+  const exists = labels.value.includes(other);
+  const merging = action === "Merge";
+  if (exists !== merging) {
+    const agreed = exists
+      ? choose(`“${other}” exists`, `The views of “${label}” can be added to it.`, [["Merge the two", true]])
+      : choose(`There is no “${other}”`, `“${label}” can be given that name.`, [["Rename it", true]]);
+    if (!(await agreed)) return;
+  }
+  const changed = await change(call("rename", { label, new_label: other, merge: exists }));
+  if (changed) location.replace(address("things", other));
+}
