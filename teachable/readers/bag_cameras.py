@@ -2,62 +2,71 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os.path import commonprefix
 from typing import Any
 
 import numpy as np
 
+from object_views.layouts import LayoutError, is_rectified
+from object_views.layouts.images import COLOR_ENCODINGS, DEPTH_ENCODINGS
+from object_views.layouts.intrinsics import decode_camera_info
 from teachable.readers.bag_messages import Bag
-
-DEPTH_ENCODINGS = ("16UC1", "mono16", "32FC1")
-COLOR_ENCODINGS = ("rgb8", "bgr8", "rgba8", "bgra8")
-
-SAME_CAMERA_TOLERANCE_PX = 2.0
-"""Aligned depth has the focal length and the centre of the colour image."""
+from teachable.readers.compressed_images import JPEG_DEPTH
+from teachable.readers.realsense_bags import viewer_depth_to_color
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class BagCamera:
-    """A cloud topic, or a depth topic with its CameraInfo and the colour topic that it is aligned to."""
+    """A cloud topic, or a depth topic with its CameraInfo and its colour topic.
+
+    Attributes:
+        color_info: Only where depth is not aligned, and the colour image has a CameraInfo of its own.
+        depth_to_color: Only where the bag gives it by other means than TF.
+    """
 
     topic: str
-    has_color: bool
+    has_color: bool = False
     info: Any = None
     color_topic: str | None = None
+    is_aligned: bool = True
+    color_info: Any = None
+    depth_to_color: np.ndarray | None = None
 
     @property
     def merit(self) -> tuple[bool, ...]:
-        """Colour first, then clouds; infrared images look like depth in all but their name."""
-        return self.has_color, self.info is None, self.info is not None and "depth" in self.topic.lower()
+        """Aligned colour first, then any, then clouds; infrared images look like depth in all but name."""
+        is_cloud = self.info is None
+        return (
+            self.has_color and self.is_aligned,
+            is_cloud or "depth" in self.topic.lower(),
+            self.has_color,
+            is_cloud,
+        )
 
 
 def choose_camera(bag: Bag, topic: str | None) -> BagCamera:
     """The camera on `topic`, or else the one best camera of the bag."""
     images = {name: bag.first(name) for name in bag.topics("Image", "CompressedImage")}
-    colors = [name for name, image in images.items() if image.encoding in COLOR_ENCODINGS]
-    cameras = [*_cloud_cameras(bag), *_depth_cameras(bag, images, colors)]
-    if not cameras:
+    cameras = [*_cloud_cameras(bag), *_depth_cameras(bag, images)]
+    named = [camera for camera in cameras if topic is None or camera.topic.strip("/") == topic.strip("/")]
+    candidates = ", ".join(camera.topic for camera in cameras) or "none"
+    if not named:
+        for name, image in images.items():
+            if image.encoding == JPEG_DEPTH and (topic or name).strip("/") == name.strip("/"):
+                raise ValueError(
+                    f"depth on {name} is JPEG, which keeps 8 lossy bits and is unusable as depth. Record the "
+                    "plain depth topic, or its compressedDepth"
+                )
+        if topic is not None:
+            raise ValueError(f"has no cloud or depth topic {topic!r}. Candidates: {candidates}")
         raise ValueError(
             "has no PointCloud2 topic, and no depth image with a CameraInfo. "
             f"Its topics: {', '.join(bag.topics()) or 'none'}"
         )
-    candidates = ", ".join(camera.topic for camera in cameras)
-    if topic is not None:
-        for camera in cameras:
-            if camera.topic.strip("/") == topic.strip("/"):
-                return camera
-        raise ValueError(f"has no cloud or depth topic {topic!r}. Candidates: {candidates}")
-
-    best = max(cameras, key=lambda camera: camera.merit)
-    if sum(camera.merit == best.merit for camera in cameras) > 1:
+    best = max(named, key=lambda camera: camera.merit)
+    if sum(camera.merit == best.merit for camera in named) > 1:
         raise ValueError(f"has several cameras; choose one with --topic. Candidates: {candidates}")
-    if best.info is not None and colors and not best.has_color:
-        raise ValueError(
-            f"depth on {best.topic} is not aligned to colour on {colors[0]}. Record aligned depth "
-            "(RealSense: aligned_depth_to_color/image_raw, with align_depth.enable:=true), "
-            f"or use depth alone with --topic {best.topic}"
-        )
     return best
 
 
@@ -68,22 +77,41 @@ def _cloud_cameras(bag: Bag) -> list[BagCamera]:
     ]
 
 
-def _depth_cameras(bag: Bag, images: dict[str, Any], colors: list[str]) -> list[BagCamera]:
+def _depth_cameras(bag: Bag, images: dict[str, Any]) -> list[BagCamera]:
     infos = {topic: bag.first(topic) for topic in bag.topics("CameraInfo")}
     if not infos:
         return []
     info_of = {topic: infos[_nearest_name(topic, list(infos))] for topic in images}
+    colors = [name for name, image in images.items() if image.encoding in COLOR_ENCODINGS.keys() - {"mono8"}]
     cameras = []
     for topic, depth in images.items():
-        if depth.encoding in DEPTH_ENCODINGS:
-            aligned = [
-                color
-                for color in colors
-                if _grid(images[color]) == _grid(depth) and _same_optics(info_of[color], info_of[topic])
-            ]
-            color_topic = _nearest_name(topic, aligned) if aligned else None
-            cameras.append(BagCamera(topic, bool(aligned), info_of[topic], color_topic))
+        if depth.encoding not in DEPTH_ENCODINGS:
+            continue
+        camera = BagCamera(topic, info=info_of[topic])
+        choices = {}
+        for color in colors:
+            transform = viewer_depth_to_color(bag, topic, color)
+            is_aligned = (
+                transform is None
+                and frame_name(images[color]) == frame_name(depth)
+                and _same_rays(info_of[topic], info_of[color], is_rectified(topic))
+            )
+            has_own_info = not is_aligned and info_of[color] is not info_of[topic]
+            choices[color] = replace(
+                camera,
+                has_color=True,
+                color_topic=color,
+                is_aligned=is_aligned,
+                color_info=info_of[color] if has_own_info else None,
+                depth_to_color=transform,
+            )
+        preferred = [color for color, choice in choices.items() if choice.is_aligned] or colors
+        cameras.append(choices[_nearest_name(topic, preferred)] if colors else camera)
     return cameras
+
+
+def frame_name(message: Any) -> str:
+    return str(message.header.frame_id).lstrip("/")
 
 
 def _nearest_name(topic: str, others: list[str]) -> str:
@@ -91,10 +119,11 @@ def _nearest_name(topic: str, others: list[str]) -> str:
     return max(others, key=lambda other: (len(commonprefix([topic, other])), -len(other)))  # noqa: RUF071
 
 
-def _grid(image: Any) -> tuple[int, int, str]:
-    return image.width, image.height, image.header.frame_id
-
-
-def _same_optics(*infos: Any) -> bool:
-    first, second = (info.k if hasattr(info, "k") else info.K for info in infos)  # ROS 1 has capitals.
-    return np.allclose(first, second, rtol=0, atol=SAME_CAMERA_TOLERANCE_PX)
+def _same_rays(depth_info: Any, color_info: Any, rectified: bool) -> bool:
+    try:
+        depth, color = (decode_camera_info(info, rectified=rectified) for info in (depth_info, color_info))
+    except (
+        LayoutError
+    ):  # An empty calibration contradicts nothing. That of depth is reported when it is read.
+        return True
+    return depth.has_rays_of(color)

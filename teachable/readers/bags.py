@@ -3,29 +3,30 @@
 from __future__ import annotations
 
 import logging
-from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import closing
+from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from object_views import Frame
-from object_views.layouts import LayoutError, decode_cloud, decode_images
-from teachable.readers.bag_cameras import BagCamera, choose_camera
-from teachable.readers.bag_messages import Bag
+from object_views.layouts import LayoutError, decode_cloud, decode_images, is_rectified
+from object_views.layouts.messages import stamp_seconds
+from teachable.readers.bag_cameras import BagCamera, choose_camera, frame_name
+from teachable.readers.bag_messages import REPAIR, Bag
+from teachable.readers.bag_poses import BagPoses
+from teachable.readers.bag_transforms import BagTransforms
+from teachable.readers.image_pairs import pair_by_stamp
 from teachable.readers.options import ReadOptions
+from teachable.readers.realsense_bags import viewer_depth_scale
 
 logger = logging.getLogger(__name__)
 
-MAX_COLOR_OFFSET_S = 0.05
-"""Depth and colour further apart than this are not one capture."""
-
-MAX_WAITING_IMAGES = 30
-"""How far one stream may have been recorded behind the other."""
-
-
-def is_bag(path: Path) -> bool:
-    return (path / "metadata.yaml").is_file() if path.is_dir() else path.suffix in (".bag", ".mcap", ".db3")
+COLOR_OFFSETS_S = (0.05, 0.2)
+"""Colour may be one period of the depth stream away from its depth, within these bounds."""
 
 
 def count_bag_frames(path: Path, topic: str | None) -> int:
@@ -34,56 +35,86 @@ def count_bag_frames(path: Path, topic: str | None) -> int:
 
 
 def read_bag(path: Path, options: ReadOptions) -> Iterator[Frame]:
-    """Stream a camera's frames. A malformed message is skipped with a warning, unless all of them are."""
+    """Stream a camera's frames. What cannot be used is skipped with a warning, unless nothing can."""
     with closing(Bag(path)) as bag:
-        camera = choose_camera(bag, options.topic)
-        problem = (
-            f"no image on {camera.color_topic} is within {MAX_COLOR_OFFSET_S} s of one on {camera.topic}"
-        )
-        read = skipped = 0
-        for message, color in _captures(bag, camera):
+        transforms = BagTransforms(bag)
+        camera = _usable_camera(path, bag, transforms, options.topic)
+        poses = BagPoses(transforms, options, are_clouds=camera.info is None)
+        depth_scale = options.depth_scale or viewer_depth_scale(bag, camera.topic)
+        offset_s = _max_color_offset(bag, camera)
+        read, skipped, problem = 0, 0, f"no message on {camera.topic} can be read. {REPAIR}"
+        for message, color in _captures(bag, camera, offset_s):
             try:
-                frame = decode_images(message, color, camera.info) if camera.info else decode_cloud(message)
+                if camera.color_topic and color is None:
+                    raise LayoutError(f"no image on {camera.color_topic} is within {offset_s:.2f} s of it")
+                frame = _decode(message, color, camera, transforms, depth_scale)
             except LayoutError as error:
                 problem, skipped = f"{camera.topic}: {error}", skipped + 1
             else:
                 read += 1
-                yield frame
+                yield poses.place(frame)
+    for name, why in bag.damaged.items():
+        logger.warning("%s: left out what cannot be read of %s (%s). %s", path, name, why, REPAIR)
     if not read:
         raise ValueError(problem)
     if skipped:
-        logger.warning("%s: skipped %d malformed messages, the last on %s", path, skipped, problem)
+        logger.warning(
+            "%s: skipped %d of %d messages, the last on %s", path, skipped, read + skipped, problem
+        )
+    if poses.missed:
+        logger.warning("%s: its TF has no pose for the time of %d of %d frames", path, poses.missed, read)
 
 
-def _captures(bag: Bag, camera: BagCamera) -> Iterator[tuple[Any, Any]]:
+def _usable_camera(path: Path, bag: Bag, transforms: BagTransforms, topic: str | None) -> BagCamera:
+    """Depth that cannot be registered is read without colour if the user has named it, and else refused."""
+    camera = choose_camera(bag, topic)
+    if camera.color_topic is None:
+        unused = [name for name in bag.topics("Image", "CompressedImage") if "color" in name or "rgb" in name]
+        if camera.info is not None and (unused := [name for name in unused if "depth" not in name]):
+            encoding = bag.first(unused[0]).encoding
+            logger.warning("%s: read without colour, as %s has the encoding %r", path, unused[0], encoding)
+        return camera
+    if camera.is_aligned:
+        return camera
+    frames = [frame_name(bag.first(name)) for name in (camera.topic, camera.color_topic)]
+    missing = [] if camera.color_info is not None else ["a CameraInfo for each"]
+    if camera.depth_to_color is None and not (all(frames) and transforms.are_connected(*frames)):
+        missing.append(f"TF from {frames[0]!r} to {frames[1]!r} (/tf_static)")
+    if missing and topic is None:
+        raise ValueError(
+            f"depth on {camera.topic} is not aligned to colour on {camera.color_topic}, and registering it "
+            f"needs {' and '.join(missing)}. Record that, or aligned depth (RealSense: "
+            "aligned_depth_to_color/image_raw, with align_depth.enable:=true), "
+            f"or use depth alone with --topic {camera.topic}"
+        )
+    return replace(camera, color_topic=None) if missing else camera
+
+
+def _max_color_offset(bag: Bag, camera: BagCamera) -> float:
+    stamps = [stamp_seconds(message.header) for _, message in islice(bag.messages(camera.topic), 5)]
+    return float(np.clip(np.median(np.diff(stamps)) if len(stamps) > 1 else 0, *COLOR_OFFSETS_S))
+
+
+def _captures(bag: Bag, camera: BagCamera, offset_s: float) -> Iterator[tuple[Any, Any]]:
     if camera.color_topic is None:
         return ((message, None) for _, message in bag.messages(camera.topic))
-    return pair_by_stamp(bag.messages(camera.topic, camera.color_topic), camera.topic)
+    return pair_by_stamp(bag.messages(camera.topic, camera.color_topic), camera.topic, offset_s)
 
 
-def pair_by_stamp(messages: Iterable[tuple[str, Any]], depth_topic: str) -> Iterator[tuple[Any, Any]]:
-    """Give each depth image the colour image nearest in time, and drop those that have none."""
-    depths: deque[Any] = deque()
-    colors: deque[Any] = deque(maxlen=MAX_WAITING_IMAGES)
-    for topic, message in messages:
-        (depths if topic == depth_topic else colors).append(message)
-        while depths and (len(depths) > MAX_WAITING_IMAGES or _has_caught_up(colors, depths[0])):
-            yield from _with_color(depths.popleft(), colors)
-    for depth in depths:
-        yield from _with_color(depth, colors)
-
-
-def _has_caught_up(colors: deque[Any], depth: Any) -> bool:
-    return bool(colors) and _seconds(colors[-1]) >= _seconds(depth)
-
-
-def _with_color(depth: Any, colors: deque[Any]) -> Iterator[tuple[Any, Any]]:
-    def offset(color: Any) -> float:
-        return abs(_seconds(color) - _seconds(depth))
-
-    if colors and offset(nearest := min(reversed(colors), key=offset)) <= MAX_COLOR_OFFSET_S:
-        yield depth, nearest
-
-
-def _seconds(message: Any) -> float:
-    return message.header.stamp.sec + message.header.stamp.nanosec * 1e-9
+def _decode(
+    message: Any, color: Any, camera: BagCamera, transforms: BagTransforms, depth_scale: float | None
+) -> Frame:
+    if camera.info is None:
+        return decode_cloud(message, depth_scale=depth_scale)
+    transform = camera.depth_to_color
+    if color is not None and transform is None and not camera.is_aligned:
+        transform = transforms.lookup(frame_name(color), frame_name(message), stamp_seconds(message.header))
+    return decode_images(
+        message,
+        color,
+        camera.info,
+        color_info=camera.color_info,
+        depth_to_color=transform,
+        rectified=is_rectified(camera.topic),
+        depth_scale=depth_scale,
+    )

@@ -84,15 +84,16 @@ def _from_matrix(camera: dict[str, Any]) -> dict[str, float]:
     for key in filter(camera.__contains__, _MATRIX_KEYS):
         numbers = camera[key].get("data") if isinstance(camera[key], dict) else camera[key]
         try:
-            matrix = np.array(numbers, float).reshape(3, -1)[:, (0, 1, 2)]
+            matrix = np.asarray_chkfinite(np.array(numbers, float)).reshape(3, -1)[:, (0, 1, 2)]
         except (TypeError, ValueError, IndexError, OverflowError):
-            raise ValueError(
-                f"{key!r} is {numbers!r}; it should be the 9 or 12 numbers of a matrix"
-            ) from None
+            problem = f"{key!r} is {numbers!r}; it should be the 9 or 12 numbers of a matrix"
+            raise ValueError(problem) from None
         if matrix[2, :2].any():  # Open3D writes it column by column.
             matrix = matrix.T
         if matrix[0, 0] > 1:
             return {"fx": matrix[0, 0], "fy": matrix[1, 1], "cx": matrix[0, 2], "cy": matrix[1, 2]}
+    if camera.keys() & _MATRIX_KEYS:
+        raise ValueError("the camera is not calibrated: its matrices are zero or the identity")
     return {}
 
 

@@ -13,10 +13,12 @@ from typing import Any
 import numpy as np
 
 from object_views import Frame
-from teachable.readers.bags import count_bag_frames, is_bag, read_bag
+from teachable.readers.bag_messages import is_bag
+from teachable.readers.bags import count_bag_frames, read_bag
 from teachable.readers.clouds import is_cloud
 from teachable.readers.errors import ReadError, blaming
 from teachable.readers.folders import entries, natural_order
+from teachable.readers.gravity import with_measured_up
 from teachable.readers.images import IMAGE_SUFFIXES
 from teachable.readers.options import ReadOptions
 from teachable.readers.still_names import DEPTH, has_role, recording_folder
@@ -76,13 +78,9 @@ def read_named_frames(
     chosen, stamp = ReadOptions(topic, **options), 0.0
     given = {"up": chosen.up, "viewpoint": chosen.viewpoint}
     known: dict[str, Any] = {name: np.array(value) for name, value in given.items() if value is not None}
-    for _, group in groupby(
-        recordings, key=lambda path: path if is_bag(path) else (path.parent, is_cloud(path))
-    ):
-        paths = list(group)
-        for name, frame in (
-            _read_bags(paths, chosen) if is_bag(paths[0]) else _read_stills(paths, chosen, stamp)
-        ):
+    for paths in group_recordings(recordings):
+        frames = _read_bag(paths[0], chosen) if is_bag(paths[0]) else _read_stills(paths, chosen, stamp)
+        for name, frame in frames:
             stamp = frame.stamp
             yield name, replace(frame, **known) if known else frame
 
@@ -96,11 +94,22 @@ def count_frames(recordings: list[Path], topic: str | None = None) -> int:
     return count
 
 
-def _read_bags(paths: list[Path], options: ReadOptions) -> Iterator[tuple[str, Frame]]:
-    for path in paths:
-        with blaming(path):
-            for index, frame in enumerate(read_bag(path, options)):
-                yield f"{path.stem}_{index}", frame
+def group_recordings(recordings: list[Path]) -> Iterator[list[Path]]:
+    """Each bag by itself, and the stills of one folder together."""
+    for _, group in groupby(recordings, key=lambda path: object() if is_bag(path) else path.parent):
+        yield list(group)
+
+
+def is_video(recording: Path) -> bool:
+    """Whether the frames of a bag, or of a still's folder, have times of their own."""
+    return is_bag(recording) or StillFolder(still_folder(recording)).is_video
+
+
+def _read_bag(path: Path, options: ReadOptions) -> Iterator[tuple[str, Frame]]:
+    with blaming(path):
+        frames = read_bag(path, options)
+        for index, frame in enumerate(frames if options.fixed_frame else with_measured_up(frames)):
+            yield f"{path.stem}_{index}", frame
 
 
 def _read_stills(paths: list[Path], options: ReadOptions, stamp: float) -> Iterator[tuple[str, Frame]]:

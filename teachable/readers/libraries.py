@@ -9,14 +9,15 @@ from types import ModuleType
 OPEN3D_SYSTEM_PACKAGES = "libusb-1.0-0 libegl1 libgl1 libgomp1"
 
 
-def require(module: str, purpose: str) -> ModuleType:
+def require(module: str, purpose: str, package: str = "") -> ModuleType:
     """Import `module`, or raise an ImportError that says how to get it."""
-    package = module.partition(".")[0]
+    package = package or module.partition(".")[0]
     try:
         return importlib.import_module(module)
     except ModuleNotFoundError as error:
         raise ImportError(
             f"{purpose} needs {package} ({error}). Install it with: {sys.executable} -m pip install {package}"
+            "\nBeside a ROS installation, follow docs/install.md instead, which keeps its NumPy."
         ) from error
     except (ImportError, OSError) as error:
         if package != "open3d":

@@ -76,6 +76,10 @@ class StillFolder:
         """The times of the depth images that have one."""
         return tum.read_stamps(self._folder / tum.LISTS[0], self.depths)
 
+    @property
+    def is_video(self) -> bool:
+        return bool(self.stamps) or any(self._pose(path) is not None for path in self._stills)
+
     def used_files(self) -> set[Path]:
         """Return the files that are read with the stills."""
         names = (POSES_FILE, SCENE_CAMERA_FILE, tum.GROUND_TRUTH, *tum.LISTS)
@@ -160,7 +164,13 @@ class StillFolder:
     @cached_property
     def _trajectory(self) -> Trajectory | None:
         path = self._folder / tum.GROUND_TRUTH
-        return tum.read_trajectory(path) if path.exists() else None
+        if not path.exists():
+            return None
+        trajectory = tum.read_trajectory(path)
+        stamps = map(self.stamps.get, self.depths)
+        if missing := sum(stamp is None or trajectory.at(stamp) is None for stamp in stamps):
+            logger.warning("%s: has no pose for the time of %d of the frames", path, missing)
+        return trajectory
 
     @cached_property
     def _poses(self) -> dict[str, np.ndarray] | None:

@@ -40,4 +40,6 @@ def read_rows(path: Path, columns: str) -> list[tuple[float, list[str]]]:
                 expected = f"{columns!r} between spaces, in UTF-8"
                 raise ReadError(path, f"line {number} should be {expected}, and is {line[:80]!r}")
             rows.append((stamp, words[1:]))
+    if not rows:
+        raise ReadError(path, f"lists nothing; each line should be {columns!r}")
     return rows

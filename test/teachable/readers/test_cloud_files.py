@@ -214,3 +214,14 @@ def test_a_public_car_has_a_car_s_size(data):
 def test_public_broken_clouds_are_refused(data, name, cause):
     with pytest.raises(ReadError, match=f": .*{cause}"):
         next(read_frames(data / "formats" / f"{name}.pcd"))
+
+
+@pytest.mark.parametrize("unit", [1, 1000])
+def test_a_text_ply_needs_no_final_newline_and_may_be_in_millimetres(tmp_path, unit):
+    points = np.array([[-0.25, 0, 1], [0.25, 0.5, 1.125]])
+    header = "ply\nformat ascii 1.0\nelement vertex 2\n" + "".join(
+        f"property float {axis}\n" for axis in "xyz"
+    )
+    rows = "\n".join(" ".join(f"{value:g}" for value in row) for row in points * unit)
+    (tmp_path / "scan.ply").write_text(f"{header}end_header\n{rows}")
+    np.testing.assert_allclose(next(read_frames(tmp_path / "scan.ply")).points, points, rtol=1e-6)
