@@ -4,29 +4,47 @@ from __future__ import annotations
 
 import argparse
 import itertools
+import math
 import sys
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from contextlib import closing
 from pathlib import Path
+from typing import Any
 
 from rclpy.node import Node
 from rclpy.utilities import remove_ros_args
 
+from object_views import Frame
+from teachable.cli.options import add_read_options, read_options
 from teachable.memory import DEFAULT_NAMESPACE
-from teachable.readers.bags import is_bag
-from teachable.readers.frames import find_recordings, read_frames
+from teachable.readers.bag_messages import Bag, is_bag
+from teachable.readers.bag_transforms import BagTransforms
+from teachable.readers.depth_export import as_depth_image
+from teachable.readers.errors import blaming
+from teachable.readers.frames import find_recordings, group_recordings, is_video, read_named_frames
 from teachable.simulation import tour
-from teachable_ros.camera.output import CameraOutput, Messages, as_cloud, as_images
+from teachable_ros.camera.output import (
+    CameraOutput,
+    Messages,
+    as_cloud,
+    as_images,
+    image_messages,
+    pose_messages,
+)
 from teachable_ros.runtime import qos
 from teachable_ros.runtime.process import ros_process
+from teachable_ros.runtime.transport.shared_memory import claim_segments
 
-_LONGEST_PAUSE = 1.0  # Seconds. Longer ones in a bag are cut short.
+_LONGEST_PAUSE = 1.0  # Seconds. Longer ones in a video are cut short.
+_FIXED_FRAME = "map"  # Of the poses in a folder.
 
 
 def main() -> int:
     args = _parse(remove_ros_args()[1:])
     with ros_process(sends_frames=True) as stop:
         node = Node("replay", namespace=DEFAULT_NAMESPACE)
+        claim_segments()
         camera = CameraOutput(node, qos.NEWEST_BEST_EFFORT if args.best_effort else qos.NEWEST)
         node.get_logger().info(f"Playing {', '.join(map(str, args.paths)) or 'the simulated camera'}")
         sent = 0.0
@@ -44,24 +62,54 @@ def main() -> int:
 
 
 def play(
-    paths: Iterable[Path], rate: float, hold: float, topic: str | None = None
+    recordings: list[Path], rate: float, hold: float, *, images: bool = False, **options: Any
 ) -> Iterator[tuple[float, Messages]]:
-    """Yield each frame with the pause before it. A bag keeps its pace; a still stays `hold` seconds."""
-    for path in [recording for given in paths for recording in find_recordings(given)]:
-        last_stamp = None
-        for frame in read_frames(path, topic=topic):
-            if is_bag(path):
-                gap = 0.0 if last_stamp is None else frame.stamp - last_stamp
-                yield min(gap, _LONGEST_PAUSE) if gap > 0 else 1 / rate, as_cloud(frame)
-                last_stamp = frame.stamp
+    """Yield each frame with the pause before it. A video keeps its pace; a still stays `hold` seconds.
+
+    `recordings` are what `find_recordings` returns, and `options` those of `read_frames`.
+    """
+    for paths in group_recordings(recordings):
+        tree, keeps_pace, last_stamp = _transforms(paths[0]), is_video(paths[0]), math.inf
+        for name, frame in read_named_frames(paths, **options):
+            pixels = _as_images(name, frame) if images else as_cloud(frame)
+            messages = _poses(frame, tree, options.get("fixed_frame")) | pixels
+            if keeps_pace:
+                gap, last_stamp = frame.stamp - last_stamp, frame.stamp
+                yield min(gap, _LONGEST_PAUSE) if gap > 0 else 1 / rate, messages
             else:
-                yield from itertools.repeat((1 / rate, as_cloud(frame)), max(1, round(hold * rate)))
+                yield from itertools.repeat((1 / rate, messages), max(1, round(hold * rate)))
+
+
+def _transforms(path: Path) -> BagTransforms | None:
+    if not is_bag(path):
+        return None
+    with blaming(path), closing(Bag(path)) as bag:
+        return BagTransforms(bag)
+
+
+def _poses(frame: Frame, tree: BagTransforms | None, fixed_frame: str | None) -> Messages:
+    """A bag's whole tree goes with each frame, as it was at that time."""
+    if tree is not None:
+        fixed_frame = fixed_frame or tree.fixed_frame(frame.frame_id) or ""
+        return pose_messages(frame, fixed_frame, tree.links(frame.stamp))
+    fixed_frame = fixed_frame or _FIXED_FRAME
+    return pose_messages(
+        frame, fixed_frame, {} if frame.pose is None else {(fixed_frame, frame.frame_id): frame.pose}
+    )
+
+
+def _as_images(name: str, frame: Frame) -> Messages:
+    with blaming(Path(name)):
+        image = as_depth_image(frame)
+    return image_messages(image[0], frame.colors, image[1], frame.frame_id) if image else {}
 
 
 def _playlist(args: argparse.Namespace) -> Iterator[tuple[float, Messages]]:
+    recordings = [recording for path in args.paths for recording in find_recordings(path)]
+    options = {name: value for name, value in read_options(args).items() if name != "rate"}
     for lap in range(1) if args.once else itertools.count():
-        if args.paths:
-            yield from play(args.paths, args.rate, args.hold, args.topic)
+        if recordings:
+            yield from play(recordings, args.rate, args.hold, images=args.images, **options)
         else:
             for shot in tour(lap, rate_hz=args.rate):
                 yield 1 / args.rate, as_images(shot) if args.images else as_cloud(shot.frame)
@@ -70,15 +118,13 @@ def _playlist(args: argparse.Namespace) -> Iterator[tuple[float, Messages]]:
 def _parse(argv: list[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser("replay", description=__doc__)
     parser.add_argument("paths", nargs="*", type=Path, metavar="PATH", help="default: the simulated camera")
-    parser.add_argument("--rate", type=float, default=10.0, help="frames a second, except from a bag (10)")
+    parser.add_argument("--rate", type=float, default=10.0, help="frames a second, except in a video (10)")
     parser.add_argument("--hold", type=float, default=4.0, help="seconds for which each still is shown (4)")
-    parser.add_argument("--topic", help="the cloud or depth topic of a bag that has several")
     parser.add_argument("--once", action="store_true", help="end after one pass")
     parser.add_argument("--best-effort", action="store_true", help="publish best-effort, as some drivers do")
-    parser.add_argument("--images", action="store_true", help="send the simulated camera as images")
+    parser.add_argument("--images", action="store_true", help="send images instead of clouds")
+    add_read_options(parser, rate=False)
     args = parser.parse_args(argv)
     if not (0.5 <= args.rate <= 1000 and 0 <= args.hold <= 1e6):
         parser.error("--rate takes 0.5 to 1000, and --hold a number of seconds")
-    if args.images and args.paths:
-        parser.error("--images is for the simulated camera; recordings are played as clouds")
     return args

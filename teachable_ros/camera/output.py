@@ -2,18 +2,35 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from geometry_msgs.msg import PoseStamped
 from rclpy.node import Node
 from rclpy.qos import QoSProfile
-from sensor_msgs.msg import CameraInfo, Image, PointCloud2
 from std_msgs.msg import Header
 
 from object_views import Frame
+from object_views.layouts import Intrinsics
 from teachable.simulation import Shot
-from teachable_ros.conversion.sensors import camera_info_message, cloud_message, image_message
+from teachable_ros.conversion.sensors import (
+    camera_info_message,
+    cloud_message,
+    image_message,
+    transform_message,
+)
 from teachable_ros.runtime import qos
 
-Messages = dict[str, PointCloud2 | Image | CameraInfo]
-"""The messages of one frame, by topic."""
+try:
+    from tf2_msgs.msg import TFMessage
+except ImportError:
+    TFMessage = None
+
+Messages = dict[str, Any]
+"""The messages of one frame, by topic, in the order of sending."""
+
+_TF = "/tf"
 
 
 def as_cloud(frame: Frame) -> Messages:
@@ -21,12 +38,34 @@ def as_cloud(frame: Frame) -> Messages:
 
 
 def as_images(shot: Shot) -> Messages:
-    header = Header(frame_id=shot.frame.frame_id)
+    return image_messages(shot.depth, shot.color, shot.intrinsics, shot.frame.frame_id)
+
+
+def image_messages(
+    depth: np.ndarray, color: np.ndarray | None, camera: Intrinsics, frame_id: str
+) -> Messages:
+    header = Header(frame_id=frame_id)
     return {
-        "depth/camera_info": camera_info_message(shot.intrinsics, header),
-        "color/image": image_message(shot.color, header),
-        "depth/image": image_message(shot.depth, header),
+        "depth/camera_info": camera_info_message(camera, header),
+        **({} if color is None else {"color/image": image_message(color, header)}),
+        "depth/image": image_message(depth, header),
     }
+
+
+def pose_messages(frame: Frame, fixed_frame: str, links: Mapping[tuple[str, str], np.ndarray]) -> Messages:
+    """Return `links`, by parent and child, as TF. Without `tf2_msgs`, the pose goes to `camera_pose`."""
+    if TFMessage and links:
+        return {_TF: TFMessage(transforms=[transform_message(*names, link) for names, link in links.items()])}
+    if frame.pose is None:
+        return {}
+    message = PoseStamped(header=Header(frame_id=fixed_frame))
+    transform, position = (
+        transform_message(fixed_frame, frame.frame_id, frame.pose).transform,
+        message.pose.position,
+    )
+    position.x, position.y, position.z = frame.pose[:3, 3].tolist()
+    message.pose.orientation = transform.rotation
+    return {"camera_pose": message}
 
 
 class CameraOutput:
@@ -41,8 +80,10 @@ class CameraOutput:
         stamp = self._node.get_clock().now().to_msg()
         for topic, message in messages.items():
             if topic not in self._publishers:
-                self._publishers[topic] = self._node.create_publisher(type(message), topic, self._profile)
-            message.header.stamp = stamp
+                profile = qos.EVERY if topic == _TF else self._profile  # TF listeners are always reliable.
+                self._publishers[topic] = self._node.create_publisher(type(message), topic, profile)
+            for stamped in message.transforms if topic == _TF else [message]:
+                stamped.header.stamp = stamp
             self._publishers[topic].publish(message)
 
     def close(self) -> None:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 from builtin_interfaces.msg import Time
+from geometry_msgs.msg import Quaternion, Transform, TransformStamped, Vector3
+from scipy.spatial.transform import Rotation
 from sensor_msgs.msg import CameraInfo, Image, PointCloud2, PointField
 from std_msgs.msg import Header
 
@@ -56,6 +58,14 @@ def image_message(pixels: np.ndarray, header: Header) -> Image:
         step=pixels.nbytes // height,
         data=as_field(np.ascontiguousarray(pixels).view(np.uint8)),
     )
+
+
+def transform_message(parent: str, child: str, matrix: np.ndarray) -> TransformStamped:
+    """Pack the (4, 4) matrix that takes points from `child` to `parent`."""
+    shift = dict(zip("xyz", matrix[:3, 3].tolist(), strict=True))
+    turn = dict(zip("xyzw", Rotation.from_matrix(matrix[:3, :3].copy()).as_quat().tolist(), strict=True))
+    transform = Transform(translation=Vector3(**shift), rotation=Quaternion(**turn))
+    return TransformStamped(header=Header(frame_id=parent), child_frame_id=child, transform=transform)
 
 
 def camera_info_message(camera: Intrinsics, header: Header) -> CameraInfo:
