@@ -18,6 +18,7 @@ SAME_SURFACE = 0.015
 BLIND_BAND = 0.25
 """The share of half an image, at most, that may have no depth along an edge."""
 EDGE_CELLS = 3
+SHARES = np.array([0, 1, 1 / 2, 1 / 3, 1 / 4], np.float32)
 FAR = 100.0
 """A depth beyond this many metres stands for a hole."""
 
@@ -110,7 +111,7 @@ def make_grid(frame: Frame, raster: Raster, min_range: float) -> Grid:
 def _has_colored_holes(frame: Frame) -> bool:
     """Some drivers paint all the holes of a cloud black or white."""
     assert frame.colors is not None
-    points, colors = frame.points[::7, ::7], frame.colors[::7, ::7]
+    points, colors = frame.points[::15, ::15], frame.colors[::15, ::15]
     colors = colors[~(np.isfinite(points[..., 2]) & (points[..., 2] != 0))]
     return bool(len(colors) == 0 or (colors == colors[len(colors) // 2]).all(axis=1).mean() < 0.9)
 
@@ -186,14 +187,14 @@ def _average_cells(
                 if abs(z - depth) < np.float32(SAME_SURFACE) * depth and abs(x) + abs(y) < far:
                     sum_x, sum_y, sum_z, count = sum_x + x, sum_y + y, sum_z + z, count + np.float32(1)
             if count > 0:
-                share, cell = np.float32(1) / count, np.uint32(u)
+                share, cell = SHARES[np.uint32(count)], np.uint32(u)
                 cell_row[cell, 0], cell_row[cell, 1], cell_row[cell, 2] = (
                     sum_x * share,
                     sum_y * share,
                     sum_z * share,
                 )
             if pixels > 0:
-                share, cell = np.float32(1) / np.float32(pixels), np.uint32(u)
+                share, cell = SHARES[pixels], np.uint32(u)
                 color_row[cell, 0], color_row[cell, 1], color_row[cell, 2] = (
                     np.float32(red) * share,
                     np.float32(green) * share,

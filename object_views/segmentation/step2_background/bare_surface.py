@@ -19,13 +19,17 @@ REACH = 4
 """Blocks are compared up to this many steps apart, to get over a cable or a seam."""
 
 
-def find_bare_color(colors: np.ndarray, on_plane: np.ndarray, largest_thing: float) -> np.ndarray | None:
-    """Return the bare surface's colour in each block of (h, w, 3) `colors`; None if too little of it shows.
+def find_bare_color(
+    colors: np.ndarray, on_plane: np.ndarray, corner: tuple[int, int], largest_thing: float
+) -> np.ndarray | None:
+    """Return the bare surface's colour in each block of `on_plane`; None if too little of it shows.
+
+    That mask begins at the block `corner` of the (h, w, 3) `colors`.
 
     It is seen where colour changes smoothly over more than `largest_thing` blocks, or else over the largest
     area. So glare and soft shadows are part of it, and things with a sharp outline are not.
     """
-    blocks, seen = _block_colors(colors, on_plane, BLOCK)
+    blocks, seen = _block_colors(colors[corner[0] * BLOCK :], on_plane, corner[1] * BLOCK, BLOCK)
     steps = np.abs(blocks[1::2, ::3] - blocks[:-1:2, ::3])[seen[1::2, ::3] & seen[:-1:2, ::3]]
     if not len(steps):
         return None
@@ -52,17 +56,19 @@ def _inpaint(image: np.ndarray, known: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _block_colors(colors: np.ndarray, on_plane: np.ndarray, side: int) -> tuple[np.ndarray, np.ndarray]:
+def _block_colors(
+    colors: np.ndarray, on_plane: np.ndarray, left: int, side: int
+) -> tuple[np.ndarray, np.ndarray]:
     """Return the mean colour of the cells `on_plane` in each block, and whether those are most of it."""
-    blocks = np.zeros((len(colors) // side, colors.shape[1] // side, 3), np.float32)
+    blocks = np.zeros((len(on_plane) // side, on_plane.shape[1] // side, 3), np.float32)
     seen = np.zeros(blocks.shape[:2], np.bool_)
     for row in range(blocks.shape[0]):
         for column in range(blocks.shape[1]):
             light = red = blue = count = np.float32(0)
             for v in range(row * side, (row + 1) * side):
                 for cell in range(column * side, (column + 1) * side):
-                    u = np.uint32(cell)
-                    if on_plane[v, u]:
+                    u = np.uint32(left + cell)
+                    if on_plane[v, np.uint32(cell)]:
                         light += colors[v, u, 0]
                         red += colors[v, u, 1]
                         blue += colors[v, u, 2]

@@ -14,7 +14,6 @@ from object_views.segmentation.step2_background.support_planes import FOREGROUND
 
 LOG_LEVELS = np.log(np.arange(256, dtype=np.float32) + 24)
 """Light multiplies colours, so they are compared as logarithms. The offset keeps dark noise small."""
-OPPONENTS = np.array([[1 / 3, 1 / 3, 1 / 3], [1, -1, 0], [0.5, 0.5, -1]], np.float32)
 PATTERN = 0.15
 """A surface's own pattern is measured over squares of this side, in metres."""
 GLASS_CELLS, GLASS, GLASS_DIFFERENCE = 7, 0.7, 2.5
@@ -47,7 +46,7 @@ class Contrast(NamedTuple):
 def measure_contrast(grid: Grid, background: Background, max_size: float) -> Contrast:
     """Return the contrast of all cells within the outline of a support."""
     shape = background.cells.shape
-    colors = cv2.transform(cv2.LUT(grid.colors, LOG_LEVELS), OPPONENTS)
+    colors = _opponent_colors(grid.colors, LOG_LEVELS)
     contrast = Contrast(
         colors,
         np.full(shape, -1, np.int8),
@@ -59,16 +58,28 @@ def measure_contrast(grid: Grid, background: Background, max_size: float) -> Con
         left, top, width, height = cv2.boundingRect(support.region)
         region = support.region[top : top + height, left : left + width].copy()
         window = np.s_[top * BLOCK : (top + height) * BLOCK, left * BLOCK : (left + width) * BLOCK]
-        seen, on_plane = np.ascontiguousarray(colors[window]), background.cells[window] == number
+        seen, on_plane = colors[window], background.cells[window] == number
         block_side = BLOCK * grid.cell_angle * support.depth
-        if (bare := find_bare_color(seen, on_plane, max_size / block_side)) is None:
+        if (bare := find_bare_color(colors, on_plane, (top, left), max_size / block_side)) is None:
             continue
-        residuals = cv2.subtract(seen, cv2.resize(bare, on_plane.shape[::-1]))
+        residuals = cv2.resize(bare, on_plane.shape[::-1])
+        cv2.subtract(seen, residuals, residuals)
         whitening = _whitening(residuals, on_plane, max(round(PATTERN / block_side), 2) * BLOCK)
         kinds = number, FOREGROUND, HOLE if grid.colored_holes else number
         _compare(residuals, whitening, region, background.cells, kinds, top * BLOCK, left * BLOCK, contrast)
     _weigh_holes(contrast.difference, (background.cells == HOLE) & (contrast.support >= 0))
     return contrast
+
+
+@kernel
+def _opponent_colors(colors: np.ndarray, logs: np.ndarray) -> np.ndarray:
+    """Return `Contrast.colors`."""
+    levels, opponents = colors.ravel(), np.empty(colors.size, np.float32)
+    for i in range(0, np.uint32(colors.size), 3):
+        red, green, blue = logs[levels[i]], logs[levels[i + 1]], logs[levels[i + 2]]
+        opponents[i] = (red + green + blue) * np.float32(1 / 3)
+        opponents[i + 1], opponents[i + 2] = red - green, (red + green) * np.float32(0.5) - blue
+    return opponents.reshape(colors.shape)
 
 
 @kernel

@@ -83,13 +83,31 @@ def find_attachments(
         parts.hidden.sum(axis=1)[fixed] - parts.hidden[fixed, hosts] < CLEAR * outline[fixed],
         met.sum(axis=1)[hosts] - met[hosts, fixed] < CLEAR * outline[hosts],
     )
-    best: dict[int, tuple[float, int]] = {}
-    for part, host, *values in zip(*(column.tolist() for column in (fixed, hosts, *measures)), strict=True):
-        joint = _Joint._make((shapes[part], shapes[host], *values, host in containers, foreground.colored))
-        strength = (0.05 + joint.contact) * (0.2 + joint.likeness)
-        if (part not in best or strength > best[part][0]) and any(rule(joint) for rule in _RULES):
-            best[part] = strength, host
-    return [(part, host) for part, (_, host) in best.items()]
+    strengths = (0.05 + measures[1]) * (0.2 + measures[0])
+    found: dict[int, int] = {}
+    order = np.argsort(-strengths, kind="stable")
+    for part, host, *values in zip(
+        *(column[order].tolist() for column in (fixed, hosts, *measures)), strict=True
+    ):
+        if part not in found:
+            joint = _Joint._make(
+                (shapes[part], shapes[host], *values, host in containers, foreground.colored)
+            )
+            if _is_fixed(joint):
+                found[part] = host
+    return list(found.items())
+
+
+def _is_fixed(joint: _Joint) -> bool:
+    return (
+        _is_sliver(joint)
+        or _is_handle(joint)
+        or _is_same_material(joint)
+        or _is_base(joint)
+        or (joint.on_top and (_is_on_a_neck(joint) or _is_on_a_foot(joint)))
+        or _is_on_a_limb(joint)
+        or _is_shaft(joint)
+    )
 
 
 def _is_sliver(joint: _Joint) -> bool:
@@ -123,13 +141,13 @@ def _is_same_material(joint: _Joint) -> bool:
 def _is_on_a_neck(joint: _Joint) -> bool:
     """On a narrow tip, where nothing loose would stay: a cap, or the head of a drill on its grip."""
     part, host = joint.part, joint.host
-    return part.area < min(2 * FIST, 1.5 * host.area) and joint.on_top and _is_neck(host, host.upper_end)
+    return part.area < min(2 * FIST, 1.5 * host.area) and _is_neck(host, host.upper_end)
 
 
 def _is_on_a_foot(joint: _Joint) -> bool:
     """Top-heavy or domed, on something small: a drill on its battery, a plant in its pot."""
     part, host = joint.part, joint.host
-    if not (host.area < min(2 * part.area, 1.5 * FIST) and joint.host_alone and joint.on_top):
+    if not (host.area < min(2 * part.area, 1.5 * FIST) and joint.host_alone):
         return False
     return _is_neck(part, part.lower_end) or (
         max(part.area, host.area) < FIST and part.taper(part.upper_end)[1] < TAPER
@@ -166,15 +184,3 @@ def _is_shaft(joint: _Joint) -> bool:
 def _is_neck(shape: Shape, end: np.ndarray) -> bool:
     width, share = shape.taper(end)
     return width < NECK and share < TAPER
-
-
-_RULES = (
-    _is_sliver,
-    _is_handle,
-    _is_same_material,
-    _is_base,
-    _is_on_a_neck,
-    _is_on_a_foot,
-    _is_on_a_limb,
-    _is_shaft,
-)

@@ -56,8 +56,8 @@ class Shape:
     def rod_axis(self) -> np.ndarray | None:
         """The direction of a part that is three times as long as wide, else None."""
         offsets = self._points - self.center
-        spread, directions = np.linalg.eigh(offsets.T @ offsets)
-        return directions[:, 2] if spread[2] > 3**2 * spread[1] else None
+        _, spread, directions = cv2.eigen(offsets.T @ offsets)
+        return directions[0] if spread[0, 0] > 3**2 * spread[1, 0] else None
 
     @cached_property
     def has_limbs(self) -> bool:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from object_views.kernel import kernel
 from object_views.segmentation.step2_background.support_planes import Background
 from object_views.segmentation.step3_parts.contact import find_contact
 from object_views.segmentation.step3_parts.foreground import Foreground
@@ -60,7 +61,7 @@ def select_things(
 ) -> Things:
     """Return the `parts` that stand on a surface, and what is held. The (n,) `labels` include holes."""
     contact, count = find_contact(parts, background), len(parts.area)
-    sizes = np.bincount(labels[labels >= 0], minlength=count)
+    sizes = _sizes(labels, count)
     distinct = (sizes >= MIN_CELLS) & has_steep_sides(foreground, parts, contact, background)
     standing = distinct & find_standing(foreground, parts, contact, background, settings.max_size)
     raised = (contact.middle > LOW) & (distinct | (contact.top > UNSEEN_BASE) | ~contact.grounded)
@@ -69,15 +70,13 @@ def select_things(
             fill_bottom(foreground, labels, background.axes, rim)
     labels = labels.reshape(background.cells.shape)
     bases = np.where(contact.grounded, parts.low[:, 2] - contact.bottom, np.nan).tolist()
+    low = _keep_raised(labels, raised, standing)
     things = Things(
-        labels=np.r_[np.where(raised, np.arange(count), -1), -1].astype(np.int32).take(labels),
-        count=count,
-        chosen={part: Thing(bases[part]) for part in np.flatnonzero(standing & raised).tolist()},
-        low=np.r_[standing & ~raised, False].take(labels),
+        labels, count, {part: Thing(bases[part]) for part in np.flatnonzero(standing & raised).tolist()}, low
     )
     owners = parts.labels[patches.cell]
     reaches_down = (contact.bottom < UNSEEN_BASE) | (sizes > 2 * np.diff(parts.starts))
-    stands = np.r_[standing & reaches_down, False][owners]
+    stands = np.append(standing & reaches_down, False)[owners]
     if grips := find_grips(patches, stands, background, settings.hold_range, foreground.colored):
         _add_held_things(things, grips, patches, owners)
     return things
@@ -99,3 +98,23 @@ def _add_held_things(things: Things, grips: list[Grip], patches: Patches, owners
     image = new[patches.labels].reshape(things.labels.shape)
     np.copyto(things.labels, image, where=image >= 0)
     things.low &= image < 0
+
+
+@kernel
+def _sizes(labels: np.ndarray, count: int) -> np.ndarray:
+    sizes = np.zeros(count, np.int64)
+    for label in labels:
+        if label >= 0:
+            sizes[label] += 1
+    return sizes
+
+
+@kernel
+def _keep_raised(labels: np.ndarray, raised: np.ndarray, standing: np.ndarray) -> np.ndarray:
+    """Erase the `labels` that are not `raised`, and return where those of them were that are `standing`."""
+    low = np.zeros(labels.shape, np.bool_)
+    for v in range(labels.shape[0]):
+        for u in range(labels.shape[1]):
+            if labels[v, u] >= 0 and not raised[labels[v, u]]:
+                low[v, u], labels[v, u] = standing[labels[v, u]], -1
+    return low

@@ -1,5 +1,7 @@
 """The same scene in other axes, from a rolled camera, and thinned."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
