@@ -32,11 +32,9 @@ def fill_holes(
     """
     contact = find_contact(parts, background)
     over_a_surface, is_black = contact.bottom < HIGHEST, parts.palette[:, HUES] > MOSTLY
-    # Where no surface is behind a hole to compare it with, only black spreads, and only into black.
-    black = (contrast.colors[..., 0] < BLACK) & (contrast.support < 0) & contrast.colored_holes
-    kinds = ((contrast.difference > 1) + 2 * black.view(np.uint8)).ravel() * (foreground.kinds == HOLE)
-    enters = (contact.middle > LOW) * ((over_a_surface | is_black) + 2 * is_black)
-    sources, filled = _spread(parts.border, parts.labels, enters, kinds, foreground.width)
+    rises = contact.middle > LOW
+    spreads = rises & (over_a_surface | is_black), rises & is_black & contrast.colored_holes
+    sources, filled = _spread(parts.border, parts.labels, *spreads, foreground.kinds == HOLE, contrast, BLACK)
 
     sizes = np.diff(parts.starts)
     totals = sizes + np.bincount(parts.labels[sources[filled]], minlength=len(sizes))
@@ -52,14 +50,24 @@ def fill_holes(
 
 @kernel
 def _spread(
-    border: np.ndarray, labels: np.ndarray, enters: np.ndarray, kinds: np.ndarray, width: int
+    border: np.ndarray,
+    labels: np.ndarray,
+    into_any: np.ndarray,
+    into_black: np.ndarray,
+    holes: np.ndarray,
+    contrast: Contrast,
+    black: float,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Search breadth first from the parts' `border`, into the holes whose bit of `kinds` each part `enters`.
+    """Search breadth first from the parts' `border`, into the holes that differ from the surface behind.
+
+    Where no surface is behind a hole to compare it with, only black parts spread, and only into black.
 
     Returns:
         (n,) the cell of the border that reached each cell, or -1; and the holes reached.
     """
-    sources, queue = np.full(len(kinds), -1, np.int32), np.empty(len(kinds), np.int32)
+    difference, support = contrast.difference.ravel(), contrast.support.ravel()
+    colors, width = contrast.colors.reshape(-1, 3), contrast.support.shape[1]
+    sources, queue = np.full(len(holes), -1, np.int32), np.empty(len(holes), np.int32)
     for k, i in enumerate(border):
         sources[i], queue[k] = i, i
     visited, count = 0, len(border)
@@ -67,7 +75,12 @@ def _spread(
         i = queue[visited]
         visited += 1
         for j in (i - 1, i + 1, i - width, i + width):
-            if kinds[j] & enters[labels[sources[i]]] and sources[j] < 0:
+            if not holes[j] or sources[j] >= 0:
+                continue
+            part = labels[sources[i]]
+            if (into_any[part] and difference[j] > 1) or (
+                into_black[part] and support[j] < 0 and colors[j, 0] < black
+            ):
                 sources[j], queue[count] = sources[i], j
                 count += 1
     return sources, queue[len(border) : count]

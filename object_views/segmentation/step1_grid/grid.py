@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,7 +18,6 @@ SAME_SURFACE = 0.015
 BLIND_BAND = 0.25
 """The share of half an image, at most, that may have no depth along an edge."""
 EDGE_CELLS = 3
-SHARES = np.array([0, 1, 1 / 2, 1 / 3, 1 / 4], np.float32)
 FAR = 100.0
 """A depth beyond this many metres stands for a hole."""
 
@@ -160,47 +159,44 @@ def _average_cells(
     near, far, reach = np.float32(max(min_range, 1e-3) ** 2), np.float32(FAR**2), min(step, 2) - 1
     row, column = row + (step - 1 - reach) // 2, column + (step - 1 - reach) // 2
     last_v, last_u = first.shape[0] - 1, first.shape[1] - 1
+    forward = np.uint32(0 if x_forward else 2)
     for v in range(max(1, -((row + reach) // step)), min(height - 1, (last_v - row) // step + 1)):
         upper, lower = first[max(row + v * step, 0)], first[min(row + v * step + reach, last_v)]
         cell_row, color_row = cells[v], cell_colors[v]
         for u in range(max(1, -((column + reach) // step)), min(width - 1, (last_u - column) // step + 1)):
-            left, right = (
-                np.uint32(max(column + u * step, 0)),
-                np.uint32(min(column + u * step + reach, last_u)),
-            )
-            sum_x = sum_y = sum_z = count = depth = np.float32(0)
-            red = green = blue = pixels = np.uint32(0)
-            for index in (upper[left], upper[right], lower[left], lower[right]):
-                if index < 0:
-                    continue
-                i = np.uint32(index)
-                if len(colors):
-                    red, green, blue = red + colors[i, 0], green + colors[i, 1], blue + colors[i, 2]
-                    pixels += np.uint32(1)
-                x, y, z = (
-                    (-points[i, 1], -points[i, 2], points[i, 0])
-                    if x_forward
-                    else (points[i, 0], points[i, 1], points[i, 2])
-                )
-                if count == 0 and z > np.float32(1e-3) and near < x * x + y * y + z * z < far:
-                    depth = z
-                if abs(z - depth) < np.float32(SAME_SURFACE) * depth and abs(x) + abs(y) < far:
-                    sum_x, sum_y, sum_z, count = sum_x + x, sum_y + y, sum_z + z, count + np.float32(1)
+            left, cell = np.uint32(max(column + u * step, 0)), np.uint32(u)
+            right = np.uint32(min(column + u * step + reach, last_u))
+            a, b, c, d = upper[left], upper[right], lower[left], lower[right]
+            zero = np.float32(0)
+            sums = _add_point((zero, zero, zero, zero, zero), points, a, forward, near, far)
+            sums = _add_point(sums, points, b, forward, near, far)
+            sums = _add_point(sums, points, c, forward, near, far)
+            x, y, z, count, _ = _add_point(sums, points, d, forward, near, far)
             if count > 0:
-                share, cell = SHARES[np.uint32(count)], np.uint32(u)
-                cell_row[cell, 0], cell_row[cell, 1], cell_row[cell, 2] = (
-                    sum_x * share,
-                    sum_y * share,
-                    sum_z * share,
-                )
-            if pixels > 0:
-                share, cell = SHARES[pixels], np.uint32(u)
-                color_row[cell, 0], color_row[cell, 1], color_row[cell, 2] = (
-                    np.float32(red) * share,
-                    np.float32(green) * share,
-                    np.float32(blue) * share,
-                )
+                share = np.float32(1) / count
+                x, y, z = (-y, -z, x) if x_forward else (x, y, z)
+                cell_row[cell, 0], cell_row[cell, 1], cell_row[cell, 2] = x * share, y * share, z * share
+            some = max(a, b, c, d)  # Stands in for the empty pixels.
+            if len(colors) > 0 and some >= 0:
+                i, j = np.uint32(a if a >= 0 else some), np.uint32(b if b >= 0 else some)
+                k, m = np.uint32(c if c >= 0 else some), np.uint32(d if d >= 0 else some)
+                for n in range(3):
+                    color_row[cell, n] = (colors[i, n] + colors[j, n] + colors[k, n] + colors[m, n]) >> 2
     return cells, cell_colors
+
+
+@kernel
+def _add_point(sums: Any, points: np.ndarray, index: int, forward: int, near: float, far: float) -> Any:
+    """Add a point to the `sums` of x, y, z and 1, if it is at the depth of the first, which follows them."""
+    if index < 0:
+        return sums
+    (sum_x, sum_y, sum_z, count, first), i = sums, np.uint32(index)
+    x, y, z, depth = points[i, 0], points[i, 1], points[i, 2], points[i, forward]
+    if count == 0 and depth > np.float32(1e-3) and near < x * x + y * y + z * z < far:
+        first = depth
+    if abs(depth - first) < np.float32(SAME_SURFACE) * first and abs(x + y + z) < far:
+        return sum_x + x, sum_y + y, sum_z + z, count + np.float32(1), first
+    return sums
 
 
 @kernel

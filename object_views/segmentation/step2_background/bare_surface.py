@@ -15,6 +15,8 @@ DEVIATIONS = 3.5
 """On a grained or patterned surface, a difference counts from this many times the usual one."""
 SMOOTH = 0.6
 """Light changes a surface by less than this share of a visible difference from one block to the next."""
+SETTLED = 0.02
+"""The bare surface is complete once it would grow by less than this share."""
 REACH = 4
 """Blocks are compared up to this many steps apart, to get over a cable or a seam."""
 
@@ -37,9 +39,13 @@ def find_bare_color(
     pieces = connected_groups(seen.size, _smooth_pairs(blocks, seen, limits))[seen.ravel()]
     counts, bare = np.bincount(pieces), seen.copy()
     bare[seen] = ((counts == counts.max()) | (rod_lengths(np.argwhere(seen), pieces) > largest_thing))[pieces]
-    for _ in range(2):  # What nearly has the colour so far is bare too.
-        bare |= seen & (cv2.transform(np.square(blocks - _inpaint(blocks, bare)), VISIBLE[None] ** -2) < 0.5)
-    return _inpaint(blocks, bare)
+    for _ in range(3):  # What nearly has the colour so far is bare too.
+        color = _inpaint(blocks, bare)
+        more = seen & ~bare & (cv2.transform(np.square(blocks - color), VISIBLE[None] ** -2) < 0.5)
+        if np.count_nonzero(more) < SETTLED * np.count_nonzero(bare):
+            break
+        bare |= more
+    return color
 
 
 def _inpaint(image: np.ndarray, known: np.ndarray) -> np.ndarray:

@@ -123,11 +123,9 @@ def find_background(
     equations = np.array(
         [(*p.normal, p.distance, 3 * r) for p, r in zip(fixtures, roughness, strict=True)]
     ).reshape(-1, 5)
-    reach = np.zeros([side // BLOCK for side in grid.points.shape[:2]], np.int32)
-    for number, region in enumerate(regions):
-        reach |= (region > 0).astype(np.int32) << number
-    max_depth = float(settings.max_range + settings.max_size)
-    cells = _classify(grid.points, reach, equations, BLOCK, max_depth)
+    cells = _classify_by_depth(grid.points, float(settings.max_range + settings.max_size))
+    for number in reversed(range(len(fixtures))):
+        _mark_plane(cells, grid.points, regions[number], equations[number], number)
     top, bottom, left, right = grid.inside
     for beyond in (cells[:top], cells[bottom:], cells[:, :left], cells[:, right:]):
         beyond[beyond == HOLE] = OUTSIDE
@@ -216,23 +214,31 @@ def _region(plane: Plane, grid: Grid) -> np.ndarray:
 
 
 @kernel
-def _classify(
-    points: np.ndarray, reach: np.ndarray, planes: np.ndarray, block: int, max_depth: float
-) -> np.ndarray:
-    """Return `Background.cells`. A row of `planes` is a normal, a distance and a tolerance per metre."""
-    cells = np.empty(points.shape[:2], np.int8)
-    for v in range(points.shape[0]):
-        reach_of_row = reach[v // block]
-        for u in range(points.shape[1]):
-            x, y, z = points[v, u, 0], points[v, u, 1], points[v, u, 2]
-            kind = HOLE if z == 0 else DISTANT if z > max_depth else FOREGROUND
-            bits = reach_of_row[np.uint32(u) // np.uint32(block)] if z > 0 else 0
-            for k in range(len(planes)):
-                if bits >> k & 1:
-                    height = planes[k, 0] * x + planes[k, 1] * y + planes[k, 2] * z + planes[k, 3]
-                    tolerance = max(MIN_CLEARANCE, planes[k, 4] * z)
-                    if -3 * tolerance < height < tolerance:  # Nothing can lie just inside a table or a wall.
-                        kind = k
-                        break
-            cells[v, u] = kind
-    return cells
+def _classify_by_depth(points: np.ndarray, max_depth: float) -> np.ndarray:
+    values, cells = points.ravel(), np.empty(points.size // 3, np.int8)
+    for i in range(len(cells)):
+        z = values[3 * i + 2]
+        cells[i] = HOLE if z == 0 else DISTANT if z > np.float32(max_depth) else FOREGROUND
+    return cells.reshape(points.shape[:2])
+
+
+@kernel
+def _mark_plane(
+    cells: np.ndarray, points: np.ndarray, region: np.ndarray, plane: np.ndarray, number: int
+) -> None:
+    """Number the cells on a `plane`, which is a normal, a distance and a tolerance per metre of depth."""
+    (a, b, c, distance, roughness), side = plane.astype(np.float32), len(cells) // len(region)
+    for row in range(len(region)):
+        blocks = np.flatnonzero(region[row])  # They follow each other, as the region is convex.
+        for v in range(row * side, (row + 1) * side if len(blocks) else 0):
+            kinds = cells[v, blocks[0] * side : (blocks[-1] + 1) * side]
+            values = points[v].ravel()[3 * blocks[0] * side :]
+            for u in range(len(kinds)):
+                x, y, z = values[3 * u], values[3 * u + 1], values[3 * u + 2]
+                height, tolerance = (
+                    a * x + b * y + c * z + distance,
+                    max(np.float32(MIN_CLEARANCE), roughness * z),
+                )
+                # Nothing can lie just inside a table or a wall.
+                on_plane = (z > 0) & (np.float32(-3) * tolerance < height) & (height < tolerance)
+                kinds[u] = np.int8(number) if on_plane else kinds[u]

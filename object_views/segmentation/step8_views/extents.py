@@ -48,6 +48,8 @@ def fill_depths(
     for i in range(width, labels.size - width):
         if label[i] >= 0:
             lack[label[i]] += (points[i, 2] == 0) - MIN_HOLES
+    if not (lack > 0).any():
+        return depths.reshape(labels.shape)
     for i in range(width, labels.size - width):
         if label[i] >= 0 and points[i, 2] > 0 and lack[label[i]] > 0:
             depths[i] = points[i, 2]
