@@ -87,6 +87,8 @@ def run(args: argparse.Namespace) -> None:
             note(f"Not listed: {counted(table.unchanged, 'frame')} with the same objects as the one before.")
         if path:
             _show_map(perception, known_before, path, args)
+        elif args.pictures:
+            note("The recording has no camera poses, so there is no map of the objects.")
     if args.pictures:
         note(f"Wrote {counted(number, 'picture')}{' and map.png' * bool(path)} to {args.pictures}.")
 
