@@ -29,7 +29,7 @@ def test_entries_follow_what_happens_on_a_table(simulation, tmp_path):
         robot.teach("mug")
         assert mugs() == {unknown.id: (-0.3, 0)}
 
-        watch(table.placing("mug", -0.3, 0.0).placing("cereal box", -0.22, -0.18), 0, -5)
+        watch(table.placing("mug", -0.3, 0).placing("cereal box", -0.26, -0.1), 0, -5)
         assert mugs() == {unknown.id: (-0.3, 0)} and not robot.locate("mug")[0].in_sight
 
         watch(table, -5, 0)
