@@ -36,6 +36,7 @@ class _Joint(NamedTuple):
         likeness: The share of their colours that they have in common.
         contact: The share of the part's outline that touches the host.
         in_full_sight: Whether no third thing hides the part, so that it is as small as it looks.
+        part_alone: Whether it touches no third thing.
         host_alone: Whether no third thing hides or touches the host.
         host_is_container: Whether the host has a rim.
         colored: Whether the frame has colours.
@@ -46,6 +47,7 @@ class _Joint(NamedTuple):
     likeness: float
     contact: float
     in_full_sight: bool
+    part_alone: bool
     host_alone: bool
     host_is_container: bool
     colored: bool
@@ -81,6 +83,7 @@ def find_attachments(
         parts.likeness(fixed, hosts),
         parts.touch[fixed, hosts] / outline[fixed],
         parts.hidden.sum(axis=1)[fixed] - parts.hidden[fixed, hosts] < CLEAR * outline[fixed],
+        parts.touch.sum(axis=1)[fixed] == parts.touch[fixed, hosts],
         met.sum(axis=1)[hosts] - met[hosts, fixed] < CLEAR * outline[hosts],
     )
     strengths = (0.05 + measures[1]) * (0.2 + measures[0])
@@ -102,6 +105,7 @@ def _is_fixed(joint: _Joint) -> bool:
     return (
         _is_sliver(joint)
         or _is_handle(joint)
+        or _is_overhang(joint)
         or _is_same_material(joint)
         or _is_base(joint)
         or (joint.on_top and (_is_on_a_neck(joint) or _is_on_a_foot(joint)))
@@ -124,6 +128,14 @@ def _is_handle(joint: _Joint) -> bool:
     part = joint.part
     thin = part.thickness < THIN and (joint.in_full_sight or joint.likeness > ALIKE)
     return thin and part.raised and part.area < joint.host.area
+
+
+def _is_overhang(joint: _Joint) -> bool:
+    """In the air, with nothing but the side of its host to hold it: the nose of a drill."""
+    part, host = joint.part, joint.host
+    at_the_side = part.raised and part.center[2] < host.top and part.bottom > host.center[2] - SEAM
+    alone = joint.part_alone and joint.in_full_sight and not joint.host_is_container
+    return at_the_side and alone and joint.contact > CLEAR and part.area < min(FIST, host.area)
 
 
 def _is_same_material(joint: _Joint) -> bool:

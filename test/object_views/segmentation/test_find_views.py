@@ -67,6 +67,12 @@ def test_each_block_gets_one_view(scene, simulation, camera, bare_table, block, 
     assert all(view.supported for view in views)
 
 
+def test_what_sticks_out_into_the_air_belongs_to_what_holds_it(simulation, camera, bare_table, block):
+    room = bare_table.placing(block((0.1, 0.1, 0.2), BLUE))
+    room = room.placing(block((0.06, 0.06, 0.06), GREEN), 0.08, 0, 0, TABLE + 0.11)
+    assert len(find_views(camera.render(room, simulation.facing_table(25)).frame)) == 1
+
+
 def test_what_stands_in_a_bowl_is_not_the_bowl(simulation, camera, bare_table, block, overlaps):
     room = bare_table.placing("bowl").placing(block((0.04, 0.04, 0.11), GREEN), z=TABLE + 0.008)
     shot = camera.render(room, simulation.facing_table())
