@@ -67,9 +67,21 @@ def test_each_block_gets_one_view(scene, simulation, camera, bare_table, block, 
     assert all(view.supported for view in views)
 
 
-def test_what_sticks_out_into_the_air_belongs_to_what_holds_it(simulation, camera, bare_table, block):
-    room = bare_table.placing(block((0.1, 0.1, 0.2), BLUE))
-    room = room.placing(block((0.06, 0.06, 0.06), GREEN), 0.08, 0, 0, TABLE + 0.11)
+WHOLES = {  # As `SCENES`, but the blocks of each are one thing.
+    "a nose in the air": [((0.1, 0.1, 0.2), BLUE, 0, 0, 0, 0), ((0.06, 0.06, 0.06), GREEN, 0.08, 0, 0, 0.11)],
+    "a head on a neck": [
+        ((0.08, 0.06, 0.08), BLUE, 0, 0, 0, 0),
+        ((0.035, 0.035, 0.1), BLUE, 0, 0, 0, 0.08),
+        ((0.1, 0.04, 0.05), GREEN, 0, 0, 0, 0.18),
+    ],
+}
+
+
+@pytest.mark.parametrize("whole", WHOLES)
+def test_a_part_that_is_fixed_to_a_thing_belongs_to_it(whole, simulation, camera, bare_table, block):
+    room = bare_table
+    for size, color, x, y, yaw, height in WHOLES[whole]:
+        room = room.placing(block(size, color), x, y, yaw, TABLE + height)
     assert len(find_views(camera.render(room, simulation.facing_table(25)).frame)) == 1
 
 
@@ -193,3 +205,10 @@ def test_real_rooms_give_their_objects_and_nothing_else(path, heights, data):
 
     views = find_views(next(read_frames(data / path)))
     assert [view.box.size[2] for view in views] == pytest.approx(heights, abs=0.02)
+
+
+@pytest.mark.parametrize(("folder", "most"), [("graspnet", 12), ("realsense_tabletop", 41)])
+def test_a_stereo_cameras_slivers_and_the_limbs_of_things_get_no_views(folder, most, data):
+    from teachable.readers import read_frames
+
+    assert most - 3 <= sum(len(find_views(frame)) for frame in read_frames(data / "frames" / folder)) <= most
