@@ -25,7 +25,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        distribution: [humble, jazzy]
+        distribution: [humble, jazzy, kilted, lyrical]
     container:
       image: ros:${{ matrix.distribution }}-ros-base
     defaults:
@@ -40,11 +40,18 @@ jobs:
           apt-get update
           rosdep update --rosdistro "$ROS_DISTRO"
           rosdep install --from-paths src --ignore-src --rosdistro "$ROS_DISTRO" -y
+      - name: Add Numba from pip, where Ubuntu has none
+        if: ${{ matrix.distribution == 'jazzy' || matrix.distribution == 'kilted' }}
+        run: |
+          python3 -m venv --system-site-packages /opt/venv
+          /opt/venv/bin/pip install -c src/teachable_perception/requirements/beside_ros.txt numba \
+              "numpy==$(python3 -c 'import numpy; print(numpy.__version__)')"
+          echo /opt/venv/bin >>"$GITHUB_PATH"
       - name: Build and test as on a robot, without Open3D and rosbags
         run: |
           # shellcheck source=/dev/null
           source "/opt/ros/$ROS_DISTRO/setup.bash"
-          colcon build
+          colcon build --cmake-args -DPython3_EXECUTABLE="$(command -v python3)"
           colcon test --event-handlers console_direct+ --return-code-on-test-failure
       - name: Test with Open3D and rosbags, beside the distribution's libraries
         run: |

@@ -120,10 +120,9 @@ def _nearest_name(topic: str, others: list[str]) -> str:
 
 
 def _same_rays(depth_info: Any, color_info: Any, rectified: bool) -> bool:
+    """An empty calibration contradicts nothing. That of depth is reported when it is read."""
     try:
         depth, color = (decode_camera_info(info, rectified=rectified) for info in (depth_info, color_info))
-    except (
-        LayoutError
-    ):  # An empty calibration contradicts nothing. That of depth is reported when it is read.
+    except LayoutError:
         return True
     return depth.has_rays_of(color)

@@ -4,10 +4,8 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-import numpy as np
-
 from object_views import Frame
-from object_views.layouts.sensor_search import choose_sensor, names_a_camera
+from object_views.layouts.sensor_search import choose_sensor, is_misnamed_optical, names_a_camera
 from object_views.segmentation.step1_grid.raster import X_FORWARD
 from teachable.readers.bag_transforms import BagTransforms
 from teachable.readers.options import ReadOptions
@@ -41,14 +39,7 @@ class BagPoses:
         sensor = tree.lookup(frame.frame_id, self._sensor, frame.stamp) if self._sensor else None
         fixed = options.fixed_frame or tree.fixed_frame(frame.frame_id)
         pose = tree.lookup(fixed, frame.frame_id, frame.stamp) if fixed else None
-        if pose is not None and "optical" in frame.frame_id and _looks_along_x(frame):
+        if pose is not None and is_misnamed_optical(frame.points, frame.frame_id):
             pose[:3, :3] = pose[:3, :3] @ X_FORWARD
         self.missed += bool(fixed and pose is None)
         return replace(frame, pose=pose, viewpoint=None if sensor is None else sensor[:3, 3])
-
-
-def _looks_along_x(frame: Frame) -> bool:
-    """Gazebo sends x-forward points under the name of an optical frame, in which z is never negative."""
-    sample = frame.points.reshape(-1, 3)[::101]
-    x, _, z = sample[np.isfinite(sample).all(axis=1)].T
-    return bool((x >= 0).all() and (z < 0).any())

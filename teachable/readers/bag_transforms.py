@@ -34,9 +34,8 @@ class BagTransforms:
 
     def fixed_frame(self, frame: str) -> str | None:
         """Return the highest frame from `frame` up to its root that is known to be upright."""
-        if (
-            frame.lstrip("/") not in self.frames
-        ):  # Many a script calls its cloud's frame "map", to see it in RViz.
+        # Many a script calls its cloud's frame "map" with no TF, to see it in RViz.
+        if frame.lstrip("/") not in self.frames:
             return None
         return next(filter(UPRIGHT_FRAME.fullmatch, reversed(self._ancestry(frame))), None)
 

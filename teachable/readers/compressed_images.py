@@ -27,10 +27,8 @@ def decompress_image(message: Any, topic: str) -> SimpleNamespace:
         pixels = decode_rvl(content)
     else:
         pixels = cv2.imdecode(content, cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEPTH) if content.size else None
-    is_jpeg, is_grey = (
-        "jpeg" in message.format or "jpg" in message.format,
-        pixels is not None and pixels.ndim == 2,
-    )
+    is_jpeg = "jpeg" in message.format or "jpg" in message.format
+    is_grey = pixels is not None and pixels.ndim == 2
     if is_jpeg and (source in DEPTH_ENCODINGS or ("depth" in topic and is_grey)):
         pixels, encoding = np.zeros((0, 0), np.uint8), JPEG_DEPTH
     elif pixels is None:

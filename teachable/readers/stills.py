@@ -110,9 +110,8 @@ class StillFolder:
         calibration = bop.calibration(still_name(path)) if bop else self._calibration
         stated = calibration.depth_scale or (tum.DEPTH_SCALE if self._is_tum else None)
         if depth.dtype.kind == "f" and (self._is_tum or np.isclose(stated or 0, MILLIMETRE)):
-            stated = (
-                None  # That is the unit of the camera's integers. Floats show by themselves if they keep it.
-            )
+            # That is the unit of the camera's integers. Floats show by themselves if they keep it.
+            stated = None
         intrinsics = calibration.for_images([image.shape for image in (depth, color) if image is not None])
         return frame_from_depth(depth, color, intrinsics, depth_scale=self._options.depth_scale or stated)
 

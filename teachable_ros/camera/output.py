@@ -59,12 +59,9 @@ def pose_messages(frame: Frame, fixed_frame: str, links: Mapping[tuple[str, str]
     if frame.pose is None:
         return {}
     message = PoseStamped(header=Header(frame_id=fixed_frame))
-    transform, position = (
-        transform_message(fixed_frame, frame.frame_id, frame.pose).transform,
-        message.pose.position,
-    )
+    position = message.pose.position
     position.x, position.y, position.z = frame.pose[:3, 3].tolist()
-    message.pose.orientation = transform.rotation
+    message.pose.orientation = transform_message(fixed_frame, frame.frame_id, frame.pose).transform.rotation
     return {"camera_pose": message}
 
 
