@@ -12,21 +12,20 @@ SHARPNESS = 7.0
 """Log odds for each unit of distance: between two categories, and beyond the limit of a mismatch."""
 
 # A logistic model of whether a view shows a taught object. The coefficients are log odds.
-BIAS = -0.2
+BIAS = -0.3
 PER_DISTANCE = -5.5
 """Of the best category."""
-PER_RIVAL_DISTANCE = 3.8
+PER_RIVAL_DISTANCE = 2.5
 """The mean of the next two: where taught objects are much alike, a match has to be closer."""
-PER_SPREAD = 0.8
+PER_SPREAD = 0.9
 """Of the best category's views: what has varied in the lessons may vary again."""
-PER_LOG_VIEWS = -1.65
+PER_LOG_VIEWS = -1.8
 """Of the same: more views come near anything. This fades to nothing as MANY_CATEGORIES are taught."""
 MANY_CATEGORIES = 60
-PER_MISSING_ASPECT = -1.1
-"""Of the USUAL_ASPECTS: without depth, or without colour, strangers fit by chance more often."""
-USUAL_ASPECTS = 4
-FAR = 0.45
-"""The distance of an unrelated object. It stands in for rivals that have not been taught yet."""
+PER_MISSING_ASPECT = -1.8
+"""Of colour and shape: without either, untaught objects fit by chance more often."""
+LOOKALIKE_DISTANCE, LOOKALIKES = -0.7, 2
+"""That a small memory has no close rival says little, so this many are assumed, at this distance."""
 
 
 def probabilities(candidates: Sequence[Candidate], categories: int) -> dict[int, float]:
@@ -34,13 +33,15 @@ def probabilities(candidates: Sequence[Candidate], categories: int) -> dict[int,
     if not candidates:
         return {}
     best, distances = candidates[0], np.array([candidate.distance for candidate in candidates])
+    rivals = distances[1:3].mean() if len(distances) > 1 else LOOKALIKE_DISTANCE
+    rivals += (LOOKALIKE_DISTANCE - rivals) * LOOKALIKES / (LOOKALIKES + categories - 1)
     log_odds = (
         BIAS
         + PER_DISTANCE * best.distance
-        + PER_RIVAL_DISTANCE * np.mean([*distances, FAR, FAR][1:3])
+        + PER_RIVAL_DISTANCE * rivals
         + PER_SPREAD * best.spread
         + PER_LOG_VIEWS * np.log(best.views) * max(1 - categories / MANY_CATEGORIES, 0)
-        + PER_MISSING_ASPECT * max(USUAL_ASPECTS - len(best.by_aspect), 0)
+        + PER_MISSING_ASPECT * len({"colour", "shape"} - best.by_aspect.keys())
     )
     # A few categories do not show how common a colour or a shape is, so each has to fit by itself.
     mismatch = max(best.by_aspect.get("colour", 0.0), best.by_aspect.get("shape", 0.0))

@@ -19,6 +19,10 @@ STIFFNESS = 0.4
 """Resistance of a category to being stretched from its mean towards the query."""
 OCCAM_EXPONENT = 0.07
 """Distances grow with this power of the number of views, since more views come near anything."""
+HUB_CORRECTION = 0.4
+"""A view that is near other categories' views is near many queries too. This share of that is taken back."""
+HUB_NEIGHBOURS, HUB_SAMPLE = 6, 400
+"""That nearness is the mean over so many views, the nearest of about so many."""
 
 
 class Candidate(NamedTuple):
@@ -59,10 +63,9 @@ def nearest_categories(table: ViewTable, metric: Metric, query: np.ndarray) -> l
     offsets[rows < 0] = np.nan
     products = np.array([offsets[..., part] @ offsets[..., part].swapaxes(1, 2) for part in metric.parts])
     by_aspect, variances = category_distances(products.astype(np.float64))
-    distances, spreads = (
-        _fuse_aspects(by_aspect, metric.weights),
-        _fuse_aspects(2 * variances, metric.weights),
-    )
+    isolation = _isolation(table, metric, rows[:, 0])
+    distances = _fuse_aspects(by_aspect, metric.weights) - HUB_CORRECTION * (isolation - isolation.mean())
+    spreads = _fuse_aspects(2 * variances, metric.weights)
     columns = by_aspect.T.tolist()
     candidates = [
         Candidate(
@@ -111,6 +114,18 @@ def nearest_histograms(table: ViewTable, query: np.ndarray) -> dict[int, float]:
     rows = [members[0] for members in _neighbours(distances, table.categories)]
     nearness = 1 / (distances[rows].astype(np.float64) + 1e-12)
     return dict(zip(table.categories[rows].tolist(), (nearness / nearness.sum()).tolist(), strict=True))
+
+
+def _isolation(table: ViewTable, metric: Metric, rows: np.ndarray) -> np.ndarray:
+    """How far each row is from the nearest views of other categories; all 0 if one has none to compare."""
+    sample = slice(None, None, len(table) // HUB_SAMPLE + 1)
+    ones, others = table.vectors[rows], table.vectors[sample]
+    squared = np.array([2 - 2 * (ones[:, part] @ others[:, part].T).ravel() for part in metric.parts])
+    distances = _fuse_aspects(squared, metric.weights).reshape(len(rows), -1)
+    distances[table.categories[rows, None] == table.categories[sample]] = np.nan
+    nearest = np.sort(distances)[:, :HUB_NEIGHBOURS]
+    nearest = nearest[:, ~np.isnan(nearest).any(axis=0)]
+    return nearest.sum(axis=1) / max(nearest.shape[1], 1)
 
 
 def _fuse_aspects(squared: np.ndarray, weights: np.ndarray) -> np.ndarray:

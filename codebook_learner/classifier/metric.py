@@ -6,13 +6,15 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import cholesky, solve_triangular
 
 WEIGHTS = {
-    "colour": (1.2, 1.8),
-    "markings": (1.2, 1.5),
+    "colour": (1.5, 2.2),
+    "markings": (1.6, 2.0),
+    "edges": (1.0, 1.8),
     "texture": (1.8, 2.2),
-    "shape": (0.8, 1.8),
-    "stance": (0.8, 1.5),
+    "shape": (0.7, 1.6),
+    "stance": (0.6, 1.2),
     "orientation": (0.8, 1.5),
     "deep": (3.0, 6.0),
 }
@@ -58,21 +60,9 @@ def fit_whitening(aspect: str, encodings: np.ndarray, categories: np.ndarray) ->
     scatter[np.diag_indices(length)] += (
         SHRINKAGE * (variances + variances.mean()) / 2 + PRIOR_SCATTER / length
     )
-    inverse_root = _inverse_of_upper(np.linalg.cholesky(scatter).T)
+    inverse_root = solve_triangular(cholesky(scatter), np.eye(length, dtype=np.float32))
     centre = means.sum(axis=0) / (len(means) + PRIOR_CATEGORIES)
     return Whitening(centre, inverse_root, _weight(aspect, encodings, variances.sum(), len(means)))
-
-
-def _inverse_of_upper(matrix: np.ndarray) -> np.ndarray:
-    """Invert a triangular matrix by halves. SciPy's routine would set its BLAS threads against NumPy's."""
-    half = len(matrix) // 2
-    if half < 16:
-        return np.linalg.inv(matrix)
-    inverse = np.zeros_like(matrix)
-    inverse[:half, :half] = top = _inverse_of_upper(matrix[:half, :half])
-    inverse[half:, half:] = bottom = _inverse_of_upper(matrix[half:, half:])
-    inverse[:half, half:] = -top @ matrix[:half, half:] @ bottom
-    return inverse
 
 
 def _weight(aspect: str, encodings: np.ndarray, within: float, categories: int) -> float:

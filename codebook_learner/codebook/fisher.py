@@ -10,6 +10,8 @@ RARE_SHARE = 1e-3
 """A word with less of a view than this has too few features to say where they lie."""
 MAX_DEVIATIONS = 6.0
 """Offsets saturate here, so that features which no word explains cannot drown the rest."""
+OFFSET_WEIGHT = 0.5
+"""Against the histogram. Offsets are the first to change with the light and the pose."""
 
 
 class FisherEncoding:
@@ -34,4 +36,4 @@ class FisherEncoding:
         offsets /= shares + RARE_SHARE
         offsets /= np.sqrt(1 + (offsets**2).sum(axis=1, keepdims=True) / MAX_DEVIATIONS**2)
         roots = np.sqrt(shares)
-        return np.concatenate([roots.ravel(), (roots * offsets).ravel()])
+        return np.concatenate([roots.ravel(), (OFFSET_WEIGHT * roots * offsets).ravel()])

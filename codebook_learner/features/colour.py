@@ -9,12 +9,14 @@ _LOG_LMS_TO_ALPHA_BETA = np.array([[1, 1, -2], [1, -1, 0]]) / np.sqrt([[6], [2]]
 ALPHA_BETA_STEP = 0.004
 """About what one 8-bit level changes α or β by, in a mid tone."""
 
-DARK_LEVEL = 24.0
+DARK_LEVEL = 44.0
 """Added to each channel before the logarithm, so that the noise of dark pixels does not pass for hue."""
 _LOG_LEVELS = np.log((np.arange(256) + DARK_LEVEL) / 128).astype(np.float32)
 _OPPONENTS = np.array([[10 / 3, 10 / 3, 10 / 3], [30, -30, 0], [12, 12, -24]], np.float32)
-HIGH_SATURATION = 6.0
+HIGH_SATURATION = 10.0
 """Saturation counts by its logarithm from about here."""
+ADAPTATION = 0.4
+"""The share of an object's mean tint that is put down to the light, and taken out."""
 
 
 def alpha_beta(colors: np.ndarray) -> np.ndarray:
@@ -31,9 +33,10 @@ def opponent_colours(colors: np.ndarray) -> np.ndarray:
 
 
 def tints(opponents: np.ndarray) -> np.ndarray:
-    """(N, 3) opponent colours with less of what light changes most: brightness, and high saturation."""
+    """(N, 3) opponent colours with less of what light changes most: brightness, high saturation, the mean."""
     saturation = np.hypot(opponents[:, 1:2], opponents[:, 2:]) / HIGH_SATURATION + 1e-6
-    return np.hstack([opponents[:, :1] / 2, opponents[:, 1:] * (np.arcsinh(saturation) / saturation)])
+    tint = np.hstack([opponents[:, :1] / 2, opponents[:, 1:] * (np.arcsinh(saturation) / saturation)])
+    return tint - ADAPTATION * tint.mean(axis=0)
 
 
 def pattern(patches: np.ndarray, radii: np.ndarray) -> np.ndarray:

@@ -7,11 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from codebook_learner.features import colour, shape
+from codebook_learner.features.edges import edge_features
 from codebook_learner.features.surface_patches import SurfacePatches
 from object_views import View
 
-VERSION = 5
-"""Of the features and their encoding. A cue whose features change their meaning also takes a new name."""
+VERSION = 6
+"""Of the features and their encoding. Stored words of another version are learned again."""
 MAX_SAMPLES = 1500
 """Points of a view from which colours and extents are taken."""
 FLOOR = 1.0
@@ -34,6 +35,7 @@ CUES = {
         "tint": Cue(3, "colour"),
         "pattern": Cue(4, "texture"),
         "grain": Cue(4, "texture"),
+        "edges": Cue(4, "edges"),
         "markings": Cue(5, "markings"),
         "upright": Cue(3, "stance"),
         "chords": Cue(4, "orientation"),
@@ -80,6 +82,8 @@ def _describe(view: View) -> dict[str, np.ndarray]:
         opponents = colour.opponent_colours(view.colors)
         values = np.column_stack([opponents, opponents[:, 0] ** 2])
         features["tint"] = colour.tints(sample(opponents))
+        if view.mask is not None:
+            features["edges"] = edge_features(view.mask, opponents[:, 0])
     surface = _surface(view, values)
     if surface is not None and view.colors is not None:
         features["pattern"] = colour.pattern(surface.values[:, :3], surface.radii)

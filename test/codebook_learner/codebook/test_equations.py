@@ -6,7 +6,7 @@ from scipy.stats import entropy, multivariate_normal, norm
 from sklearn.mixture import GaussianMixture
 
 from codebook_learner.codebook.em import fit_mixture
-from codebook_learner.codebook.fisher import MAX_DEVIATIONS, FisherEncoding
+from codebook_learner.codebook.fisher import MAX_DEVIATIONS, OFFSET_WEIGHT, FisherEncoding
 from codebook_learner.codebook.mixture import Mixture, concatenate
 from codebook_learner.codebook.simplification import (
     Gaussians,
@@ -126,5 +126,5 @@ def test_a_fisher_vector_holds_root_shares_and_offsets():
     encoding = FisherEncoding(on_a_line([0.5, 0.5], [0, 100]))(
         np.array([[1], [100], [100], [100]], np.float32)
     )
-    offset = 1 / np.sqrt(1 + 1 / MAX_DEVIATIONS**2)
+    offset = OFFSET_WEIGHT / np.sqrt(1 + 1 / MAX_DEVIATIONS**2)
     assert encoding == pytest.approx([0.5, np.sqrt(0.75), 0.5 * offset, 0], abs=2e-3)
