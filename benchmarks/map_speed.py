@@ -66,18 +66,20 @@ def main():
         for numbers in np.arange(ENTRIES).reshape(-1, IN_SIGHT).repeat(2, axis=0):
             pose = pose_above(*centers[numbers[0], :2])
             stored.see(objects_from(pose, numbers, centers, random), Frame(floor[:0], pose=pose))
+        stored.see([], Frame(floor, pose=pose))  # Compiles the spot checks.
         stored.save()
-        times, counts = [], []
+        times, counts, processor_s = [], [], 0.0
         for number in range(FRAMES):
             pose = pose_above(2 + (side - 4) * number / FRAMES, side / 2)
             nearest = np.argsort(np.linalg.norm(centers - pose[:3, 3], axis=1))[: IN_SIGHT * 5 // 4]
             objects = objects_from(pose, nearest[random.random(len(nearest)) > 0.2], centers, random)
             frame = Frame(floor, stamp=number / RATE, pose=pose)
-            start = time.perf_counter()
+            start, processor_start = time.perf_counter(), time.process_time()
             stored.see(objects, frame)
             counts.append((len(objects), len(stored.surroundings.nearby)))
             stored.note_context(context)
             times.append(1000 * (time.perf_counter() - start))
+            processor_s += time.process_time() - processor_start
         start = time.perf_counter()
         stored.locate("thing 1")
         locate_ms = 1000 * (time.perf_counter() - start)
@@ -88,6 +90,7 @@ def main():
         print(
             f"a frame: mean {np.mean(times):.2f} ms, median {np.median(times):.2f}, longest {max(times):.1f}"
         )
+        print(f"a frame's processor time: mean {1000 * processor_s / FRAMES:.2f} ms")
         print(f"locate: {locate_ms:.1f} ms")
 
 

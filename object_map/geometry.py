@@ -19,6 +19,10 @@ def diagonal(box: Box) -> float:
     return math.hypot(*box.size.tolist())
 
 
+def distance(one: np.ndarray, other: np.ndarray) -> float:
+    return math.dist(one.tolist(), other.tolist())
+
+
 def contains(box: Box, point: np.ndarray, margin: float = 0.0) -> bool:
     offsets, sizes = ((point - box.center) @ box.axes).tolist(), box.size.tolist()
     return all(abs(offset) <= size / 2 + margin for offset, size in zip(offsets, sizes, strict=True))

@@ -16,7 +16,7 @@ from object_map.association.pairing import associate, entries_at
 from object_map.association.tracks import Tracks
 from object_map.entries.entry import CONFIRM_S, LONGEST_FRAME_S, Entry
 from object_map.entries.inventory import Inventory
-from object_map.geometry import same_spot
+from object_map.geometry import distance, same_spot
 from object_map.nearby import rows_near
 from object_map.sighting import Sighting
 
@@ -74,7 +74,7 @@ class ObjectMap:
         self.clock += seconds
         self.inventory.drop_unconfirmed(self.clock - FOLLOWED_S)
         self._tracks.end_stale(self.clock - FOLLOWED_S, sightings)
-        distances = [math.dist(sighting.box.center, depth.viewpoint) for sighting in sightings]
+        distances = [distance(sighting.box.center, depth.viewpoint) for sighting in sightings]
         reach = max(distances, default=0) + UNSEEN_JUMP
         rows = self.table.within(depth.viewpoint, reach)
         if jump := find_jump(sightings, self._tracks.confirmed(), self.table, rows, depth, self.clock):

@@ -21,14 +21,15 @@ def rows_near(table: EntryTable, viewpoint: np.ndarray, anchor: np.ndarray | Non
         anchor: They also stand near this position; by default, near the one of them that was seen last.
     """
     rows = table.within(viewpoint, FROM_CAMERA)
-    rows = rows[(table.column("category", rows) > 0) & table.column("standing", rows)]
-    centers = table.centers(rows)
-    same_side = ((viewpoint - centers) * (table.column("viewpoint", rows) - centers)).sum(axis=1) > 0
-    rows, centers = rows[same_side], centers[same_side]
-    if not len(rows):
-        return rows
-    anchor = centers[table.column("seen_at", rows).argmax()] if anchor is None else anchor
-    return rows[((centers - anchor) ** 2).sum(axis=1) <= FROM_ANCHOR**2]
+    centers, seen_from = table.centers(rows), table.column("viewpoint", rows)
+    same_side = np.einsum("ij,ij->i", viewpoint - centers, seen_from - centers) > 0
+    kept = same_side & (table.column("category", rows) > 0) & table.column("standing", rows)
+    if not kept.any():
+        return rows[:0]
+    if anchor is None:
+        anchor = centers[np.where(kept, table.column("seen_at", rows), -1).argmax()]
+    offsets = centers - anchor
+    return rows[kept & (np.einsum("ij,ij->i", offsets, offsets) <= FROM_ANCHOR**2)]
 
 
 def categories_near(

@@ -10,8 +10,10 @@ import numpy as np
 
 from object_map.geometry import diagonal
 from object_views import Box, Frame
+from object_views.kernel import kernel
 
-POINTS = 160 * 120
+POINTS, MOST_RAYS = 160 * 120, 400
+"""So many rays are taken of a frame, and at most so many of them are followed through a box."""
 
 FEWEST_RAYS = 6
 OFF_CENTER = 0.3
@@ -64,31 +66,26 @@ class DepthSample:
         """Follow the rays that cross a box, and tell where they end."""
         directions, lengths = self._rays
         center, radius = (box.center - self.viewpoint) @ self._rotation, diagonal(box) / 2
-        distance = math.hypot(*center)
+        distance = math.hypot(*center.tolist())
         if distance <= radius:
             return Spot.OUT_OF_VIEW
         near = np.flatnonzero(center.astype(np.float32) @ directions > math.sqrt(distance**2 - radius**2))
-        near = near[:: len(near) // 400 + 1]
+        near = near[:: len(near) // MOST_RAYS + 1]
         # From here on, in the box's axes.
-        rays, lengths = box.axes.T @ self._rotation @ directions[:, near], lengths[near]
-        origin, half = ((self.viewpoint - box.center) @ box.axes)[:, None], box.size[:, None] / 2
-        with np.errstate(divide="ignore", invalid="ignore"):
-            low, high = (-half - origin) / rays, (half - origin) / rays
-        entering = np.minimum(low, high).max(axis=0)
-        crossing = np.flatnonzero(entering <= np.maximum(low, high).min(axis=0))
-        if len(crossing) < FEWEST_RAYS:
-            return Spot.OUT_OF_VIEW
-        rays, lengths, entering = rays[:, crossing], lengths[crossing], entering[crossing]
-        if math.hypot(*(origin[:, 0] + distance * rays.mean(axis=1))) > OFF_CENTER * radius:
+        rays = directions[:, near].T @ (self._rotation.T @ box.axes)
+        origin = (self.viewpoint - box.center) @ box.axes
+        noise, height = NOISE + NOISE_GROWTH * distance**2, box.size[2]
+        upper_part = max(noise, height / 4) - height / 2
+        ends = _ray_ends(rays, lengths[near], origin, box.size / 2, upper_part)
+        total, crossing, before, inside, raised = ends
+        off_center = math.hypot(*(origin + distance * total / max(crossing, 1)))
+        if crossing < FEWEST_RAYS or off_center > OFF_CENTER * radius:
             return Spot.OUT_OF_VIEW  # The image's edge cuts it, or part of it gives no depth.
-        ends, noise, height = origin + rays * lengths, NOISE + NOISE_GROWTH * distance**2, box.size[2]
-        inside = (np.abs(ends) <= half + POSE_ERROR).all(axis=0)
-        if np.count_nonzero(~inside & (lengths < entering)) > HIDDEN_SHARE * len(crossing):
+        if before > HIDDEN_SHARE * crossing:
             return Spot.HIDDEN
         if height < 3 * noise:
-            return Spot.FLAT if np.count_nonzero(inside) > OCCUPIED_SHARE * len(crossing) else Spot.EMPTY
-        raised = inside & (ends[2] + height / 2 > max(noise, height / 4))
-        return Spot.OCCUPIED if np.count_nonzero(raised) > OCCUPIED_SHARE * len(crossing) else Spot.EMPTY
+            return Spot.FLAT if inside > OCCUPIED_SHARE * crossing else Spot.EMPTY
+        return Spot.OCCUPIED if raised > OCCUPIED_SHARE * crossing else Spot.EMPTY
 
     @cached_property
     def _rays(self) -> tuple[np.ndarray, np.ndarray]:
@@ -98,10 +95,48 @@ class DepthSample:
         """Return the (3, N) unit directions, in the frame's own axes, and the (N,) lengths."""
         points = self._frame.points
         step = round((points.size / 3 / count) ** (1 / (points.ndim - 1))) or 1
-        sample = points[::step, ::step] if points.ndim == 3 else points[:: step | 1]
-        offsets = np.moveaxis(sample, -1, 0).reshape(3, -1)
-        measured = np.abs(offsets).sum(axis=0)
-        offsets = offsets.compress((measured > 0) & (measured < np.inf), axis=1)
-        offsets -= self._origin.astype(np.float32)[:, None]
-        lengths = np.sqrt(np.einsum("ij,ij->j", offsets, offsets))
-        return offsets / np.maximum(lengths, 1e-6), lengths
+        if points.ndim == 2:
+            points, step = points[None], step | 1  # An even step could keep to a few columns of the image.
+        return _rays_to(points, step, *self._origin.tolist())
+
+
+@kernel
+def _rays_to(points: np.ndarray, step: int, x: float, y: float, z: float) -> tuple[np.ndarray, np.ndarray]:
+    most = (points.shape[0] // step + 1) * (points.shape[1] // step + 1)
+    directions, lengths, count = np.empty((3, most), np.float32), np.empty(most, np.float32), 0
+    for row in range(0, points.shape[0], step):
+        for column in range(0, points.shape[1], step):
+            px, py, pz = points[row, column, 0], points[row, column, 1], points[row, column, 2]
+            length = math.sqrt((px - x) ** 2 + (py - y) ** 2 + (pz - z) ** 2)
+            if 0 < length < math.inf and (px or py or pz):
+                scale = 1 / length
+                directions[0, count] = scale * (px - x)
+                directions[1, count] = scale * (py - y)
+                directions[2, count] = scale * (pz - z)
+                lengths[count] = length
+                count += 1
+    return directions[:, :count], lengths[:count]
+
+
+@kernel
+def _ray_ends(
+    rays: np.ndarray, lengths: np.ndarray, origin: np.ndarray, half: np.ndarray, upper_part: float
+) -> tuple[np.ndarray, int, int, int, int]:
+    """Of the rays that cross a box, return sum and number, and how many end before, in and high in it."""
+    total = np.zeros(3)
+    crossing = before = inside = raised = 0
+    for ray in range(len(rays)):
+        entering, leaving, ends_inside = -math.inf, math.inf, True
+        for axis in range(3):
+            low, high = -half[axis] - origin[axis], half[axis] - origin[axis]
+            entering = max(entering, min(low / rays[ray, axis], high / rays[ray, axis]))
+            leaving = min(leaving, max(low / rays[ray, axis], high / rays[ray, axis]))
+            ends_inside &= low - POSE_ERROR <= rays[ray, axis] * lengths[ray] <= high + POSE_ERROR
+        if entering <= leaving:
+            for axis in range(3):
+                total[axis] += rays[ray, axis]
+            crossing += 1
+            before += not ends_inside and lengths[ray] < entering
+            inside += ends_inside
+            raised += ends_inside and origin[2] + rays[ray, 2] * lengths[ray] > upper_part
+    return total, crossing, before, inside, raised

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -11,7 +10,7 @@ import numpy as np
 from object_map.absence.depth_sample import DepthSample, Spot
 from object_map.entries.entry import Entry
 from object_map.entries.table import EntryTable
-from object_map.geometry import MARGIN
+from object_map.geometry import MARGIN, distance
 from object_map.sighting import Sighting
 from object_views import Box
 
@@ -57,7 +56,7 @@ def find_jump(
                 pairs.setdefault(entry, sighting)
     majority = len(pairs) // 2 + 1
     while len(pairs) >= max(majority, 2):
-        moved = sum(math.dist(entry.box.center, s.box.center) > 2 * MARGIN for entry, s in pairs.items())
+        moved = sum(distance(entry.box.center, s.box.center) > 2 * MARGIN for entry, s in pairs.items())
         if 2 * moved <= len(pairs):
             break
         old, new = [entry.box for entry in pairs], [sighting.box for sighting in pairs.values()]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
@@ -10,7 +9,7 @@ from scipy.spatial.distance import cdist
 
 from object_map.entries.entry import Entry
 from object_map.entries.table import EntryTable
-from object_map.geometry import MARGIN, SIZE_RATIO, diagonal, same_spot
+from object_map.geometry import MARGIN, SIZE_RATIO, diagonal, distance, same_spot
 from object_map.sighting import Sighting
 
 
@@ -21,8 +20,8 @@ def entries_at(sightings: Sequence[Sighting], table: EntryTable, rows: np.ndarra
         distances = cdist([sighting.box.center for sighting in sightings], table.centers(rows))
         radii = np.array([[diagonal(sighting.box) / 2] for sighting in sightings])
         close = distances <= np.maximum(radii, table.column("radius", rows)) + 2 * MARGIN
-        for index, column in zip(*close.nonzero(), strict=True):
-            entry = table.entries[rows[column]]
+        indices, columns = close.nonzero()
+        for index, entry in zip(indices.tolist(), table.at(rows[columns]), strict=True):
             if same_spot(entry.box, sightings[index].box):
                 found[index].append(entry)
     return found
@@ -68,7 +67,6 @@ def _may_show(sighting: Sighting, entry: Entry, followed: Entry | None) -> bool:
 
 
 def _rank(sighting: Sighting, entry: Entry, followed: Entry | None) -> tuple[bool, bool, float]:
-    mismatch = math.dist(sighting.box.center, entry.box.center) + abs(
-        diagonal(sighting.box) - diagonal(entry.box)
-    )
+    mismatch = distance(sighting.box.center, entry.box.center)
+    mismatch += abs(diagonal(sighting.box) - diagonal(entry.box))
     return entry is not followed, not entry.confirmed, mismatch

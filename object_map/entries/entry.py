@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from object_map.entries.label_evidence import LabelEvidence
-from object_map.geometry import diagonal
+from object_map.geometry import diagonal, distance
 from object_map.sighting import Sighting
 from object_views import Box
 
@@ -80,7 +79,7 @@ class Entry:
         self.sightings += 1
         self.seen_s += seconds
         self.standing_s += seconds * sighting.supported
-        self.farthest = max(self.farthest, math.dist(viewpoint, sighting.box.center))
+        self.farthest = max(self.farthest, distance(viewpoint, sighting.box.center))
 
     def _fuse(self, sighting: Sighting, seconds: float) -> None:
         """Move the box towards a sighting. A view of a part counts for less, or for nothing."""

@@ -8,6 +8,7 @@ import numpy as np
 
 from object_map.entries.entry import Entry
 from object_map.geometry import diagonal
+from object_views.kernel import kernel
 
 _COLUMNS = np.dtype(
     [
@@ -63,8 +64,7 @@ class EntryTable:
 
     def within(self, point: np.ndarray, distance: float) -> np.ndarray:
         """Return the rows of the entries whose centres are this near."""
-        offsets = self._centers[:, : len(self)] - point[:, None]
-        return np.flatnonzero(np.einsum("ij,ij->j", offsets, offsets) <= distance**2)
+        return _rows_within(self._centers, len(self), *point.tolist(), float(distance))
 
     def centers(self, rows: np.ndarray) -> np.ndarray:
         return self._centers.take(rows, axis=1).T
@@ -79,3 +79,17 @@ class EntryTable:
     def of_category(self, category: int) -> list[Entry]:
         """Return the confirmed entries of a category."""
         return self.at(np.flatnonzero(self._columns["category"][: len(self)] == category))
+
+
+@kernel
+def _rows_within(
+    centers: np.ndarray, count: int, x: float, y: float, z: float, distance: float
+) -> np.ndarray:
+    rows, found = np.empty(count, np.int64), 0
+    for row in range(count):
+        if (centers[0, row] - x) ** 2 + (centers[1, row] - y) ** 2 + (
+            centers[2, row] - z
+        ) ** 2 <= distance**2:
+            rows[found] = row
+            found += 1
+    return rows[:found]
