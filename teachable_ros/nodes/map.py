@@ -37,7 +37,7 @@ class MapNode(ManagedNode):
         self._frames: deque[msg.CoarseFrame] = deque(maxlen=_UNPAIRED)
         self._objects: deque[msg.RecognizedObjectArray] = deque(maxlen=_UNPAIRED)
         self._header = Header()
-        self._context = msg.Context()
+        self._last_context = msg.Context()
         self._sent = Surroundings()
         self._published: tuple[int, int] | None = None
         self._publish_at = 0.0
@@ -78,7 +78,7 @@ class MapNode(ManagedNode):
         self._stored.use_context_model(message.memory_id, context_model_from(message))
 
     def _on_context(self, message: msg.Context) -> None:
-        self._context = message
+        self._last_context = message
 
     def _on_frame(self, message: msg.CoarseFrame) -> None:
         self._frames.append(message)
@@ -104,8 +104,8 @@ class MapNode(ManagedNode):
         self._header, self._posed = objects.header, frame.pose is not None
         seen = [] if frame.pose is None else places.seen_objects(objects, frame.pose)
         self._stored.see(seen, frame, coarse.info.fixed_frame)
-        if self._context.state != msg.Context.NO_INPUT:
-            self._stored.note_context(places.context_gist(self._context))
+        if self._last_context.state != msg.Context.NO_INPUT:
+            self._stored.note_context(places.context_gist(self._last_context))
         self.note_processed(objects.header.stamp)
         if self._stored.surroundings != self._sent:
             self._send_surroundings()
