@@ -41,6 +41,11 @@ def explain_no_objects(frame: Frame, settings: ViewSettings | None = None) -> st
             "map. Send the cloud in the camera's frame, or provide TF and set sensor_frame. For a file, give "
             "--viewpoint."
         )
+    if frame.up is not None and find_views(replace(frame, up=None, pose=None), settings):
+        return (
+            'The "up" that was given does not fit the scene. Check base_frame and TF: the frame of a depth '
+            "image must be optical, with z forward."
+        )
     if reason := _out_of_size(frame, settings):
         return reason
     if supports := segment(gridded, settings).background.supports:

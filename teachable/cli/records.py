@@ -26,7 +26,8 @@ def record(result: Any) -> Any:
     if isinstance(result, np.ndarray):
         return record(_vector(result))
     if is_dataclass(result):
-        return {field.name: record(getattr(result, field.name)) for field in fields(result)}
+        names = [field.name for field in fields(result) if not field.name.startswith("_")]
+        return {name: record(getattr(result, name)) for name in names}
     if hasattr(result, "_asdict"):
         return record(result._asdict())
     if isinstance(result, dict):

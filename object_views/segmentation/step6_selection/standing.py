@@ -95,8 +95,10 @@ def _is_leg(
     under = (covered & (parts.high[:, None, 2] < parts.center[:, 2] + NEAR * on_the_floor[:, None]))[
         :, furniture
     ].any(axis=1)
-    goes_up = under | around.under_surface | (around.cut & on_the_floor & (contact.top > 2 * width))
-    return np.sum([slim, contact.top > LEG_HEIGHT, goes_up], axis=0) >= 2
+    runs_out = around.cut & (contact.top > np.where(on_the_floor, 2, 5) * width)
+    goes_up = under | around.under_surface | runs_out
+    legs = np.sum([slim, contact.top > LEG_HEIGHT, goes_up], axis=0) >= 2
+    return _spread(legs, meets & (parts.high[:, None, 2] < parts.low[:, 2] + NEAR), slim)  # Their lower ends.
 
 
 def _spread(chosen: np.ndarray, links: np.ndarray, allowed: np.ndarray) -> np.ndarray:
