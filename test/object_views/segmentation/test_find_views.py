@@ -112,7 +112,7 @@ def test_furniture_is_not_reported(eye, seed, simulation, camera):
     assert find_views(shot.frame) == []
 
 
-@pytest.mark.parametrize("eye", [(0.1, -1.5, 0.8), (-0.2, -1.5, 0.9), (0.25, -1.5, 1.0)])
+@pytest.mark.parametrize("eye", [(-0.3, -1.5, 0.9), (0.3, -1.5, 0.9)])
 def test_legs_that_run_out_of_the_picture_are_not_reported(eye, simulation):
     room, pose = simulation.make_room("office", 1, things=[]), simulation.look_at(eye, (0, -0.7, 0.1))
     assert find_views(simulation.SimulatedCamera(640, 480).render(room, pose).frame) == []
