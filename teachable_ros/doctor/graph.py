@@ -26,6 +26,7 @@ from teachable_ros.runtime import qos
 from teachable_ros.runtime.transport.large_messages import use_large_message_profile
 
 _DISCOVERY = 2.5  # Seconds, which also bring each node's diagnostics.
+_SLOW_DISCOVERY = 6.0  # So many more on a busy host. DDS repeats a missed announcement after 3 s.
 _CAMERA_TYPES = {
     f"sensor_msgs/msg/{name}": name for name in ("Image", "CompressedImage", "CameraInfo", "PointCloud2")
 }
@@ -49,6 +50,7 @@ def _examine(
     survey: _Survey, topic: str | None, settings: Settings | None, duration: float
 ) -> Iterator[Finding]:
     survey.spin(_DISCOVERY)
+    survey.spin(_SLOW_DISCOVERY, lambda: survey.has_found(topic))
     published = survey.published()
     cameras = find_cameras(published)
     for name, arguments in cameras.items():
@@ -71,7 +73,7 @@ def _examine(
         survey.spin(duration)
         yield from listener.findings()
     else:
-        remedy = "Start the driver, with this shell's ROS_DOMAIN_ID and RMW_IMPLEMENTATION."
+        remedy = "Start the driver with this shell's ROS_DOMAIN_ID and RMW_IMPLEMENTATION."
         if "CompressedImage" in published.values():
             remedy += " Unpack compressed images with `ros2 run image_transport republish`."
         seen = f"Other camera topics: {', '.join(published) or 'none'}."
@@ -110,6 +112,12 @@ class _Survey:
             if kind in _CAMERA_TYPES and self._node.count_publishers(topic) and "/debug_" not in topic
         }
 
+    def has_found(self, topic: str | None) -> bool:
+        """Whether a camera has shown up, and `views_node` has reported if it runs."""
+        cameras = find_cameras(self.published())
+        is_awaited = "views_node" in self._node.get_node_names() and not self._views_node()
+        return bool(topic in cameras if topic else cameras) and not is_awaited
+
     def views_topics(self) -> dict[str, str]:
         values = self._statuses[name].values if (name := self._views_node()) else ()
         return {item.key: item.value for item in values if item.key in TOPIC_ARGUMENTS}
@@ -119,9 +127,9 @@ class _Survey:
             return Settings()
         names = [name for name, each in PARAMETERS.items() if {name, each.group} & {*ViewsNode.USES}]
         client = self._node.create_client(GetParameters, f"{node}/get_parameters")
-        self.spin(_DISCOVERY, client.service_is_ready)
+        self.spin(_SLOW_DISCOVERY, client.service_is_ready)
         reply = client.call_async(GetParameters.Request(names=names))
-        self.spin(2 * _DISCOVERY, reply.done)
+        self.spin(_SLOW_DISCOVERY, reply.done)
         values = reply.result().values if reply.done() else ()
         return Settings.from_parameters(
             dict(zip(names, map(parameter_value_to_python, values), strict=False))

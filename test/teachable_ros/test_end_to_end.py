@@ -50,6 +50,7 @@ def teach_read_restart_and_read_again(graph, nearest, places):
     assert graph.call("list_categories").labels == sorted(places)
 
 
+@pytest.mark.slow
 def test_three_real_containers(graph, nearest, data):
     pytest.importorskip("open3d")
     graph.spawn("replay", str(data / "frames/pcl/milk_cartoon_all_small_clorox.pcd"), "--rate", "5")

@@ -10,6 +10,7 @@ from teachable_ros.camera.output import as_images
 from teachable_ros.camera.presets import CAMERAS, NODES
 
 pytest.importorskip("ros2launch", reason="`ros2 launch` is not installed")
+pytestmark = pytest.mark.slow
 
 
 @contextmanager

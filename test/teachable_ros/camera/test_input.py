@@ -138,6 +138,7 @@ def test_up_recovers_after_a_simulators_clock_is_reset(tf2_ros, graph, reader):
         def up_is_right(second=second, pose=pose):
             broadcaster.sendTransform(transform("chassis", "sim_camera", pose, second))
             publisher.publish(cloud)
+            graph.wait(graph.frame_period)
             return (
                 node.frames
                 and node.frames[-1].up is not None

@@ -1,8 +1,11 @@
+import numpy as np
 import pytest
 from rclpy.serialization import deserialize_message, serialize_message
+from std_msgs.msg import Header
 from teachable_perception.msg import RecognizedObject, RecognizedObjectArray
 
-from teachable_ros.conversion.detections import detection_type, to_detections
+from object_views import Crop
+from teachable_ros.conversion.detections import detection_type, to_detections, to_detections_2d
 
 vision = pytest.importorskip("vision_msgs.msg", reason="vision_msgs is not installed")
 
@@ -24,3 +27,15 @@ def test_detections_carry_box_id_and_class_and_no_class_for_the_unknown():
     ]
     assert sent.detections[0].bbox == vision.BoundingBox3D(center=mug.pose, size=mug.size)
     assert sent.detections[0].results[0].pose.pose == mug.pose
+
+
+def test_2d_detections_carry_the_box_in_the_picture_of_each_object_that_has_one():
+    mug = RecognizedObject(id=7, label="mug", known=True, confidence=0.75)
+    objects, header = RecognizedObjectArray(objects=[mug, RecognizedObject(id=8)]), Header(frame_id="lens")
+    message = to_detections_2d(objects, {7: Crop(10, 20, np.ones((4, 6), bool))}, header)
+
+    (found,) = deserialize_message(serialize_message(message), detection_type("2D")).detections
+
+    assert (found.header, found.id, found.results[0].hypothesis.class_id) == (header, "7", "mug")
+    center = found.bbox.center.position
+    assert (center.x, center.y, found.bbox.size_x, found.bbox.size_y) == (13, 22, 6, 4)

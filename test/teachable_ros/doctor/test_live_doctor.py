@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 
@@ -7,6 +8,20 @@ from teachable_ros.camera.output import as_cloud, as_images
 from teachable_ros.camera.presets import CAMERAS, LaunchArguments
 from teachable_ros.doctor.cameras import find_cameras
 from teachable_ros.doctor.middleware import examine_middleware
+from teachable_ros.runtime.transport.ports import DATA_OFFSETS
+from teachable_ros.runtime.transport.profiles import MIB, PROFILE_VARIABLES, loopback_profile
+
+CAMERA = """
+import array, rclpy
+from rclpy.qos import qos_profile_sensor_data
+from sensor_msgs.msg import PointCloud2
+
+rclpy.init()
+node, cloud = rclpy.create_node("camera"), PointCloud2(data=array.array("B", bytes(640 * 480 * 32)))
+publisher = node.create_publisher(PointCloud2, "{topic}", qos_profile_sensor_data)
+node.create_timer(0.1, lambda: publisher.publish(cloud))
+rclpy.spin(node)
+"""
 
 
 def doctor(graph, *words):
@@ -74,3 +89,20 @@ def test_it_follows_the_settings_of_a_node_that_waits_for_another_topic(graph, k
     report = doctor(graph, "--namespace", graph.node.get_namespace())
     for text in ("points:=/head/points", "which nothing publishes", "base_frame:", "views.max_range, 0.3 m"):
         assert text in report
+
+
+@pytest.mark.slow
+def test_clouds_that_a_camera_without_the_profile_loses_are_reported_with_the_remedy(graph, tmp_path):
+    profile, namespace = tmp_path / "tiny.xml", graph.node.get_namespace()
+    profile.write_text(loopback_profile(MIB // 8, DATA_OFFSETS[-1]))  # Few clouds pass, even on a fast host.
+    environment = os.environ | dict.fromkeys(PROFILE_VARIABLES, str(profile))
+    command = [sys.executable, "-c", CAMERA.format(topic=f"{namespace}/points")]
+    with subprocess.Popen(command, env=environment) as camera:
+        try:
+            graph.start("views_node")
+            graph.wait_for(lambda: "large_messages" in graph.diagnostics["views_node"].message, "the remedy")
+            assert "lost" in graph.diagnostics["views_node"].message
+            lines = doctor(graph, "--namespace", namespace).splitlines()
+        finally:
+            camera.terminate()
+    assert any(line.startswith("CHANGE  Input") and "large_messages" in line for line in lines)

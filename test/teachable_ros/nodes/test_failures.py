@@ -26,6 +26,7 @@ def test_kills_during_changes_migration_and_import_lose_nothing():
     assert report.count("kills that lost a change 0") == 3
 
 
+@pytest.mark.slow
 def test_the_others_carry_on_without_a_node_and_it_catches_up(graph, kitchen):
     graph.start("views_node", "recognizer_node", "context_node")
     for item, label in zip(graph.look_at(as_cloud(kitchen.frame)), "abc", strict=True):

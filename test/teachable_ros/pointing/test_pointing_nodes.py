@@ -62,6 +62,7 @@ def test_picking_clicking_ignoring_and_the_stored_views(graph, kitchen):
     assert graph.call("list_views").views[-1].label == ""
 
 
+@pytest.mark.slow
 def test_the_action_gives_progress_stores_one_change_and_can_be_cancelled(graph, simulation):
     camera, pose, room = (
         simulation.SimulatedCamera(320, 240),
