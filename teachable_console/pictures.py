@@ -24,7 +24,7 @@ class FramePicture:
     """A frame as the camera took it, or, for a cloud with no pixel layout, as the sensor saw it."""
 
     def __init__(self, frame: Frame) -> None:
-        self.frame = frame
+        self._frame = frame
         self._projection = None
         if frame.points.ndim == 2:
             self._projection = Projection.of(frame.points)
@@ -42,7 +42,7 @@ class FramePicture:
         """Return the corners (u, v) of each part of a view that was cut from this frame."""
         if self._projection is None and view.crop:
             return [part.tolist() for part in view.crop.outline()]
-        projection = self._projection or Projection.of(self.frame.points)
+        projection = self._projection or Projection.of(self._frame.points)
         pixels = projection.pixels(view.points) if view.points is not None else np.empty((0, 2))
         return [cv2.convexHull(pixels)[:, 0].tolist()] if len(pixels) else []
 
@@ -51,14 +51,14 @@ class FramePicture:
         if self._projection is None:
             return {"box": list(box)} if box else {"pixel": list(pixel or ())}
         at = np.reshape(box or pixel or (), (-1, 2)).mean(axis=0)
-        across, down, depth = self._projection.matrix @ self.frame.points.T
+        across, down, depth = self._projection.matrix @ self._frame.points.T
         with np.errstate(divide="ignore", invalid="ignore"):
             misses = np.hypot(across / depth - at[0], down / depth - at[1])
         near = np.flatnonzero((misses < _NEAR_PIXELS) & (depth > 0))
         if not len(near):
             raise RequestError(ErrorCode.NO_OBJECT, "The cloud has no point there. Point at a thing.")
         near = near[misses[near] < misses[near].min() + 2]
-        return {"point": self.frame.points[near[depth[near].argmin()]].tolist()}
+        return {"point": self._frame.points[near[depth[near].argmin()]].tolist()}
 
     def shows_the_same(self, other: FramePicture) -> bool:
         """Tell whether neither the camera nor anything in front of it has moved."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -18,21 +18,21 @@ _ids = itertools.count(1)
 
 @dataclass(frozen=True, eq=False)
 class Snapshot:
-    """Nothing is decoded or drawn until a browser wants it.
+    """Nothing is drawn until a browser wants it.
 
     Attributes:
         views: Of all objects by their ids, also of those that are ignored.
     """
 
+    frame: Frame
     stamp: float
     objects: Sequence[RecognizedObject]
     views: Mapping[int, View]
-    decode: Callable[[], Frame]
     id: int = field(default_factory=lambda: next(_ids))
 
     @cached_property
     def picture(self) -> FramePicture:
-        return FramePicture(self.decode())
+        return FramePicture(self.frame)
 
     @cached_property
     def message(self) -> bytes:

@@ -108,7 +108,7 @@ class Pointing:
 
     def _pointed_at(self, snapshot: Snapshot, pointer: dict[str, list[float]]) -> tuple[int, View]:
         """The robot cuts a new thing out, and follows it, unless it has moved on from the snapshot."""
-        frame, newest = snapshot.picture.frame, self._feed.newest
+        frame, newest = snapshot.frame, self._feed.newest
         with refusing():
             if object_id := find_target(frame, snapshot.views, **pointer):
                 return object_id, snapshot.views[object_id]

@@ -8,6 +8,7 @@ from collections import deque
 from contextlib import suppress
 from dataclasses import replace
 
+from codebook_learner import warm_up
 from object_views import Frame
 from teachable.errors import RequestError
 from teachable.perception import Perception
@@ -53,6 +54,7 @@ class Player:
 
     def start(self) -> None:
         """Show the first frame. One that cannot be read is an error."""
+        warm_up()
         self._show(*self._source.read())
 
     def run(self) -> None:
@@ -119,7 +121,7 @@ class Player:
         frame, views, codebook = self._frame, {item.id: item.view for item in objects}, self._robot.codebook
         self._feed.sightings.look(frame.stamp, objects, views)
         self._feed.note_codebook(codebook.id, {cue: len(words) for cue, words in codebook.mixtures.items()})
-        self._feed.show(Snapshot(frame.stamp, objects, views, lambda: frame))
+        self._feed.show(Snapshot(frame, frame.stamp, objects, views))
 
     def _note_health(self, scene: Scene) -> None:
         self._health_at, self._empty = time.monotonic(), not scene.objects

@@ -13,7 +13,7 @@ from object_views import View
 ALIKE = 1.0
 """The greatest distance between two appearances in one group."""
 _QUANTILES = (0.1, 0.3, 0.5, 0.7, 0.9)
-_COLOR_STEP, _SIZE_STEP = 10.0, 0.5
+_COLOR_STEP, _SIZE_STEP = 7.0, 0.5
 _NOISE = 0.003  # Metres.
 
 

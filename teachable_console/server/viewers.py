@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-import logging
 from collections import deque
 from contextlib import suppress
 from typing import Any
@@ -17,8 +16,6 @@ MAX_VIEWERS = 32
 MAX_RATE_HZ = 20.0
 _BEAT = 2.0  # Seconds. The page takes a long silence for a lost connection.
 _HELD = 4  # The picture that a browser shows, and those that may be on their way while it points.
-
-logger = logging.getLogger(__name__)
 
 
 class _Viewer:
@@ -50,11 +47,7 @@ class _Viewer:
         snapshot = self._feed.newest
         if not self.wants_picture or snapshot is None or snapshot in self.sent:
             return
-        try:
-            message = await asyncio.to_thread(lambda: snapshot.message)
-        except ValueError as error:  # A frame that cannot be decoded, which the Health page reports.
-            logger.debug("A frame is not shown: %s", error)
-            return
+        message = await asyncio.to_thread(lambda: snapshot.message)
         self.wants_picture = False
         self.sent.append(snapshot)
         await self.socket.send_bytes(message)

@@ -14,7 +14,8 @@ export function drawMap(canvas, { entries, wanted, misplaced }, view) {
   const pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
   pen.scale(devicePixelRatio, devicePixelRatio);
   pen.font = `12px ${getComputedStyle(canvas).fontFamily}`;
-  const [line, text, muted, good, accent, warn] = ["line", "text", "muted", "good", "accent", "warn"].map((name) => {
+  const palette = ["line", "page", "text", "muted", "good", "accent", "warn"];
+  const [line, page, text, muted, good, accent, warn] = palette.map((name) => {
     canvas.style.color = `var(--${name})`;
     return getComputedStyle(canvas).color;
   });
@@ -44,7 +45,7 @@ export function drawMap(canvas, { entries, wanted, misplaced }, view) {
       wantedIds.has(entry.id),
     );
   }
-  pen.fillStyle = text;
+  Object.assign(pen, { fillStyle: text, strokeStyle: page, lineWidth: 3, lineJoin: "round" });
   drawNames(
     pen,
     visible.filter(({ entry }) => entry.label),
@@ -79,18 +80,22 @@ function drawThing(pen, [x, y], footprint, ringed) {
   pen.lineWidth = 1;
 }
 
-/** Leaves out a name that would cover an earlier one. @param {CanvasRenderingContext2D} pen @param {{ entry: MapEntry, at: Corner }[]} things */
+/**
+ * Above its thing, or else below. A name that would cover an earlier one either way is left out.
+ * @param {CanvasRenderingContext2D} pen @param {{ entry: MapEntry, at: Corner }[]} things
+ */
 function drawNames(pen, things) {
   /** @type {{ x: number, y: number, half: number }[]} */
   const taken = [];
   pen.textAlign = "center";
   for (const { entry, at } of things.slice(0, MOST_NAMES)) {
-    const [x, y] = at;
     const name = entry.label.length > 24 ? `${entry.label.slice(0, 23)}…` : entry.label;
-    const half = pen.measureText(name).width / 2 + 3;
-    if (taken.some((other) => Math.abs(other.x - x) < other.half + half && Math.abs(other.y - y) < LINE_HEIGHT))
-      continue;
+    const [x, half] = [at[0], pen.measureText(name).width / 2 + 3];
+    const beside = taken.filter((other) => Math.abs(other.x - x) < other.half + half);
+    const y = [at[1] - 12, at[1] + 20].find((line) => beside.every((other) => Math.abs(other.y - line) >= LINE_HEIGHT));
+    if (y === undefined) continue;
     taken.push({ x, y, half });
-    pen.fillText(name, x, y - 12);
+    pen.strokeText(name, x, y);
+    pen.fillText(name, x, y);
   }
 }

@@ -70,6 +70,8 @@ export function mapView() {
     steer(KEY_PAN * move[0], KEY_PAN * move[1]);
   });
   new ResizeObserver(draw).observe(canvas);
+  new MutationObserver(draw).observe(document.documentElement, { attributeFilter: ["data-theme"] });
+  matchMedia("(prefers-color-scheme: dark)").addEventListener("change", draw);
 
   const controls = h(
     "div",

@@ -15,7 +15,7 @@ const PICTURES_ON_A_CARD = 3;
 export function gallery() {
   /** @type {Thing[]} */
   let things = [];
-  const search = searchField("Search things", draw);
+  const search = searchField("Search", draw);
   const troubled = h("input", { type: "checkbox", onchange: draw });
   const summary = h("p", { class: "muted" });
   const empty = h("div");

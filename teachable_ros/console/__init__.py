@@ -1,0 +1,1 @@
+"""What `console_node` needs of the other nodes."""

@@ -1,0 +1,176 @@
+import asyncio
+import json
+from contextlib import asynccontextmanager
+from dataclasses import replace
+
+import aiohttp
+import cv2
+import numpy as np
+import pytest
+
+from object_views import Frame
+from teachable_console.server import transfer
+from teachable_console.snapshot import Snapshot
+
+
+@asynccontextmanager
+async def viewer(console):
+    async with aiohttp.ClientSession() as session, session.ws_connect(console.url + "api/socket") as socket:
+        yield socket
+
+
+async def next_picture(socket):
+    await socket.send_str("next")
+    while (message := await socket.receive(30)).type != aiohttp.WSMsgType.BINARY:
+        assert message.type == aiohttp.WSMsgType.TEXT
+    end = 4 + int.from_bytes(message.data[:4], "big")
+    image = cv2.imdecode(np.frombuffer(message.data[end:], np.uint8), cv2.IMREAD_COLOR)
+    return json.loads(message.data[4:end]) | {"image": image}
+
+
+def pixel_on(shot, name):
+    rows, columns = np.nonzero(shot.labels == shot.names.index(name))
+    return [int(np.median(columns)), int(np.median(rows))]
+
+
+@pytest.mark.parametrize("layout", ["image", "no colour", "unorganised"])
+def test_a_tap_teaches_the_thing_in_any_kind_of_frame(start_console, table, layout):
+    points, colors = table.frame.points, table.frame.colors
+    frames = {
+        "no colour": Frame(points),
+        "unorganised": Frame(points[table.depth > 0], colors[table.depth > 0]),
+    }
+    console = start_console(frames.get(layout, table.frame))
+
+    async def teach():
+        async with viewer(console) as socket:
+            picture = await next_picture(socket)
+            assert picture["image"].shape == (picture["height"], picture["width"], 3)
+            assert len(picture["objects"]) == 3
+            seen = max(picture["objects"], key=lambda item: item["bounds"][3] - item["bounds"][1])
+            pixel = np.reshape(seen["bounds"], (2, 2)).mean(axis=0).tolist()
+            picked = console.call("pick", picture_id=picture["id"], pixel=pixel)
+            assert picked["outline"] == seen["outline"]
+            return console.call("teach", pick_id=picked["id"], label="tall")
+
+    outcome = asyncio.run(teach())
+    assert outcome["undo"]["description"] == "teach 'tall'"
+    assert len(console.robot.find_objects("tall")) == 1
+    assert console.request(f"api/views/{outcome['view_id']}")[1][8:12] == b"WEBP"
+
+
+def test_the_lesson_is_from_the_picture_that_was_shown(start_console, table):
+    console = start_console(table.frame)
+    console.robot.set_parameters({"views.min_size": 0.3})  # Nothing is found, so the mug must be cut out.
+    console.call("step")
+
+    async def teach():
+        async with viewer(console) as slow, viewer(console) as quick:
+            while (held := await next_picture(slow))["objects"]:
+                pass
+            console.camera.frame = Frame(table.frame.points[:, ::-1] * [-1, 1, 1], 255 - table.color)
+            console.call("pause", paused=False)
+            for _ in range(6):  # More than the server keeps for one browser.
+                await next_picture(quick)
+            rows, columns = np.nonzero(table.labels == table.names.index("mug"))
+            box = [int(columns.min()) - 2, int(rows.min()) - 2, int(columns.max()) + 3, int(rows.max()) + 3]
+            picked = console.call("pick", picture_id=held["id"], box=box)
+            assert not picked["followed"]
+            return console.call("teach", pick_id=picked["id"], label="mug")
+
+    stored = console.robot.get_view(asyncio.run(teach())["view_id"])
+    truth = table.color[table.labels == table.names.index("mug")]
+    assert stored.colors.mean(axis=0) == pytest.approx(truth.mean(axis=0), abs=15)
+
+
+def test_naming_a_still_thing_again_corrects_its_lesson(start_console, table):
+    console = start_console(table.frame)
+
+    async def teach():
+        async with viewer(console) as socket:
+            for label in ("jug", "mug", "mug"):
+                picture = await next_picture(socket)
+                picked = console.call("pick", picture_id=picture["id"], pixel=pixel_on(table, "mug"))
+                outcome = console.call("teach", pick_id=picked["id"], label=label)
+            return outcome
+
+    assert asyncio.run(teach())["undo"] is None
+    assert console.robot.list_categories() == {"mug": 1}
+
+
+def test_nothing_is_drawn_or_played_without_a_browser(start_console, table):
+    console = start_console(table.frame)
+    first = console.feed.newest
+    console.call("places")
+    assert console.feed.newest is first and "message" not in vars(first)
+
+
+def test_a_browser_that_never_reads_holds_up_no_other(start_console):
+    console = start_console()
+    noise = np.random.default_rng(0).integers(256, size=(720, 960, 3), dtype=np.uint8)
+    first = Snapshot(Frame(np.ones(noise.shape), noise), 0.0, [], {})
+
+    async def watch():
+        _, stalled = await asyncio.open_connection("127.0.0.1", console.port)
+        stalled.transport.pause_reading()
+        stalled.write(
+            b"GET /api/socket HTTP/1.1\r\nHost: localhost\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n"
+            b"Sec-WebSocket-Version: 13\r\nSec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==\r\n\r\n"
+        )
+        async with viewer(console) as socket:
+            for number in range(1, 25):  # 12 MB, which is more than a socket holds.
+                console.feed.show(replace(first, id=number))
+                assert (await next_picture(socket))["id"] == number
+                stalled.write(b"\x81\x84\0\0\0\0next")
+            assert console.feed.browsers == 2
+        stalled.close()
+
+    asyncio.run(watch())
+
+
+def test_an_undo_takes_back_only_the_change_that_it_names(start_console, dome):
+    console = start_console()
+    console.robot.teach("a", dome(1))
+    mine = console.call("rename", label="a", new_label="b", merge=False)["undo"]
+    console.call("rename", label="b", new_label="c", merge=False)
+    assert console.request("api/undo", json.dumps({"change_id": mine["id"]}).encode())[0] in (400, 404)
+    assert console.call("labels")["labels"] == ["c"]
+
+
+def test_lessons_travel_by_download_and_upload(start_console, dome, monkeypatch):
+    one, other = start_console(), start_console(name="other")
+    one.robot.teach("mug", dome(1))
+    file = one.request("api/lessons")[1]
+    for damaged in (b"", b"not lessons" * 100, file[: len(file) // 2]):
+        status, text = other.request("api/lessons", damaged)
+        assert (status, b"/" in text) == (400, False), text
+    assert json.loads(other.request("api/lessons", file)[1])["message"] == "Added 1 view."
+    assert other.robot.list_categories() == {"mug": 1}
+
+    monkeypatch.setattr(transfer, "MAX_UPLOAD_BYTES", 100)
+    assert other.request("api/lessons", bytes(101))[0] == 413
+    assert other.request("api/lessons", iter([bytes(60)] * 2))[0] == 413  # It does not tell its length.
+
+
+def test_a_malformed_request_is_refused_in_words(start_console):
+    console = start_console()
+    for name, body in [
+        ("forget", b"\xff"),
+        ("forget", b"[]"),
+        ("forget", b"[" * 5000),
+        ("forget", b'{"path": "lessons"}'),
+        ("forget", b'{"label": 3}'),
+        ("forget", b'{"label": "\\ud800"}'),
+        ("forget", b'{"view_id": -1}'),
+        ("forget", b'{"view_id": true}'),
+        ("forget", b'{"view_id": 1.5}'),
+        ("rename", b"{}"),
+        ("reviews", b'{"labels": "mug"}'),
+        ("reviews", b'{"labels": []}'),
+        ("pick", b'{"picture_id": 1, "pixel": [NaN, 1]}'),
+        ("pick", b'{"picture_id": 1, "pixel": [1]}'),
+        ("pick", b'{"picture_id": 1, "pixel": [1, 1]}'),
+        ("answer", b'{"sightings": [], "label": "mug"}'),
+    ]:
+        status, text = console.request(f"api/{name}", body)
+        assert (status, text[-1:]) == (400, b"."), (name, body, text)

@@ -1,0 +1,127 @@
+"""The console in a real browser, beside the nodes."""
+
+import shutil
+import threading
+from contextlib import contextmanager
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from teachable_ros.camera.output import as_cloud, pose_messages
+
+playwright = pytest.importorskip("playwright.sync_api")
+expect = playwright.expect
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture
+def page():
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("needs chromium")
+    expect.set_options(timeout=60_000)
+    with playwright.sync_playwright() as driver:
+        page, faults = driver.chromium.launch(executable_path=chromium).new_page(), []
+        page.set_default_timeout(60_000)
+        page.on("pageerror", faults.append)
+        yield page
+    assert faults == []
+
+
+@contextmanager
+def filming(graph, messages):
+    """Sends frames while the test waits for the browser."""
+    done = threading.Event()
+    graph.look_at(messages)
+    camera = threading.Thread(target=graph.wait_for, args=(done.is_set, "the browser", 600))
+    camera.start()
+    try:
+        yield
+    finally:
+        done.set()
+        camera.join()
+
+
+def test_every_page_works_with_the_nodes(graph, page, kitchen):
+    def button(name):
+        return page.get_by_role("button", name=name, exact=True)
+
+    def go_to(name):
+        page.get_by_role("navigation").get_by_role("link", name=name).click()
+
+    def give_name(name):
+        page.get_by_role("combobox").fill(name)
+        page.keyboard.press("Enter")
+        expect(page.locator(".toast")).to_contain_text(name)
+
+    def on_screen(name, corner):
+        box, (rows, columns) = (
+            page.locator(".picture").bounding_box(),
+            np.nonzero(kitchen.labels == kitchen.names.index(name)),
+        )
+        return box["x"] + corner(columns) * box["width"] / 320, box["y"] + corner(rows) * box["width"] / 320
+
+    pose = np.eye(4)
+    pose[:3, :3], pose[:3, 3] = kitchen.pose.rotation, kitchen.pose.position
+    messages = pose_messages(replace(kitchen.frame, pose=pose), "map", {}) | as_cloud(kitchen.frame)
+    graph.frame_period = 0.25
+    graph.start("all_nodes", output_frame="map", **{"views.min_size": 0.16})  # Too large for the mug.
+    graph.start("map_node", "console_node", console_port=0)
+    page.goto(f"http://127.0.0.1:{graph.facts('console_node')['port']}/")
+    expect(page.locator(".no-picture")).to_contain_text("is the camera driver running?")
+    go_to("Things")
+
+    with filming(graph, messages):
+        go_to("Questions")
+        expect(page.get_by_role("button", name="Open the question")).to_have_count(1)
+        give_name("tasse à café")
+        go_to("Live")
+        expect(page.locator(".tag", has_text="tasse à café")).to_be_visible()
+
+        page.mouse.move(*on_screen("mug", lambda values: values.min() - 2))
+        page.mouse.down()
+        page.mouse.move(*on_screen("mug", lambda values: values.max() + 3), steps=2)
+        page.mouse.up()
+        expect(button("Teach from all sides")).to_be_visible()
+        give_name("mug")
+        expect(page.get_by_alt_text("The stored view")).to_have_js_property("naturalWidth", 224)
+        expect(page.locator(".tag", has_text="mug")).to_be_visible()
+
+        go_to("Places")
+        page.get_by_role("searchbox").fill("tasse")
+        button("It belongs here").click()
+        expect(page.locator(".toast")).to_contain_text("belongs here")
+        button("Name this place").click()
+        page.get_by_role("textbox").fill("kitchen")
+        page.keyboard.press("Enter")
+        expect(page.locator(".tree strong")).to_have_text("kitchen")
+        go_to("Health")
+        expect(page.get_by_role("img", name="Words in each version")).to_be_visible()
+
+    graph.show()
+    assert graph.call("get_view", view_id=graph.call("list_views", label="mug").views[0].view_id).crop
+    graph.wait_for(
+        lambda: graph.node.count_subscribers(graph.node.resolve_topic_name("points")) == 1,
+        "the console to leave the camera",
+    )
+
+    go_to("Things")
+    with page.expect_download() as download:
+        button("Download").click()
+    graph.call("forget", label="mug")
+    expect(page.locator(".cards a")).to_contain_text(["Needs another side"])
+    expect(page.locator(".cards strong")).to_have_text(["tasse à café"])
+    page.locator("input[type=file]").set_input_files(download.value.path())
+    page.locator(".cards a", has_text="mug").click()
+    button("Edit a view of mug").click()
+    give_name("cup")
+    page.locator(".toast").get_by_role("button", name="Undo").click()
+    button("Rename").click()
+    give_name("beaker")
+    button("Delete").click()
+    expect(page.locator(".cards strong")).to_have_text(["tasse à café"])
+
+    assert graph.stop("all_nodes") == [0]
+    go_to("Health")
+    expect(page.locator(".parts")).to_contain_text("recognizer_node does not report")
+    assert graph.stop("console_node") == [0]
