@@ -12,6 +12,7 @@ PACKAGES = [
     "codebook_learner",
     "context_learner",
     "object_map",
+    "teachable_models",
     "teachable",
     "teachable_console",
 ]
@@ -22,9 +23,15 @@ setup(
     description=MANIFEST.findtext("description"),
     license=MANIFEST.findtext("license"),
     packages=find_packages(include=PACKAGES + [f"{package}.*" for package in PACKAGES]),
-    package_data={"": ["py.typed", "*.html", "*.css", "*.js"], "teachable_console": ["page/*", "page/*/*"]},
+    package_data={
+        "": ["py.typed", "*.html", "*.css", "*.js", "*.txt"],
+        "teachable_console": ["page/*", "page/*/*"],
+    },
     python_requires=">=3.10",
     install_requires=(ROOT / "requirements" / "package.txt").read_text().splitlines(),
-    extras_require={"deep": ["torch>=2.0", "transformers>=4.38"]},
+    extras_require={
+        "deep": ["torch>=2.0", "transformers>=4.38"],
+        "models": (ROOT / "requirements" / "models.txt").read_text().splitlines(),
+    },
     entry_points={"console_scripts": ["teachable = teachable.cli:main"]},
 )

@@ -22,6 +22,27 @@
     # TF frame of the camera, for a cloud that is given in another frame.
     # sensor_frame: ""
 
+    # Metres to a unit of depth, such as 0.0001. 0: millimetres for integers, else metres.
+    # depth_scale: 0.0
+
+    # Address that the console listens on. Any but loopback needs the token in the printed link.
+    # console_host: "127.0.0.1"
+
+    # Port of the console. 0: any free one.
+    # console_port: 8642
+
+    # Use the pretrained models without ROS. The nodes use them whenever `models_node` runs.
+    # models: false
+
+    # Folder that `teachable models download --to` has filled. Empty: the Hugging Face hub.
+    # models_dir: ""
+
+    # Text file of the names that `suggest` chooses from, one a line. Empty: 580 household things.
+    # models_names: ""
+
+    # After this long without an answer from `models_node`, `pick` does without it and `search` fails.
+    # models_timeout_s: 5.0
+
     # Nothing is in sight once no frame has come for this long.
     # input_timeout_s: 3.0
 
@@ -46,7 +67,7 @@
     # A thing held up counts within this distance, in metres; 0 is off.
     # views.hold_range: 1.0
 
-    # The default method, or the one published by Oliveira et al. One of `default`, `paper`.
+    # Ours, or that of Oliveira et al. behind a duplicate filter and a release gate. One of `default`, `paper`.
     # objects.method: "default"
 
     # Most visual words that the codebook keeps, over all cues.

@@ -13,12 +13,14 @@ from codebook_learner.codebook import Codebook
 from context_learner.model import ContextModel
 from object_views import Frame, View
 from teachable.config.settings import Settings
-from teachable.errors import StorageError, after_commit, refusing
+from teachable.errors import ErrorCode, RequestError, StorageError, after_commit, refusing
 from teachable.memory import memory_folder
 from teachable.memory.exchange import Imported, back_up
 from teachable.memory.labels import clean_label
 from teachable.places.results import MapEntry, MisplacedEntry
 from teachable.places.stored_map import StoredMap
+from teachable.pretrained.local_models import LocalModels, load_models, outline
+from teachable.pretrained.requests import MODELS_OFF
 from teachable.recognition.recognizer import Recognizer
 from teachable.recognition.stored_codebook import StoredCodebook
 from teachable.recognition.stored_contexts import StoredContexts
@@ -28,6 +30,7 @@ from teachable.results import (
     ChangeInfo,
     Context,
     ContextInfo,
+    LabelProbability,
     LabelReview,
     Recognition,
     RecognizedObject,
@@ -66,9 +69,14 @@ class Perception:
         self.memory_dir = folder = memory_folder(memory_dir or settings.nodes.memory_dir)
         self._read_only = read_only
         self._finder = ViewFinder(settings.views)
+        models, self._why_no_models = (
+            load_models(settings.nodes) if settings.nodes.models else (None, MODELS_OFF)
+        )
         with ExitStack() as parts:
             opening: dict[str, Any] = {"seed": seed, "read_only": read_only}
-            self._recognizer = parts.enter_context(closing(Recognizer(folder, settings.objects, **opening)))
+            recognizer = Recognizer(folder, settings.objects, model_id=models.id if models else "", **opening)
+            self._recognizer = parts.enter_context(closing(recognizer))
+            self._models = models and LocalModels(models, recognizer)
             self._words = parts.enter_context(closing(StoredCodebook(folder, settings.objects, **opening)))
             self._contexts = parts.enter_context(
                 closing(StoredContexts(folder, settings.contexts, **opening))
@@ -98,9 +106,13 @@ class Perception:
         with self._lock:
             sight = self._finder.look(frame)
             objects = self._recognizer.see(sight)
+            if self._models and self._models.catch_up():
+                objects = self._recognizer.objects_in_sight()
             if self._learning:
                 self._words.look(sight.views)
             self._map.see(objects, frame)
+            if self._models:
+                self._recognizer.embeddings.link(self._map.in_sight)
             self._contexts.use_surroundings(self._map.surroundings)
             context = self._contexts.see(objects, frame.stamp, learning=self._learning)
             self._map.note_context(context)
@@ -122,8 +134,11 @@ class Perception:
             point: (x, y, z) in the axes of the frame's points.
         """
         with self._lock:
-            object_id, sight = self._finder.pick(pixel, box, point)
+            aim = self._finder.aim(pixel, box, point)
+            object_id, sight = self._finder.pick_at(aim, outline(self._models and self._models.models, aim))
             self._recognizer.see(sight)
+            if self._models and self._models.catch_up():
+                self._recognizer.objects_in_sight()
             return self._recognizer.describe(object_id, sight.full_views[object_id])
 
     def teach(self, label: str, view: View | None = None, *, object_id: int = 0) -> Taught:
@@ -161,7 +176,28 @@ class Perception:
 
     def ask(self, view: View | None = None, *, object_id: int = 0) -> Recognition:
         with self._lock:
-            return self._recognizer.ask(view, object_id)
+            embedding = self._models.embed(view) if self._models and view else None
+            return self._recognizer.ask(view, object_id, embedding)
+
+    @property
+    def models(self) -> bool:
+        """Whether the pretrained models are switched on, and could be loaded."""
+        return self._models is not None
+
+    def suggest(self, view: View | None = None, *, object_id: int = 0) -> list[LabelProbability]:
+        """Propose up to five names for an object, taught or not; likeliest first. Needs `models`."""
+        with self._lock:
+            return self._loaded_models().suggest(view, object_id)
+
+    def search(self, text: str) -> list[RecognizedObject]:
+        """Return the objects in sight that fit a description, taught or not; best first. Needs `models`."""
+        with self._lock:
+            return self._loaded_models().search(text)
+
+    def search_map(self, text: str) -> list[MapEntry]:
+        """As `search`, among the things on the object map, in sight or not."""
+        with self._lock:
+            return self._loaded_models().search_map(text, self._map.locate)
 
     def correct(
         self, label: str, view: View | None = None, *, object_id: int = 0, view_id: int = 0
@@ -304,6 +340,11 @@ class Perception:
     def _learning(self) -> bool:
         return self._settings.nodes.learning and not self._read_only
 
+    def _loaded_models(self) -> LocalModels:
+        if self._models is None:
+            raise RequestError(ErrorCode.INACTIVE, self._why_no_models)
+        return self._models
+
     @contextmanager
     def _passing_on(self) -> Iterator[None]:
         with self._lock:
@@ -322,6 +363,8 @@ class Perception:
             with suppress(StorageError):  # Recognition goes on, and `close` reports it.
                 self._words.publish(recognizer.use_codebook)
         recognizer.work(_VIEWS_PER_CALL)
+        if self._models:
+            self._models.catch_up()
         self._contexts.follow(table)
         self._map.follow(table)
         with suppress(StorageError):

@@ -57,3 +57,17 @@ def copy_of(dome):
         )
 
     return make
+
+
+@pytest.fixture(scope="session")
+def models():
+    """The real pretrained models. The first run downloads and converts them."""
+    from teachable.config.settings import NodeSettings
+    from teachable.pretrained.local_models import required_models
+
+    try:
+        loaded = required_models(NodeSettings())
+    except ImportError:
+        pytest.skip("needs the extra `models`")
+    loaded.warm_up()
+    return loaded

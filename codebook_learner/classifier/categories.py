@@ -16,6 +16,7 @@ from codebook_learner.classifier.metric import Metric, fit_whitening
 from codebook_learner.classifier.view_table import ViewTable
 from codebook_learner.codebook.encoder import Encoder
 from codebook_learner.settings import ObjectSettings
+from teachable_models.interface import ASPECTS as PRETRAINED_ASPECTS
 
 ALWAYS_REFIT = 400
 """Up to this many views the metric is refitted after any change, so answers depend on the lessons alone."""
@@ -167,7 +168,8 @@ class Categories:
         starts = [part.start for part in self._aspects.values()]
         gaps = np.add.reduceat((ones[:, None] - others) ** 2, starts, axis=2)
         missing = np.isnan(ones[:, None, starts]) & np.isnan(others[:, starts])
-        return np.asarray(((gaps < SAME_SIGHT) | missing).all(axis=2))
+        pretrained = [name in PRETRAINED_ASPECTS for name in self._aspects]  # They may be yet to come.
+        return np.asarray(((gaps < SAME_SIGHT) | missing | pretrained).all(axis=2))
 
     def _note_change(self, view_id: int) -> None:
         if not self._published:

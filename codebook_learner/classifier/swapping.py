@@ -26,8 +26,8 @@ class EncodedLesson(NamedTuple):
 class EncodedLessons:
     """The lessons under one codebook. `waiting` lists the views that are new or have changed."""
 
-    def __init__(self, codebook: Codebook, settings: ObjectSettings, view_ids: Iterable[int]) -> None:
-        self.encoder = Encoder(codebook, settings)
+    def __init__(self, encoder: Encoder, settings: ObjectSettings, view_ids: Iterable[int]) -> None:
+        self.encoder = encoder
         self.categories = Categories(self.encoder, settings)
         self.waiting = deque(view_ids)
 
@@ -49,7 +49,7 @@ class SwappingMatcher(ABC):
 
     def __init__(self, codebook: Codebook, settings: ObjectSettings) -> None:
         self.settings = settings
-        self._current = EncodedLessons(codebook, settings, self._view_ids())
+        self._current = EncodedLessons(self._encoder(codebook), settings, self._view_ids())
         self._next: EncodedLessons | None = None
         self._offered = codebook
 
@@ -60,6 +60,13 @@ class SwappingMatcher(ABC):
     @abstractmethod
     def _encoded(self, view_id: int, encoder: Encoder) -> EncodedLesson | None:
         """Return a lesson as it is now, or None if it is gone."""
+
+    def _encoder(self, codebook: Codebook) -> Encoder:
+        return Encoder(codebook, self.settings)
+
+    def _is_current(self) -> bool:
+        """Tell whether a new `_encoder` would be the same as the one in use."""
+        return self._offered.id == self.codebook.id
 
     @property
     def codebook(self) -> Codebook:
@@ -84,11 +91,11 @@ class SwappingMatcher(ABC):
 
     def step(self, max_views: int = 1) -> bool:
         """Encode some views under the next codebook, and swap once all are done. False if there is none."""
-        if self._next is None and self._offered.id == self.codebook.id:
+        if self._next is None and self._is_current():
             return False
         offered, lessons = self._offered, self._next
         self._offered, self._next = self.codebook, None  # If the step fails, the swap is given up.
-        lessons = lessons or EncodedLessons(offered, self.settings, self._view_ids())
+        lessons = lessons or EncodedLessons(self._encoder(offered), self.settings, self._view_ids())
         lessons.encode(self._encoded, max_views)
         if not lessons.waiting and (len(lessons.categories) <= ALWAYS_REFIT or lessons.categories.settle()):
             self._current = lessons

@@ -6,10 +6,12 @@ from collections.abc import Callable, Collection
 
 import numpy as np
 
+from object_views.crop import Crop
 from object_views.pointing.cutting import region_of, view_of
 from object_views.pointing.following import FollowedRegion
+from object_views.pointing.masks import cells_of
 from object_views.pointing.pointer import Pointer
-from object_views.pointing.regions import raised_thing_like
+from object_views.pointing.regions import is_background, raised_thing_like
 from object_views.segmentation.finder import Segmentation
 from object_views.segmentation.step1_grid.gridding import GriddedFrame
 from object_views.settings import ViewSettings
@@ -33,7 +35,20 @@ class PickedThings:
         self, pointer: Pointer, gridded: GriddedFrame, found: Segmentation, settings: ViewSettings
     ) -> dict[int, View]:
         """Cut out what is pointed at, and return its view by its id; nothing if there is none."""
-        region = region_of(pointer, gridded, found, settings)
+        return self._keep(region_of(pointer, gridded, found, settings), gridded, found)
+
+    def pick_mask(
+        self, mask: Crop, drawn_on: GriddedFrame, gridded: GriddedFrame, found: Segmentation, max_size: float
+    ) -> dict[int, View]:
+        """As `pick`, for a mask that was drawn on this frame or an earlier one."""
+        region = cells_of(mask, drawn_on.grid)
+        if region is not None and drawn_on is not gridded:
+            region = FollowedRegion(region, drawn_on.grid).find(gridded.grid)
+        if region is None or is_background(region, gridded.grid, found, max_size):
+            return {}
+        return self._keep(region, gridded, found)
+
+    def _keep(self, region: np.ndarray | None, gridded: GriddedFrame, found: Segmentation) -> dict[int, View]:
         if region is None or (view := view_of(region, gridded, found)) is None:
             return {}
         key = self._new_id()

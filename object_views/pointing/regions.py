@@ -61,6 +61,11 @@ def raised_thing_like(region: np.ndarray, labels: np.ndarray) -> np.ndarray | No
     return cells if label >= 0 and (cells & region).sum() > SAME_THING * (cells | region).sum() else None
 
 
+def is_background(region: np.ndarray, grid: Grid, found: Segmentation, max_size: float) -> bool:
+    """Tell whether a region is the table or the wall: long, and mostly not standing out."""
+    return bool(_length(region, grid) > max_size and _stands_out(found)[region].mean() < 0.5)
+
+
 def _stands_out(found: Segmentation) -> np.ndarray:
     """Return what rises from the background, or has another colour than the surface behind it."""
     background, contrast, things = found

@@ -13,6 +13,8 @@ EVALUATIONS = {
     "moving": "How well things are found and named while the camera moves.",
     "locating": "How well the object map finds things again.",
     "pointing": "How well things are cut out by a click or a box.",
+    "words": "How well the pretrained models suggest names, and find things by words.",
+    "kinds": "How well a new object is known by its kind, after one of that kind was taught.",
     "objects": "How well objects are learned from a folder of labelled views.",
     "contexts": "How well contexts are learned from a file of scenes.",
 }

@@ -22,6 +22,7 @@ COMMANDS = {
     "doctor": "Look at a recording or a live camera, and tell what to change.",
     "memory": "List, change, export or import what has been taught.",
     "report": "Write one HTML page of what a memory holds.",
+    "models": "Download the pretrained models, and prepare them for this computer.",
     "evaluate": "Measure segmentation, recognition or contexts on a data set.",
 }
 

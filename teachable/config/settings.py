@@ -39,6 +39,19 @@ class NodeSettings:
         str, "Address that the console listens on. Any but loopback needs the token in the printed link."
     ] = "127.0.0.1"
     console_port: Annotated[int, "Port of the console. 0: any free one."] = 8642
+    models: Annotated[
+        bool, "Use the pretrained models without ROS. The nodes use them whenever `models_node` runs."
+    ] = False
+    models_dir: Annotated[
+        str, "Folder that `teachable models download --to` has filled. Empty: the Hugging Face hub."
+    ] = ""
+    models_names: Annotated[
+        str, "Text file of the names that `suggest` chooses from, one a line. Empty: 580 household things."
+    ] = ""
+    models_timeout_s: Annotated[
+        float,
+        "After this long without an answer from `models_node`, `pick` does without it and `search` fails.",
+    ] = 5.0
     input_timeout_s: Annotated[float, "Nothing is in sight once no frame has come for this long."] = 3.0
     correct_timeout_s: Annotated[float, "`correct` takes the `view_id` of an `ask` for this long."] = 60.0
     transform_timeout_s: Annotated[float, "A frame waits this long for its pose in `output_frame`."] = 0.3

@@ -3,6 +3,7 @@
 FOLDER holds NAME_depth.png, NAME_color.*, camera.json, and NAME_label.png, which numbers the things.
 A click is on a thing's innermost pixel, and a box is its bounding box grown by 4 pixels. Each is made on a
 frame in which nothing was picked yet, and is right if the view overlaps the thing with an F above 0.75.
+With `models: true` in the settings, SAM helps.
 """
 
 from __future__ import annotations
@@ -20,6 +21,7 @@ from teachable.evaluation.labelled_frames import LabelledFrames
 from teachable.evaluation.robot import add_robot_arguments, print_table, share
 from teachable.evaluation.segmentation.scores import MATCHED_F
 from teachable.evaluation.tables import Table
+from teachable.pretrained.local_models import outline, required_models
 from teachable.recognition.view_finder import ViewFinder
 from teachable.terminal.progress import progress
 
@@ -33,6 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     settings = Settings.load(args.settings) if args.settings else Settings()
     frames, tally = LabelledFrames(args.folder), Counter[str]()
+    models = required_models(settings.nodes) if settings.nodes.models else None
     for labelled in progress(frames, "Pointing", len(frames)):
         if labelled.labels is None:
             continue
@@ -43,7 +46,8 @@ def run(args: argparse.Namespace) -> None:
             tally["things"] += 1
             for way, where in gestures(truth).items():
                 with suppress(RequestError):
-                    object_id, sight = finder.pick(**{way: where})
+                    aim = finder.aim(**{way: where})
+                    object_id, sight = finder.pick_at(aim, outline(models, aim))
                     found = truth.ravel()[sight.full_views[object_id].indices]
                     tally[way] += bool(2 * found.sum() > MATCHED_F * (len(found) + truth.sum()))
                     if object_id not in found_ids:

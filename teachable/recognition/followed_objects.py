@@ -36,7 +36,7 @@ class _Followed:
 class FollowedObjects:
     """Pools the evidence on each object over frames, and spends a frame's time where it matters most."""
 
-    def __init__(self, match: Callable[[View], Evidence]) -> None:
+    def __init__(self, match: Callable[[int, View], Evidence]) -> None:
         self._match = match
         self._objects: dict[int, _Followed] = {}
         self._prior: Prior | None = None
@@ -63,7 +63,7 @@ class FollowedObjects:
         followed, self._spare = self._objects[key], 0.0
         if followed.told not in (None, IGNORED) and self._has_changed(key):  # An arm keeps changing.
             followed.told = None
-        evidence = self._match(followed.view)
+        evidence = self._match(key, followed.view)
         if followed.evidence and not followed.outdated:
             evidence = followed.evidence.pooled(evidence)
         if followed.told in (None, IGNORED):
@@ -82,6 +82,11 @@ class FollowedObjects:
             followed.outdated = True
             if followed.lesson in view_ids:
                 followed.told = None
+
+    def outdate(self, key: int) -> None:
+        """Distrust the pooled evidence on one object, since more is known of it now."""
+        if followed := self._objects.get(key):
+            followed.outdated = True
 
     def tell(self, key: int, category: int, view: View, view_id: int) -> None:
         """Hold an object to the category that a person gave it in a lesson."""

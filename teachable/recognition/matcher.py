@@ -6,6 +6,8 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 
+import numpy as np
+
 from codebook_learner import ObjectSettings
 from codebook_learner.classifier.evidence import Evidence
 from codebook_learner.classifier.swapping import EncodedLesson, SwappingMatcher
@@ -19,6 +21,7 @@ from teachable.memory.encodings import EncodingCache
 from teachable.memory.lessons import StoredLessons
 from teachable.memory.schema import IGNORED
 from teachable.memory.stored_views import rounded
+from teachable.pretrained.lesson_embeddings import EmbeddingEncoder, LessonEmbeddings
 from teachable.terminal.progress import progress
 
 _FOUNDING_LESSONS = 50  # Of a memory that has lessons but no codebook, as after a change of features.
@@ -30,8 +33,10 @@ class Matcher(SwappingMatcher):
     Until a codebook is offered, it grows a provisional one from the lessons, so teaching never has to wait.
     """
 
-    def __init__(self, store: StoredLessons, settings: ObjectSettings, seed: int) -> None:
+    def __init__(self, store: StoredLessons, settings: ObjectSettings, seed: int, model_id: str = "") -> None:
         self._store = store
+        self.embeddings = LessonEmbeddings(store)
+        self.embeddings.use_models(model_id)
         self._cache = EncodingCache(store.database)
         self._state_name = f"codebook/{settings.method}"
         self._provisional: CodebookLearner | None = None
@@ -49,13 +54,15 @@ class Matcher(SwappingMatcher):
             self._current.encode(self._encoded, 1)
         self.save()
 
-    def match(self, view: View, view_id: int = 0) -> Evidence:
+    def match(self, view: View, view_id: int = 0, embedding: np.ndarray | None = None) -> Evidence:
         """Compare a view with the lessons. A stored one counts as it was taught, with its layout."""
         encoder, lesson = self._current.encoder, None
         with suppress(StorageError):  # Recognition goes on with what is in memory.
             self.update()
             lesson = self._encoded(view_id, encoder)
         encoding = lesson.encoding if lesson else encoder.encode(rounded(view))
+        if not lesson and isinstance(encoder, EmbeddingEncoder):
+            encoding = encoder.completed(encoding, embedding if self._has_newest_models() else None)
         return self._thresholded(self._current.categories.match(encoding))
 
     def match_with_others(self, view_id: int) -> Evidence:
@@ -67,8 +74,11 @@ class Matcher(SwappingMatcher):
 
     def prepare(self, view: View, view_id: int) -> Evidence:
         """Encode and match a lesson before it is stored, so that one which cannot be encoded never is."""
-        encoding = self._current.encoder.encode(rounded(view))
-        self._cache.put(view_id, self._current.encoder.id, encoding)
+        encoder = self._current.encoder
+        encoding = encoder.encode(rounded(view))
+        self._cache.put(view_id, encoder.id, encoding)
+        if isinstance(encoder, EmbeddingEncoder):
+            encoding = encoder.completed(encoding, None)
         return self._thresholded(self._current.categories.match(encoding))
 
     def offer(self, codebook: Codebook) -> None:
@@ -104,6 +114,7 @@ class Matcher(SwappingMatcher):
 
     def save(self) -> None:
         self._cache.flush()
+        self.embeddings.save()
         if self.codebook.size and self.codebook is not self._saved:
             with suppress(StorageError):  # The next start then takes an older one, or learns one.
                 self._store.database.save({self._state_name: codebook_arrays(self.codebook)})
@@ -113,6 +124,18 @@ class Matcher(SwappingMatcher):
         if self.settings.method == "paper":
             return evidence
         return replace(evidence, threshold=self.settings.known_threshold)  # It can be set while running.
+
+    def _encoder(self, codebook: Codebook) -> Encoder:
+        if self.embeddings.model_id and self.settings.method == "default":
+            return EmbeddingEncoder(codebook, self.settings, self.embeddings.model_id)
+        return super()._encoder(codebook)
+
+    def _is_current(self) -> bool:
+        return super()._is_current() and self._has_newest_models()
+
+    def _has_newest_models(self) -> bool:
+        in_use = getattr(self._current.encoder, "model_id", "")
+        return in_use == self.embeddings.model_id or self.settings.method == "paper"
 
     def _view_ids(self) -> list[int]:
         return self._store.view_ids() + self._store.view_ids(IGNORED)
@@ -130,4 +153,6 @@ class Matcher(SwappingMatcher):
                 return None  # It is damaged, which the store reports, or a writer has just forgotten it.
             self._cache.flush(only_full_batch=True)
             self._cache.put(view_id, encoder.id, encoding)
+        if isinstance(encoder, EmbeddingEncoder):
+            encoding = encoder.completed(encoding, self.embeddings.get(view_id, encoder.model_id))
         return EncodedLesson(category, encoding, position)

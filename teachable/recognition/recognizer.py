@@ -8,8 +8,10 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+import numpy as np
+
 from codebook_learner import ObjectSettings
-from codebook_learner.classifier.evidence import Verdict
+from codebook_learner.classifier.evidence import Evidence, Verdict
 from codebook_learner.codebook import Codebook
 from context_learner.model import ContextModel
 from object_views import View
@@ -18,6 +20,7 @@ from teachable.config.settings import Settings
 from teachable.errors import DamagedError, ErrorCode, RequestError, after_commit
 from teachable.memory.labels import clean_label
 from teachable.memory.schema import IGNORED
+from teachable.pretrained.embeddings import Embeddings
 from teachable.recognition.color_loss import COLOR_LOST
 from teachable.recognition.followed_objects import FollowedObjects
 from teachable.recognition.lesson_checks import lesson_warnings, review_label
@@ -50,16 +53,19 @@ class Recognizer(LessonEditor):
         read_only: bool = False,
         sight_timeout: float = math.inf,
         clock: Callable[[], float] = time.monotonic,
+        model_id: str = "",
     ) -> None:
         super().__init__(folder, read_only)
         with self.database.closed_on_error():
-            self._matcher = Matcher(self._store, settings, seed)
-        self._followed = FollowedObjects(self._matcher.match)
+            self._matcher = Matcher(self._store, settings, seed, model_id)
+        self._followed = FollowedObjects(self._match_followed)
         self._last_lessons: dict[int, int] = {}
         self.targets = Targets(self._store.id_of, clock)
         self.targets.sight_timeout = sight_timeout
+        self.embeddings = Embeddings(self._matcher, self._followed, self.targets, self.database)
 
     def close(self) -> None:
+        self.embeddings.on_map.save()
         self._matcher.save()
         self._store.close()
 
@@ -98,7 +104,14 @@ class Recognizer(LessonEditor):
     ) -> list[RecognizedObject]:
         """Name the objects of a frame, matching views for about `budget` seconds."""
         self.targets.see(sight, details)
+        self.embeddings.in_sight.see(sight)
         self._followed.see({} if self.targets.color.lost else sight.views, budget)
+        return self._objects(sight)
+
+    def objects_in_sight(self) -> list[RecognizedObject]:
+        """Name the objects of the last frame by all that has been learned since."""
+        sight = self.targets.fresh_sight()
+        self._followed.refresh_outdated()
         return self._objects(sight)
 
     def describe(self, object_id: int, view: View) -> RecognizedObject:
@@ -154,9 +167,12 @@ class Recognizer(LessonEditor):
     def ignore(self, view: View | None = None, object_id: int = 0) -> Taught:
         return self._teach("ignore", "", self.target(view, object_id), "")
 
-    def ask(self, view: View | None = None, object_id: int = 0) -> Recognition:
+    def ask(
+        self, view: View | None = None, object_id: int = 0, embedding: np.ndarray | None = None
+    ) -> Recognition:
+        """`embedding` is that of `view`, if the pretrained models have made one."""
         target = self.target(view, object_id)
-        verdict = self._judge(target)
+        verdict = self._judge(target, embedding)
         label, names = self._label(verdict), self.table.labels
         self.targets.note_answer(target, label)
         alternatives = tuple(LabelProbability(names[c], p) for c, p in verdict.alternatives if c in names)
@@ -187,10 +203,9 @@ class Recognizer(LessonEditor):
                 ErrorCode.STALE_INPUT,
                 f"The newest frame is from {not_before - sight.stamp:.3f} s before not_before. Ask again.",
             )
-        self._followed.refresh_outdated()
         found = [
             item
-            for item in self._objects(sight)
+            for item in self.objects_in_sight()
             if category in (None, item.category_id) and item.confidence >= min_confidence
         ]
         if not found:
@@ -266,9 +281,12 @@ class Recognizer(LessonEditor):
             with after_commit():  # What is left undone is done before the next match.
                 self._matcher.update(view_ids)
 
-    def _judge(self, target: Target) -> Verdict:
+    def _match_followed(self, object_id: int, view: View) -> Evidence:
+        return self._matcher.match(view, embedding=self.embeddings.in_sight.current(object_id))
+
+    def _judge(self, target: Target, embedding: np.ndarray | None = None) -> Verdict:
         if not target.object_id:
-            return self._matcher.match(target.view, target.view_id).decide()
+            return self._matcher.match(target.view, target.view_id, embedding).decide()
         self._followed.refresh(target.object_id)
         return self._followed.in_context(target.object_id)
 

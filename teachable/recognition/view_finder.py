@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from functools import cache, partial
 
-from object_views import Frame, Tracker, View, ViewSettings, explain_no_objects
+from object_views import Crop, Frame, Tracker, View, ViewSettings, explain_no_objects
+from object_views.pointing.masks import Aim, choose_with_masks
 from object_views.pointing.picked import PickedThings, is_covered
 from object_views.pointing.pointer import Pointer
 from object_views.tracking.video import VideoSegmenter
@@ -41,17 +42,42 @@ class ViewFinder:
         point: Sequence[float] | None = None,
     ) -> tuple[int, ObjectsInSight]:
         """Return the id of what is pointed at in the last frame, and the objects with it among them."""
+        return self.pick_at(self.aim(pixel, box, point))
+
+    def aim(
+        self,
+        pixel: Sequence[float] | None = None,
+        box: Sequence[float] | None = None,
+        point: Sequence[float] | None = None,
+    ) -> Aim:
+        """Point into the last frame, and keep that frame for `pick_at`."""
         if self._last is None:
             raise RequestError(ErrorCode.STALE_INPUT, "No frame has come yet. Check the camera.")
         frame, sight = self._last
         with refusing():
             pointer = Pointer.into(frame, pixel, box, point)
-        if key := pointer.choose(sight.full_views):
+        return Aim(pointer, frame, sight.full_views, self._segmenter.last and self._segmenter.last[0])
+
+    def pick_at(self, aim: Aim, masks: Sequence[Crop] = ()) -> tuple[int, ObjectsInSight]:
+        """As `pick`, with a model's `masks` of what the aim could mean. Frames may have come since."""
+        assert self._last is not None
+        (frame, sight), segmented, pointer = self._last, self._segmenter.last, aim.pointer
+        key, mask = choose_with_masks(pointer, aim.views, masks)
+        if key in sight.views:
             return key, sight
-        segmented = self._segmenter.last
-        if not (picked := segmented and self._picked.pick(pointer, *segmented, self.settings)):
+        picked = (
+            segmented
+            and aim.gridded
+            and mask
+            and self._picked.pick_mask(mask, aim.gridded, *segmented, self.settings.max_size)
+        )
+        if not picked and (key := pointer.choose(sight.full_views)):
+            return key, sight
+        if not (picked := picked or (segmented and self._picked.pick(pointer, *segmented, self.settings))):
             remedy = (
-                "Move it, or the camera." if box is not None else "Point at a thing, or draw a box round it."
+                "Point at a thing, or draw a box round it."
+                if pointer.box is None
+                else "Move it, or the camera."
             )
             raise RequestError(ErrorCode.NO_OBJECT, f"Nothing can be cut out there. {remedy}")
         kept = {key: view for key, view in sight.full_views.items() if not is_covered(view, picked.values())}

@@ -5,10 +5,20 @@ from __future__ import annotations
 import cv2
 import numpy as np
 
-from object_views import View
+from object_views import Crop, View
 
 BACKGROUND = 128
 MARGIN = 1.1
+
+
+def crop_of(view: View) -> Crop | None:
+    """Return the camera's own crop if the view has one, and else one that is drawn from its colours."""
+    if view.crop and view.crop.image is not None:
+        return view.crop
+    if (image := picture(view, 224)) is None:
+        return None
+    mask = (image != BACKGROUND).any(axis=2)
+    return Crop(0, 0, mask if mask.any() else ~mask, image)
 
 
 def picture(view: View, side: int) -> np.ndarray | None:

@@ -1,0 +1,118 @@
+"""The three models together."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property
+from importlib.util import find_spec
+from pathlib import Path
+
+import numpy as np
+
+from object_views import Crop
+from teachable_models import runtimes
+from teachable_models.cache import digest
+from teachable_models.dinov2 import Dinov2
+from teachable_models.interface import ASPECTS
+from teachable_models.names import Name, read_names
+from teachable_models.pictures import squared
+from teachable_models.sam import Sam
+from teachable_models.siglip import Siglip
+from teachable_models.vocabulary import Progress, Vocabulary
+from teachable_models.weights import DINOV2, SAM, SIGLIP, Weights
+
+DINOV2_SIDE, SIGLIP_SIDE = 168, 160
+_VERSION = 1  # Of the way from a crop to its embedding.
+_REMEMBERED = 4096  # Embeddings, of 5 kB each.
+_SIGLIP_PART = np.s_[..., ASPECTS["dinov2"] :]
+
+
+class Models:
+    """Embeds crops, names them, matches them with descriptions, and outlines what is pointed at.
+
+    Missing packages are an ImportError, and missing weights an OSError.
+
+    Args:
+        models_dir: A folder with a subfolder of weights for each model. Empty: the Hugging Face hub's.
+        names: The names to suggest. Empty: the household names.
+
+    Attributes:
+        id: A hash of all that embeddings depend on.
+    """
+
+    def __init__(
+        self,
+        models_dir: str | Path = "",
+        names: Sequence[Name] = (),
+        progress: Progress = lambda items, description: items,
+        runtime: runtimes.Runtime = runtimes.fastest,
+    ) -> None:
+        check_installed()
+        self.names = names or read_names()
+        self._progress, self._runtime = progress, runtime
+        dinov2, siglip, self._sam_weights = (Weights.find(name, models_dir) for name in (DINOV2, SIGLIP, SAM))
+        if dinov2.config.get("hidden_size") != ASPECTS["dinov2"]:
+            raise ValueError(f"{dinov2.folder} does not hold {DINOV2}.")
+        self.id = digest(dinov2.id, siglip.id, DINOV2_SIDE, SIGLIP_SIDE, _VERSION)
+        self._dinov2, self._siglip = (
+            Dinov2(dinov2, DINOV2_SIDE, runtime),
+            Siglip(siglip, SIGLIP_SIDE, runtime),
+        )
+        self._embeddings: dict[str, np.ndarray] = {}
+
+    def warm_up(self) -> None:
+        """Load, and if need be convert, what would else be loaded at its first use."""
+        picture = np.zeros((8, 8, 3), np.uint8)
+        embedding = self.embed(Crop(0, 0, np.ones((8, 8), bool), picture))
+        self.suggest(embedding)
+        self.match("a thing", embedding[None])
+        self.outline(picture, box=np.array([2, 2, 6, 6]))
+
+    def embed(self, crop: Crop) -> np.ndarray:
+        """Return the embedding of a crop that has an image, with the parts of `ASPECTS`."""
+        assert crop.image is not None
+        key = digest(crop.mask.shape, crop.mask.tobytes(), crop.image.tobytes())
+        if (embedding := self._embeddings.pop(key, None)) is None:
+            looks = self._dinov2.embed_masked(*squared(crop, DINOV2_SIDE))
+            embedding = np.concatenate([looks, self._siglip.embed(squared(crop, SIGLIP_SIDE)[0])])
+        self._embeddings[key] = embedding
+        if len(self._embeddings) > _REMEMBERED:
+            del self._embeddings[next(iter(self._embeddings))]
+        return embedding
+
+    def suggest(self, embedding: np.ndarray, size: float = 0.0) -> list[tuple[str, float]]:
+        """Return a few of `names` with their probabilities, likeliest first. `size` is in metres."""
+        return self._chosen_names.suggest(embedding[_SIGLIP_PART], size)
+
+    def match(self, text: str, embeddings: np.ndarray) -> list[int]:
+        """Return the rows of `embeddings` that fit a description, best first."""
+        return self._household_names.match(text, embeddings[_SIGLIP_PART]) if len(embeddings) else []
+
+    def outline(
+        self, picture: np.ndarray, pixel: np.ndarray | None = None, box: np.ndarray | None = None
+    ) -> list[Crop]:
+        """Return the masks of what a pixel or a box could mean in an (H, W, 3) picture, likeliest first."""
+        if box is not None:
+            return self._sam.in_box(picture, box)
+        assert pixel is not None
+        return self._sam.at_pixel(picture, pixel)
+
+    @cached_property
+    def _chosen_names(self) -> Vocabulary:
+        return Vocabulary(self.names, self._siglip, self._progress)
+
+    @cached_property
+    def _household_names(self) -> Vocabulary:
+        return Vocabulary(read_names(), self._siglip, self._progress)
+
+    @cached_property
+    def _sam(self) -> Sam:
+        return Sam(self._sam_weights, self._runtime)
+
+
+def check_installed() -> None:
+    if missing := [name for name in ("torch", "transformers", "openvino") if not find_spec(name)]:
+        raise ImportError(
+            f'The pretrained models need {", ".join(missing)}. Install the extra: pip install ".[models]", '
+            "or begin the command with `./run --models`."
+        )

@@ -1,0 +1,68 @@
+"""SAM 2.1 (Ravi et al.): the outline of what is pointed at."""
+
+from __future__ import annotations
+
+import cv2
+import numpy as np
+
+from object_views import Crop
+from teachable_models.pictures import IMAGENET, normalized, resized
+from teachable_models.runtimes import Blueprint, Runtime
+from teachable_models.weights import Weights
+
+SIDE = 448
+"""Of the input. It has a fifth of the pixels that SAM was trained on, and whole attention windows."""
+CLICK_WINDOW = 0.44
+"""SAM sees a square of this share of the picture's longer side, so small things keep their detail."""
+BOX_WINDOW, LEAST_BOX_WINDOW = 1.6, 0.25
+"""Round a box, it sees this many times the box's longer side, but at least that share of the picture's."""
+STABLE = 0.6
+"""A mask is stable if so much of it stays as the threshold on its logits goes from -1 to 1."""
+_CLICK, _CORNERS = [1], [2, 3]  # SAM's kinds of points.
+
+
+class Sam:
+    def __init__(self, weights: Weights, runtime: Runtime) -> None:
+        inputs = ((1, 3, SIDE, SIDE), "float32"), ((-2, 2), "float32"), ((-2,), "int64")
+        self._network = runtime(Blueprint("Sam", weights, inputs))
+
+    def at_pixel(self, picture: np.ndarray, pixel: np.ndarray) -> list[Crop]:
+        """Return the masks of what could be meant, such as a part and the whole; likeliest first.
+
+        SAM's own score prefers a part, such as a can's logo, so the largest stable mask goes first.
+        """
+        window = _window(picture, pixel, CLICK_WINDOW * max(picture.shape))
+        masks = self._masks(picture, window, pixel[None], _CLICK)
+        whole = np.array([0, 0, *picture.shape[1::-1]])
+        if masks and ((np.abs(masks[0].bounds - window) < 3) & (window != whole)).any():
+            return self._masks(picture, whole, pixel[None], _CLICK)  # It reaches out of the window.
+        return masks
+
+    def in_box(self, picture: np.ndarray, box: np.ndarray) -> list[Crop]:
+        corners = box.reshape(2, 2)
+        side = max(BOX_WINDOW * np.ptp(corners, axis=0).max(), LEAST_BOX_WINDOW * max(picture.shape))
+        return self._masks(picture, _window(picture, corners.mean(axis=0), side), corners, _CORNERS)
+
+    def _masks(
+        self, picture: np.ndarray, window: np.ndarray, points: np.ndarray, kinds: list[int]
+    ) -> list[Crop]:
+        left, top, right, bottom = window.tolist()
+        size = right - left, bottom - top
+        logits, scores = self._network(
+            normalized(resized(picture[top:bottom, left:right], SIDE), *IMAGENET),
+            ((points - (left, top)) * SIDE / size).astype(np.float32),
+            np.array(kinds, np.int64),
+        )
+        logits = np.array([cv2.resize(one, size) for one in logits])
+        if kinds == _CLICK:
+            inner, outer = (np.count_nonzero(logits > level, axis=(1, 2)) for level in (1, -1))
+            scores = scores + inner * (inner > STABLE * outer)
+        return [Crop(left, top, mask) for mask in logits[np.argsort(-scores)] > 0 if mask.any()]
+
+
+def _window(picture: np.ndarray, center: np.ndarray, side: float) -> np.ndarray:
+    """Return the left, top, right and bottom of a square round `center`, moved and cut to fit the picture."""
+    whole = np.array(picture.shape[1::-1])
+    size = np.minimum(max(round(side), 1), whole)
+    corner = np.clip(center - size // 2, 0, whole - size).astype(int)
+    return np.concatenate([corner, corner + size])

@@ -1,0 +1,101 @@
+from dataclasses import replace
+
+import pytest
+
+from object_views import View
+from teachable import ErrorCode, Perception, RequestError, Settings
+from teachable.cli import main
+from teachable.evaluation.labelled_frames import LabelledFrames
+from teachable.evaluation.pointing import gestures
+
+ON = Settings.from_parameters({"models": True})
+
+
+def refusal(call, *arguments):
+    with pytest.raises(RequestError) as caught:
+        call(*arguments)
+    return caught.value
+
+
+def share_on(item, mask):
+    hits = mask.ravel()[item.view.indices]
+    return 2 * hits.sum() / (len(hits) + mask.sum())
+
+
+@pytest.fixture(scope="module")
+def shot(simulation):
+    room = simulation.make_room(things=["mug", "apple", "book"])
+    return simulation.SimulatedCamera(640, 480).render(room, simulation.facing_table())
+
+
+@pytest.mark.parametrize("switched_on", [False, True])
+def test_without_models_words_are_refused_and_the_rest_runs(tmp_path, dome, caplog, switched_on):
+    settings = Settings.from_parameters({"models": switched_on, "models_dir": str(tmp_path / "empty")})
+    with Perception(tmp_path, settings) as robot:
+        robot.teach("mug", dome(1))
+        assert not robot.models and robot.ask(dome(1, noise=1)).label == "mug"
+        for error in (
+            refusal(robot.suggest, dome(1)),
+            refusal(robot.search, "mug"),
+            refusal(robot.search_map, "mug"),
+        ):
+            assert error.code is ErrorCode.INACTIVE and "models" in str(error)
+    assert ("without the pretrained models" in caplog.text) == switched_on
+
+
+@pytest.mark.slow
+def test_things_that_were_never_taught_are_named_and_found(tmp_path, models, shot):
+    with Perception(tmp_path, ON) as robot:
+        for stamp in (0.0, 0.2, 0.4):
+            robot.observe(replace(shot.frame, stamp=stamp))
+        (mug,) = robot.search("a mug")
+        assert share_on(mug, shot.labels == 0) > 0.75 and not robot.search("a hair dryer")
+        suggestions = robot.suggest(object_id=mug.id)
+        assert suggestions[0].label == "mug" and 0.3 < suggestions[0].probability <= 1
+        assert "mug" in dict(robot.suggest(replace(mug.view, crop=None)))
+        assert not any(item.label or item.best_guess for item in robot.find_objects())
+        assert refusal(robot.search, " ?").code is ErrorCode.INVALID
+        assert refusal(robot.search, "mug " * 99).code is ErrorCode.LIMIT
+        assert refusal(robot.suggest, View(mug.view.points)).code is ErrorCode.INVALID
+    with Perception(tmp_path, ON) as robot:
+        (entry,) = robot.search_map("a mug")
+        assert not entry.in_sight and not entry.label and entry.box.size.max() < 0.15
+
+
+@pytest.mark.slow
+def test_switching_models_on_and_off_costs_no_lesson(tmp_path, models, shot):
+    for settings, number in ((None, 0), (ON, 1), (None, 2), (ON, None)):
+        with Perception(tmp_path, settings) as robot:
+            objects = robot.observe(shot.frame).objects
+            items = [max(objects, key=lambda item: share_on(item, shot.labels == n)) for n in range(3)]
+            assert [item.label for item in items[:number]] == ["0", "1", "2"][:number]
+            if number is not None:
+                robot.teach(str(number), object_id=items[number].id)
+
+
+@pytest.mark.slow
+def test_a_list_of_ones_own_and_a_folder_of_weights(tmp_path, models, shot, capsys):
+    from teachable_models.weights import DINOV2, SAM, SIGLIP, Weights
+
+    for name in (DINOV2, SIGLIP, SAM):
+        (tmp_path / name.split("/")[1]).symlink_to(Weights.find(name).folder)
+    (tmp_path / "names.txt").write_text("Coffee_Mug\nred apple\n")
+    assert main(["models", "prepare", "--models-dir", str(tmp_path)]) == 0
+    assert "ready" in capsys.readouterr().out
+    own = {"models": True, "models_dir": str(tmp_path), "models_names": str(tmp_path / "names.txt")}
+    with Perception(tmp_path / "memory", Settings.from_parameters(own)) as robot:
+        robot.observe(shot.frame)
+        mug = robot.pick(pixel=gestures(shot.labels == 0)["pixel"])
+        assert [label for label, _ in robot.suggest(object_id=mug.id)] == ["Coffee_Mug", "red apple"]
+
+
+@pytest.mark.slow
+def test_one_tap_cuts_out_a_real_glass_or_fork(tmp_path, models, data):
+    wanted, scores = {"cup_glass", "fork_silver"}, []
+    with Perception(tmp_path, ON) as robot:
+        frames = (f for f in LabelledFrames(data / "frames" / "household") if wanted & {*f.names.values()})
+        for stamp, labelled in zip(range(0, 180, 60), frames, strict=False):
+            robot.observe(replace(labelled.frame, stamp=stamp))
+            for truth in (labelled.labels == n for n, name in labelled.names.items() if name in wanted):
+                scores.append(share_on(robot.pick(pixel=gestures(truth)["pixel"]), truth))
+    assert len(scores) >= 3 and sorted(scores)[1] > 0.75
