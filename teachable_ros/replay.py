@@ -127,4 +127,9 @@ def _parse(argv: list[str]) -> argparse.Namespace:
     args = parser.parse_args(argv)
     if not (0.5 <= args.rate <= 1000 and 0 <= args.hold <= 1e6):
         parser.error("--rate takes 0.5 to 1000, and --hold a number of seconds")
+    if args.up or args.viewpoint or args.sensor_frame:
+        parser.error(
+            "no camera topic carries --up, --viewpoint or --sensor-frame. "
+            "Give views_node its parameter base_frame or sensor_frame, which it looks up in TF"
+        )
     return args

@@ -73,7 +73,10 @@ def decode_images(
     if color is not None:
         _check_registrable(frame_id, color.header.frame_id, color_info, depth_to_color)
     if color is not None and color_info is not None:
-        color_camera = decode_camera_info(color_info, rectified=rectified)
+        camera = camera.with_size([pixels.shape])
+        color_camera = decode_camera_info(color_info, rectified=rectified).with_size(
+            [(color.height, color.width)]
+        )
         transform = np.eye(4) if depth_to_color is None else as_pose(depth_to_color)
         if not (camera.has_rays_of(color_camera) and np.allclose(transform, np.eye(4), atol=1e-4)):
             _check_calibrated_size("depth", pixels, camera)
@@ -109,6 +112,7 @@ def frame_from_depth(
             f"got {depth.dtype} of shape {depth.shape}"
         )
     check_point_count(*depth.shape[::-1])
+    intrinsics = intrinsics.with_size([image.shape for image in (depth, color) if image is not None])
     if color is None or color.shape[:2] != (intrinsics.height, intrinsics.width):
         _check_calibrated_size("depth", depth, intrinsics)
     unit = np.float32(depth_unit(depth, depth_scale))

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 from object_views.layouts.messages import CameraInfoMessage, LayoutError
@@ -13,7 +14,7 @@ _SAME_RAYS_PX = 2.0
 
 @dataclass(frozen=True)
 class Intrinsics:
-    """A pinhole camera, in pixels."""
+    """A pinhole camera, in pixels. Its size is 0 × 0 where its source gives none."""
 
     width: int
     height: int
@@ -34,6 +35,18 @@ class Intrinsics:
         return Intrinsics(
             width, height, self.fx * x, self.fy * y, (self.cx + 0.5) * x - 0.5, (self.cy + 0.5) * y - 0.5
         )
+
+    def with_size(self, shapes: Sequence[tuple[int, ...]]) -> Intrinsics:
+        """Return the camera with a size: if need be, that of the image whose middle is its centre."""
+        if self.width and self.height:
+            return self
+        height, width, *_ = min(shapes, key=lambda shape: abs(shape[1] / 2 - self.cx))
+        if not (0 <= self.cx <= 0.75 * width and 0 <= self.cy <= 0.75 * height):
+            raise LayoutError(
+                f"the camera's centre ({self.cx:g}, {self.cy:g}) is not that of a {width} × {height} "
+                "image; give the intrinsics of the depth image"
+            )
+        return replace(self, width=width, height=height)
 
     def has_rays_of(self, other: Intrinsics) -> bool:
         """Return whether two images show the same, but for their size, as aligned depth and colour do."""
@@ -62,8 +75,6 @@ def decode_camera_info(info: CameraInfoMessage, *, rectified: bool = True) -> In
     bin_x, bin_y = max(int(message.binning_x), 1), max(int(message.binning_y), 1)
     roi = message.roi
     width, height = int(roi.width or info.width) // bin_x, int(roi.height or info.height) // bin_y
-    if not width * height:
-        raise LayoutError(f"the camera info is for {width} × {height} pixels; check the driver that sends it")
     return Intrinsics(
         width, height, fx / bin_x, fy / bin_y, (cx - roi.x_offset) / bin_x, (cy - roi.y_offset) / bin_y
     )

@@ -9,6 +9,7 @@ import numpy as np
 
 _SAMPLES = 40_000
 _POINTS_A_CELL = 4
+_WELL_BEHIND = 0.05  # Of the median range from the camera. That from a map's origin may be any.
 _WIDEST_VIEW = np.cos(np.radians(70))  # From the axis to a corner of the widest depth cameras.
 
 
@@ -39,18 +40,20 @@ def choose_sensor(points: np.ndarray, poses: Mapping[str, np.ndarray]) -> str | 
     points = points.reshape(-1, 3)
     points = points[:: len(points) // _SAMPLES | 1]
     points = points[np.isfinite(points).all(axis=1) & points.any(axis=1)].astype(np.float64)
-    hidden = {}
+    hidden, margins = {}, {}
     for name, pose in poses.items():
         if "optical" in name.lower() and len(points):
             offsets = points - pose[:3, 3]
-            if np.mean(offsets @ pose[:3, 2] > _WIDEST_VIEW * np.linalg.norm(offsets, axis=1)) > 0.9:
-                hidden[name] = _hidden_share(offsets)
+            ranges = np.linalg.norm(offsets, axis=1)
+            if np.mean(offsets @ pose[:3, 2] > _WIDEST_VIEW * ranges) > 0.9:
+                margins[name] = _WELL_BEHIND * float(np.median(ranges))
+                hidden[name] = _hidden_share(offsets, margins[name])
     best = min(hidden, key=hidden.__getitem__, default=None)
-    return None if best is None or 2 * _hidden_share(points) < hidden[best] else best
+    return None if best is None or 2 * _hidden_share(points, margins[best]) < hidden[best] else best
 
 
-def _hidden_share(offsets: np.ndarray) -> float:
-    """Return the share of points that lie well behind another, seen from the origin."""
+def _hidden_share(offsets: np.ndarray, margin: float) -> float:
+    """Return the share of points that lie more than `margin` behind another, seen from the origin."""
     ranges = np.linalg.norm(offsets, axis=1) + 1e-9
     rays = offsets / ranges[:, None]
     across = rays @ np.linalg.eigh(rays.T @ rays)[1][:, :2]
@@ -59,4 +62,4 @@ def _hidden_share(offsets: np.ndarray) -> float:
     _, cells = np.unique(row << 16 | column, return_inverse=True)
     nearest = np.full(len(ranges), np.inf)
     np.minimum.at(nearest, cells, ranges)
-    return float(np.mean(ranges > 1.05 * nearest[cells]))
+    return float(np.mean(ranges > nearest[cells] + margin))

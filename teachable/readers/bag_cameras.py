@@ -94,7 +94,9 @@ def _depth_cameras(bag: Bag, images: dict[str, Any]) -> list[BagCamera]:
             is_aligned = (
                 transform is None
                 and frame_name(images[color]) == frame_name(depth)
-                and _same_rays(info_of[topic], info_of[color], is_rectified(topic))
+                and _same_rays(
+                    [(depth, info_of[topic]), (images[color], info_of[color])], is_rectified(topic)
+                )
             )
             has_own_info = not is_aligned and info_of[color] is not info_of[topic]
             choices[color] = replace(
@@ -119,10 +121,13 @@ def _nearest_name(topic: str, others: list[str]) -> str:
     return max(others, key=lambda other: (len(commonprefix([topic, other])), -len(other)))  # noqa: RUF071
 
 
-def _same_rays(depth_info: Any, color_info: Any, rectified: bool) -> bool:
+def _same_rays(images_and_infos: list[tuple[Any, Any]], rectified: bool) -> bool:
     """An empty calibration contradicts nothing. That of depth is reported when it is read."""
     try:
-        depth, color = (decode_camera_info(info, rectified=rectified) for info in (depth_info, color_info))
+        depth, color = (
+            decode_camera_info(info, rectified=rectified).with_size([(image.height, image.width)])
+            for image, info in images_and_infos
+        )
     except LayoutError:
         return True
     return depth.has_rays_of(color)

@@ -6,7 +6,7 @@ import json
 import math
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -28,23 +28,10 @@ _CONTENT_HINT = re.compile(rb'camera_matrix|intrinsic_matrix|"fx"')
 
 @dataclass(frozen=True)
 class Calibration:
-    """Intrinsics, whose size is 0 × 0 where the file gives none, and the unit of depth if it is stated."""
+    """Intrinsics, and the unit of depth if it is stated."""
 
     intrinsics: Intrinsics
     depth_scale: float | None = None
-
-    def for_images(self, shapes: Sequence[tuple[int, ...]]) -> Intrinsics:
-        """Return the intrinsics with a size: if need be, that of the image whose middle is their centre."""
-        camera = self.intrinsics
-        if camera.width and camera.height:
-            return camera
-        height, width, *_ = min(shapes, key=lambda shape: abs(shape[1] / 2 - camera.cx))
-        if not (0 <= camera.cx <= 0.75 * width and 0 <= camera.cy <= 0.75 * height):
-            raise ValueError(
-                f"the camera's centre ({camera.cx:g}, {camera.cy:g}) is not that of a {width} × {height} "
-                "image; give the intrinsics of the depth image"
-            )
-        return replace(camera, width=width, height=height)
 
 
 def find_camera_files(files: Sequence[Path]) -> list[Path]:

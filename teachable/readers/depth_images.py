@@ -23,6 +23,5 @@ def read_depth_frame(path: Path) -> Frame:
 
 def read_camera(path: Path) -> Intrinsics:
     """Return the intrinsics in a camera file. If it gives no size, their centre is the image's."""
-    calibration = read_calibration(path)
-    camera = calibration.intrinsics
-    return calibration.for_images([(round(2 * camera.cy) + 1, round(2 * camera.cx) + 1)])
+    camera = read_calibration(path).intrinsics
+    return camera.with_size([(round(2 * camera.cy) + 1, round(2 * camera.cx) + 1)])

@@ -112,8 +112,8 @@ class StillFolder:
         if depth.dtype.kind == "f" and (self._is_tum or np.isclose(stated or 0, MILLIMETRE)):
             # That is the unit of the camera's integers. Floats show by themselves if they keep it.
             stated = None
-        intrinsics = calibration.for_images([image.shape for image in (depth, color) if image is not None])
-        return frame_from_depth(depth, color, intrinsics, depth_scale=self._options.depth_scale or stated)
+        depth_scale = self._options.depth_scale or stated
+        return frame_from_depth(depth, color, calibration.intrinsics, depth_scale=depth_scale)
 
     def _as_listed(self, path: Path) -> Path:
         return self.depths[0].with_name(path.name) if self.depths else path

@@ -203,3 +203,12 @@ def test_what_registration_lacks_is_named(given, missing, image_message):
         decode_images(
             image_message(DEPTH, "16UC1"), image_message(COLOR, "rgb8", frame_id="rgb"), info(), **given
         )
+
+
+@pytest.mark.parametrize("color_info", [None, info(width=0, height=0)])
+def test_a_camera_info_without_a_size_has_that_of_its_image(color_info, image_message):
+    depth, color = image_message(DEPTH, "16UC1"), image_message(COLOR, "rgb8")
+    frame = decode_images(depth, color, info(width=0, height=0), color_info=color_info)
+    np.testing.assert_array_equal(frame.points, decode_images(depth, color, info()).points)
+    with pytest.raises(LayoutError, match=r"centre \(320, 0.5\) is not that of a 3 × 2 image"):
+        decode_images(depth, color, info(width=0, height=0, cx=320), color_info=color_info)
