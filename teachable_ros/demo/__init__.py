@@ -1,1 +1,1 @@
-"""`./run demo`: the four nodes, taught through their services by a simulated person."""
+"""`./run demo`: the nodes, taught through their services by a simulated person."""

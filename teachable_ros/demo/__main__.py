@@ -1,4 +1,4 @@
-"""Start the four nodes with an empty memory, teach them through their services, and tell what happens."""
+"""Start the nodes with an empty memory, teach them through their services, and tell what happens."""
 
 from __future__ import annotations
 
@@ -11,9 +11,10 @@ from pathlib import Path
 
 from teachable.readers.frames import find_recordings
 from teachable.report import write_report
-from teachable_ros.demo.recording import play_recording
+from teachable_ros.camera.presets import NODES
+from teachable_ros.demo.recording import has_poses, locate_everything, play_recording
 from teachable_ros.demo.simulated_tour import SimulatedTour
-from teachable_ros.demo.teacher import Teacher
+from teachable_ros.demo.teacher import FIXED_FRAME, Teacher
 from teachable_ros.runtime.local_graph import LocalGraph, local_ros
 
 
@@ -38,16 +39,24 @@ def main() -> int:
 
 def _run(path: Path | None, output: Path, seed: int) -> None:
     recordings = find_recordings(path) if path else []
+    posed = not recordings or has_poses(recordings)
     output.mkdir(parents=True, exist_ok=True)
     with local_ros(), tempfile.TemporaryDirectory() as folder, closing(LocalGraph(Path(folder))) as graph:
-        print("Starting the four nodes with an empty, temporary memory. A first start compiles for a while.")
-        graph.start()
+        print("Starting the nodes with an empty, temporary memory. A first start compiles for a while.")
+        graph.start(*NODES, *["map_node"] * posed, output_frame=FIXED_FRAME * posed)
         teacher = Teacher(graph, output)
         if recordings:
-            play_recording(teacher, recordings)
+            play_recording(teacher, recordings, posed)
+            teacher.sum_up()
+            if posed:
+                locate_everything(teacher)
         else:
-            SimulatedTour(teacher, seed).run()
-        teacher.sum_up()
+            tour = SimulatedTour(teacher, seed)
+            tour.learn()
+            teacher.sum_up()
+            tour.run_errands()
+        if posed:
+            teacher.draw_map()
         graph.stop(*graph.processes)
         write_report(graph.memory_dir, output / "report.html")
     print(f"\nThe pictures are in {output}. What the robot has learned is in {output / 'report.html'}.")

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 from teachable_perception.msg import RecognizedObject
 
+from object_views import Box
 from teachable.simulation import (
     THINGS_OF_ROOM,
     Pose,
@@ -13,16 +16,20 @@ from teachable.simulation import (
     SimulatedCamera,
     down_corridor,
     facing_table,
+    look_at,
     make_room,
     orbit,
     random_thing,
 )
-from teachable_ros.camera.output import as_cloud
+from teachable_ros.conversion.places import entry_from
 from teachable_ros.demo.teacher import Teacher
 
 _ROOMS = ("kitchen", "office", "workshop")
+_ORIGINS = {"kitchen": (0, 0, 0), "office": (4, 0, 0), "workshop": (8, 0, 0), "corridor": (4, -8, 0)}
+"""Of each room on the map."""
 _ROUNDS = 3
 _LINGER = 1.5  # Seconds in front of a table, so that its scene can settle.
+_WANTED, _STRAY = THINGS_OF_ROOM["office"][0], THINGS_OF_ROOM["workshop"][0]
 
 
 class SimulatedTour:
@@ -31,34 +38,60 @@ class SimulatedTour:
         self._graph = teacher.graph
         self._camera = SimulatedCamera(seed=seed)
         self._seed = 100 * seed
+        self._rooms: dict[str, Room] = {}
 
-    def run(self) -> None:
+    def learn(self) -> None:
         for lap in range(_ROUNDS):
             for kind in _ROOMS:
                 print(f"\nSimulated {kind}, {'rearranged' if lap else 'for the first time'}:")
-                self._visit(make_room(kind, self._seed + lap), f"simulated_{kind}")
+                self._rooms[kind] = make_room(kind, self._seed + lap)
+                self._visit(self._rooms[kind], f"simulated_{kind}")
                 if lap == _ROUNDS - 1 and self._graph.context.id:
                     print(f"  Naming it: {self._graph.call('name_context', name=kind).message}")
         print("\nSimulated corridor:")
         self._drive(make_room("corridor", self._seed), down_corridor(4))
         self._graph.wait(2.0)
         self._teacher.tell_context()
-        self._visit_odd_kitchen()
+        *usual, missing = THINGS_OF_ROOM["kitchen"]
+        print(f"\nSimulated kitchen, with the {_STRAY} in place of the {missing}:")
+        kitchen = make_room("kitchen", self._seed + _ROUNDS, things=[*usual, _STRAY])
+        self._visit(kitchen, "simulated_odd_kitchen")
+        self._hold_up_something_new(kitchen)
+
+    def run_errands(self) -> None:
+        print(f'\n"Bring me the {_WANTED}."')
+        print(f"  find_objects: {self._graph.call('find_objects', label=_WANTED).message}")
+        answer = self._graph.call("locate", label=_WANTED)
+        print(f"  locate: {answer.message}")
+        if answer.success:
+            self._fetch(entry_from(answer.entries[0]).box)
+        print('\n"Tidy up."')
+        print(f"  misplaced: {self._graph.call('misplaced').message}")
+
+    def _fetch(self, box: Box) -> None:
+        """Drive to what the map said, knowing nothing else."""
+        kind = min(_ROOMS, key=lambda kind: np.linalg.norm(box.center - _ORIGINS[kind]))
+        target = box.center - _ORIGINS[kind]
+        print(f"  The robot drives there, which is in the {kind}.")
+        self._drive(self._rooms[kind], [look_at(target + facing_table().position * (1, 1, 0.4), target)] * 3)
+        self._teacher.take_picture("simulated_fetching")
+        answer = self._graph.call("find_objects", label=_WANTED)
+        if answer.success:
+            error = np.linalg.norm(_center(answer.objects[0]) - box.center)
+            print(
+                f"  find_objects: the {_WANTED} is in sight, {100 * error:.1f} cm from where the map had it."
+            )
+        else:
+            print(f"  find_objects: {answer.message}")
 
     def _visit(self, room: Room, picture: str) -> None:
-        shot = self._arrive(room)
+        self._drive(room, [facing_table(-6)])
+        self._graph.call("reset_scene")  # The doorway.
+        shot = self._drive(room, orbit(3, -4, 0))
         self._teacher.quiz(_point_at(shot, self._graph.objects.objects))
         self._graph.wait(_LINGER)
         self._teacher.take_picture(picture)
         self._teacher.tell_context()
-
-    def _visit_odd_kitchen(self) -> None:
-        *usual, missing = THINGS_OF_ROOM["kitchen"]
-        stray = THINGS_OF_ROOM["workshop"][0]
-        print(f"\nSimulated kitchen, with the {stray} in place of the {missing}:")
-        room = make_room("kitchen", self._seed + _ROUNDS, things=[*usual, stray])
-        self._visit(room, "simulated_odd_kitchen")
-        self._hold_up_something_new(room)
 
     def _hold_up_something_new(self, room: Room) -> None:
         print("\nA simulated person holds up something new, names it, and thinks better of the name:")
@@ -69,26 +102,24 @@ class SimulatedTour:
             print(f"  ask: {self._graph.call('ask').message}")
         self._teacher.take_picture("simulated_held_up")
 
-    def _arrive(self, room: Room) -> Shot:
-        self._graph.look_at(as_cloud(self._camera.render(room, facing_table(-6)).frame))
-        self._graph.call("reset_scene")  # The doorway.
-        return self._drive(room, orbit(3, -4, 0))
-
     def _drive(self, room: Room, path: list[Pose]) -> Shot:
         for pose in path:
-            shot = self._camera.render(room, pose)
-            self._graph.look_at(as_cloud(shot.frame))
+            shot, matrix = self._camera.render(room, pose), np.eye(4)
+            matrix[:3, :3], matrix[:3, 3] = pose.rotation, pose.position + _ORIGINS[room.kind]
+            self._teacher.show(replace(shot.frame, pose=matrix))
         return shot
+
+
+def _center(item: RecognizedObject) -> np.ndarray:
+    return np.array([item.pose.position.x, item.pose.position.y, item.pose.position.z])
 
 
 def _point_at(shot: Shot, objects: list[RecognizedObject]) -> dict[int, str]:
     """Give each thing's name to the found object nearest to its centre, if that lies within it."""
     names = {}
-    centers = np.array(
-        [[item.pose.position.x, item.pose.position.y, item.pose.position.z] for item in objects]
-    )
-    for name, box in zip(shot.names, shot.boxes, strict=True) if objects else ():
-        distances = np.linalg.norm(centers - box.center, axis=1)
-        if distances.min() < box.size.max() / 2:
-            names[objects[distances.argmin()].id] = name
+    centers = np.array([_center(item) for item in objects]).reshape(-1, 3) - _ORIGINS[shot.room.kind]
+    for thing in shot.room.things if objects else ():
+        distances = np.linalg.norm(centers - thing.box.center, axis=1)
+        if distances.min() < thing.box.size.max() / 2:
+            names[objects[distances.argmin()].id] = thing.name
     return names

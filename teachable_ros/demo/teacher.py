@@ -7,10 +7,16 @@ from pathlib import Path
 
 import PIL.Image
 from sensor_msgs.msg import Image
-from teachable_perception.msg import Context
+from teachable_perception.msg import Context, RecognizedObject
 
+from object_views import Frame
+from teachable.drawing import map_picture
+from teachable_ros.camera.output import as_cloud, pose_messages
+from teachable_ros.conversion.places import entry_from, misplaced_from
 from teachable_ros.runtime import qos
 from teachable_ros.runtime.local_graph import LocalGraph
+
+FIXED_FRAME = "map"
 
 
 class Teacher:
@@ -20,6 +26,10 @@ class Teacher:
         self._taught: set[str] = set()
         self._pictures = 0
         self._right = self._asked = 0
+
+    def show(self, frame: Frame) -> list[RecognizedObject]:
+        """Keep sending a frame with its pose, and return the objects that the nodes see in it."""
+        return self.graph.look_at(pose_messages(frame, FIXED_FRAME, {}) | as_cloud(frame))
 
     def quiz(self, names: Mapping[int, str]) -> None:
         """Ask about each object, by id. Teach one that is new, and correct a wrong answer."""
@@ -55,8 +65,9 @@ class Teacher:
         print(f"  Context {context.id}: {path} ({context.probability:.0%}{settling}).")
         if missing := [item.label for item in context.expected if item.probability > 0.5]:
             print(f"  Expected but not seen: {', '.join(missing)}.")
-        if context.out_of_place:
-            print(f"  Out of place: {', '.join(item.label for item in context.out_of_place)}.")
+        for heading, new in (("Out of place", False), ("New here", True)):
+            if labels := [item.label for item in context.out_of_place if new == (item.probability == 0)]:
+                print(f"  {heading}: {', '.join(labels)}.")
 
     def take_picture(self, name: str) -> None:
         """Save a `debug_image`; the third, since the first are drawn before the names have arrived."""
@@ -67,6 +78,11 @@ class Teacher:
         self._pictures += 1
         picture = PIL.Image.frombytes("RGB", (image.width, image.height), bytes(image.data))
         picture.save(self._output / f"{self._pictures:02}_{name}.png")
+
+    def draw_map(self) -> None:
+        entries = [entry_from(entry) for entry in self.graph.call("locate").entries]
+        misplaced = [misplaced_from(entry) for entry in self.graph.call("misplaced").entries]
+        PIL.Image.fromarray(map_picture(entries, misplaced)).save(self._output / "map.png")
 
     def sum_up(self) -> None:
         categories = self.graph.call("list_categories")
