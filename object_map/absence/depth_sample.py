@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable
 from enum import Enum, auto
 from functools import cached_property
 
@@ -62,8 +63,8 @@ class DepthSample:
         offsets = (positions - self.viewpoint) @ self._rotation
         return offsets @ axis >= (axis @ directions).min() * np.linalg.norm(offsets, axis=1)
 
-    def look_at(self, box: Box) -> Spot:
-        """Follow the rays that cross a box, and tell where they end."""
+    def look_at(self, box: Box, ignoring: Iterable[Box] = ()) -> Spot:
+        """Follow the rays that cross a box, and tell where they end, as if the other boxes were empty."""
         directions, lengths = self._rays
         center, radius = (box.center - self.viewpoint) @ self._rotation, diagonal(box) / 2
         distance = math.hypot(*center.tolist())
@@ -71,12 +72,16 @@ class DepthSample:
             return Spot.OUT_OF_VIEW
         near = np.flatnonzero(center.astype(np.float32) @ directions > math.sqrt(distance**2 - radius**2))
         near = near[:: len(near) // MOST_RAYS + 1]
+        directions, lengths = directions[:, near].T, lengths[near]
+        for other in ignoring:
+            offsets = (directions * lengths[:, None]) @ self._rotation.T + self.viewpoint - other.center
+            lengths[(np.abs(offsets @ other.axes) <= other.size / 2 + POSE_ERROR).all(axis=1)] += distance
         # From here on, in the box's axes.
-        rays = directions[:, near].T @ (self._rotation.T @ box.axes)
+        rays = directions @ (self._rotation.T @ box.axes)
         origin = (self.viewpoint - box.center) @ box.axes
         noise, height = NOISE + NOISE_GROWTH * distance**2, box.size[2]
         upper_part = max(noise, height / 4) - height / 2
-        ends = _ray_ends(rays, lengths[near], origin, box.size / 2, upper_part)
+        ends = _ray_ends(rays, lengths, origin, box.size / 2, upper_part)
         total, crossing, before, inside, raised = ends
         off_center = math.hypot(*(origin + distance * total / max(crossing, 1)))
         if crossing < FEWEST_RAYS or off_center > OFF_CENTER * radius:

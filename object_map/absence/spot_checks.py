@@ -21,8 +21,8 @@ CHECKED_SPOTS, CHECK_PERIOD_S = 4, 0.09
 EMPTY_S = 0.39
 """An entry goes after this long if its spot is empty, or a thing of another shape stands there."""
 
-LOOKALIKE_S = 0.79
-"""A thing of its shape stands there, and has another label."""
+REPLACED_S = 0.79
+"""All that depth shows there is of things that came later and have other labels."""
 
 UNDETECTED_S, UNDETECTED_NAMED_S = 1.5, 20.0
 """It is not found in plain view. The second holds where it has a label, and depth shows something there."""
@@ -53,16 +53,15 @@ def _seconds_until_gone(entry: Entry, depth: DepthSample, in_sight: Collection[E
         return EMPTY_S
     if spot is Spot.OUT_OF_VIEW:
         return math.inf
-    overlapping = [other for other in in_sight if same_spot(other.box, entry.box, 0.0)]
-    for other in overlapping:
-        if other.arrived_at > entry.seen_at and other.standing_s and contains(other.box, entry.box.center):
-            if spot is Spot.HIDDEN:
-                return EMPTY_S
-            if other.category:
-                return LOOKALIKE_S
-    # An object that overlaps it may be this thing, cut out together with a neighbour or only in part.
-    if spot is Spot.HIDDEN or (overlapping and entry.category):
-        return math.inf
+    neighbours = [other for other in in_sight if same_spot(other.box, entry.box)]
+    newcomers = [other for other in neighbours if other.arrived_at > entry.seen_at and other.standing_s]
+    if spot is Spot.HIDDEN:
+        return EMPTY_S if any(contains(other.box, entry.box.center) for other in newcomers) else math.inf
+    named = [other.box for other in newcomers if other.category]
+    if named and depth.look_at(entry.box, ignoring=named) is Spot.EMPTY:
+        return REPLACED_S
+    if entry.category and any(same_spot(other.box, entry.box, 0.0) for other in neighbours):
+        return math.inf  # That may be this thing, cut out together with a neighbour or only in part.
     if math.dist(entry.box.center, depth.viewpoint) > 1.1 * entry.farthest:
         return math.inf
     return UNDETECTED_NAMED_S if entry.category and spot is Spot.OCCUPIED else UNDETECTED_S

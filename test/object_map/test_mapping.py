@@ -144,6 +144,18 @@ def test_another_thing_on_its_spot_takes_neither_its_id_nor_its_name(world, cate
     assert world.entries() == {2: (category, 0, 0)}
 
 
+@pytest.mark.parametrize("still_there", [False, True])
+def test_a_newcomer_that_overlaps_a_spot_removes_its_entry_only_if_nothing_else_is_there(world, still_there):
+    box = world.add(BOX, 0, 0, (0.2, 0.1, 0.08))
+    world.watch()
+    box.found = False
+    if not still_there:
+        world.things.remove(box)
+    world.add(CAN, 0.06, 0.02, (0.08, 0.08, 0.2))
+    world.watch(3.5)
+    assert world.entries() == {2: (CAN, 0.06, 0.02)} | ({1: (BOX, 0, 0)} if still_there else {})
+
+
 def test_a_part_of_a_thing_is_no_second_entry(world):
     world.add(BOX, 0, 0, (0.3, 0.2, 0.1))
     world.watch()
