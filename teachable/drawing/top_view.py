@@ -12,11 +12,11 @@ from teachable.drawing.annotation import PALETTE
 from teachable.drawing.tags import Rectangle, Tags
 from teachable.places.results import MapEntry, MisplacedEntry
 
-LONGER_SIDE, MARGIN = 1200, 70
+LONGER_SIDE, MARGIN = 1200, 100
 """In pixels."""
 SMALLEST_EXTENT = 1.0
 """In metres."""
-MAX_TAGS = 200
+MAX_TAGS = 100
 
 _GROUND, _GRID, _PATH = (30, 35, 43), (48, 55, 66), (110, 125, 150)
 _UNKNOWN, _MISPLACED = (120, 126, 136), (255, 105, 97)
@@ -49,9 +49,8 @@ def map_picture(
     image = np.full((size[1], size[0], 3), _GROUND, np.uint8)
     spacing = 10 ** np.ceil(np.log10(extent.max() / 30))
     for axis, lines in enumerate((image.swapaxes(0, 1), image)):
-        lines[(np.arange(-corner[axis] % spacing, (size[axis] - 1) / scale, spacing) * scale).astype(int)] = (
-            _GRID
-        )
+        metres = np.arange(-corner[axis] % spacing, (size[axis] - 1) / scale, spacing)
+        lines[(metres * scale).astype(int)] = _GRID
     if len(track):
         cv2.polylines(image, [pixels(track)], False, _PATH, 2, cv2.LINE_AA)
         cv2.circle(image, pixels(track[-1]).tolist(), 6, _PATH, -1, cv2.LINE_AA)
@@ -68,12 +67,14 @@ def map_picture(
     for start, end in (map(pixels, pair) for pair in homes):
         tip = 12 / max(float(np.linalg.norm(end - start)), 12)
         cv2.arrowedLine(image, start.tolist(), end.tolist(), _MISPLACED, 2, cv2.LINE_AA, tipLength=tip)
-    tags = Tags(image, 13)
-    tags.caption(
-        f"From above. The grid is {spacing:g} m." + " The line is the camera's path." * bool(len(track))
-    )
-    for label, outline, color in [shape for shape in shapes if shape[0]][:MAX_TAGS]:
-        tags.tag(label, Rectangle(*cv2.boundingRect(outline)), color)
+    named = [
+        (label, Rectangle(*cv2.boundingRect(outline)), color) for label, outline, color in shapes if label
+    ]
+    tags = Tags(image, 13, kept_clear=[place for _, place, _ in named[:MAX_TAGS]])
+    about_path = " The line is the camera's path." if len(track) else ""
+    tags.caption(f"From above. The grid is {spacing:g} m.{about_path}")
+    for label, place, color in named[:MAX_TAGS]:
+        tags.tag(label, place, color)
     return image
 
 

@@ -25,7 +25,7 @@ from teachable_ros.conversion.places import entry_from
 from teachable_ros.demo.teacher import Teacher
 
 _ROOMS = ("kitchen", "office", "workshop")
-_ORIGINS = {"kitchen": (0, 0, 0), "office": (4, 0, 0), "workshop": (8, 0, 0), "corridor": (4, -8, 0)}
+_ORIGINS = {"kitchen": (0, 0, 0), "office": (4, 0, 0), "workshop": (2, 4, 0), "corridor": (4, -8, 0)}
 """Of each room on the map."""
 _ROUNDS = 3
 _LINGER = 1.5  # Seconds in front of a table, so that its scene can settle.
