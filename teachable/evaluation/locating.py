@@ -11,7 +11,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from teachable.evaluation.moving import _is_shown, _object_at, _read_arrays
+from teachable.evaluation.moving import is_shown, object_at, read_arrays
 from teachable.evaluation.robot import add_robot_arguments, new_robot, print_table
 from teachable.evaluation.tables import Table
 from teachable.places.results import MapEntry
@@ -31,7 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     recordings, camera = find_recordings(args.folder), read_camera(args.folder / CAMERA_FILE)
-    places = _read_arrays(args.folder / "places.json", (3,))
+    places = read_arrays(args.folder / "places.json", (3,))
     contexts = []
     with new_robot(args.settings) as robot:
         for name, frame in progress(read_named_frames(recordings), "Looking", len(recordings)):
@@ -41,7 +41,7 @@ def run(args: argparse.Namespace) -> None:
             contexts.append(scene.context)
             for label in [label for label in places if label not in robot.list_categories()]:
                 position = (places[label] - frame.pose[:3, 3]) @ frame.pose[:3, :3]
-                item = _object_at(position, scene.objects) if _is_shown(position, frame, camera) else None
+                item = object_at(position, scene.objects) if is_shown(position, frame, camera) else None
                 if item and not item.truncated:
                     robot.teach(label, object_id=item.id)
         row = _map_scores(robot.locate(), places) | _context_scores(contexts)
