@@ -12,19 +12,19 @@ SHARPNESS = 7.0
 """Log odds for each unit of distance: between two categories, and beyond the limit of a mismatch."""
 
 # A logistic model of whether a view shows a taught object. The coefficients are log odds.
-BIAS = -0.3
+BIAS = -0.15
 PER_DISTANCE = -5.5
 """Of the best category."""
-PER_RIVAL_DISTANCE = 2.5
+PER_RIVAL_DISTANCE = 4.0
 """The mean of the next two: where taught objects are much alike, a match has to be closer."""
 PER_SPREAD = 0.9
 """Of the best category's views: what has varied in the lessons may vary again."""
-PER_LOG_VIEWS = -1.8
+PER_LOG_VIEWS = -1.7
 """Of the same: more views come near anything. This fades to nothing as MANY_CATEGORIES are taught."""
 MANY_CATEGORIES = 60
 PER_MISSING_ASPECT = -1.8
 """Of colour and shape: without either, untaught objects fit by chance more often."""
-LOOKALIKE_DISTANCE, LOOKALIKES = -0.7, 2
+LOOKALIKE_DISTANCE, LOOKALIKES = -0.45, 2
 """That a small memory has no close rival says little, so this many are assumed, at this distance."""
 
 
