@@ -11,6 +11,7 @@ from pathlib import Path
 
 from teachable.readers.frames import find_recordings
 from teachable.report import write_report
+from teachable.simulation import SimulatedCamera
 from teachable_ros.camera.presets import NODES
 from teachable_ros.demo.recording import has_poses, locate_everything, play_recording
 from teachable_ros.demo.simulated_tour import SimulatedTour
@@ -51,7 +52,7 @@ def _run(path: Path | None, output: Path, seed: int) -> None:
             if posed:
                 locate_everything(teacher)
         else:
-            tour = SimulatedTour(teacher, seed)
+            tour = SimulatedTour(teacher, SimulatedCamera(seed=seed), seed)
             tour.learn()
             teacher.sum_up()
             tour.run_errands()

@@ -27,26 +27,25 @@ from teachable_ros.demo.teacher import Teacher
 _ROOMS = ("kitchen", "office", "workshop")
 _ORIGINS = {"kitchen": (0, 0, 0), "office": (4, 0, 0), "workshop": (2, 4, 0), "corridor": (4, -8, 0)}
 """Of each room on the map."""
-_ROUNDS = 3
 _LINGER = 1.5  # Seconds in front of a table, so that its scene can settle.
 _WANTED, _STRAY = THINGS_OF_ROOM["office"][0], THINGS_OF_ROOM["workshop"][0]
 
 
 class SimulatedTour:
-    def __init__(self, teacher: Teacher, seed: int) -> None:
+    def __init__(self, teacher: Teacher, camera: SimulatedCamera, seed: int) -> None:
         self._teacher = teacher
         self._graph = teacher.graph
-        self._camera = SimulatedCamera(seed=seed)
+        self._camera = camera
         self._seed = 100 * seed
         self._rooms: dict[str, Room] = {}
 
-    def learn(self) -> None:
-        for lap in range(_ROUNDS):
+    def learn(self, rounds: int = 3) -> None:
+        for lap in range(rounds):
             for kind in _ROOMS:
                 print(f"\nSimulated {kind}, {'rearranged' if lap else 'for the first time'}:")
                 self._rooms[kind] = make_room(kind, self._seed + lap)
                 self._visit(self._rooms[kind], f"simulated_{kind}")
-                if lap == _ROUNDS - 1 and self._graph.context.id:
+                if lap == rounds - 1 and self._graph.context.id:
                     print(f"  Naming it: {self._graph.call('name_context', name=kind).message}")
         print("\nSimulated corridor:")
         self._drive(make_room("corridor", self._seed), down_corridor(4))
@@ -54,7 +53,7 @@ class SimulatedTour:
         self._teacher.tell_context()
         *usual, missing = THINGS_OF_ROOM["kitchen"]
         print(f"\nSimulated kitchen, with the {_STRAY} in place of the {missing}:")
-        kitchen = make_room("kitchen", self._seed + _ROUNDS, things=[*usual, _STRAY])
+        kitchen = make_room("kitchen", self._seed + rounds, things=[*usual, _STRAY])
         self._visit(kitchen, "simulated_odd_kitchen")
         self._hold_up_something_new(kitchen)
 
