@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -117,5 +117,5 @@ class Entry:
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> Entry:
         evidence = LabelEvidence(**state["evidence"] | {"votes": dict(state["evidence"]["votes"])})
-        parts = {"box": Box(*state["box"]), "viewpoint": np.array(state["viewpoint"]), "evidence": evidence}
-        return cls(**state | parts)
+        box, viewpoint = Box(*state["box"]), np.array(state["viewpoint"])
+        return replace(cls(**state), box=box, viewpoint=viewpoint, evidence=evidence)

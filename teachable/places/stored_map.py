@@ -57,6 +57,13 @@ class StoredMap:
         self._categories: dict[int, int] = {}
         self._start(MapContents(ObjectMap(), {}))
 
+    def _start(self, contents: MapContents) -> None:
+        self._map: ObjectMap = contents.object_map
+        self._homes: dict[int, Home] = contents.homes
+        self.fixed_frame: str = contents.fixed_frame
+        self._viewpoint: np.ndarray | None = None
+        self._save_at, self._saved_clock = -math.inf, self._map.clock
+
     def __len__(self) -> int:
         return len(self._map.table)
 
@@ -192,13 +199,6 @@ class StoredMap:
         self._file.write(self.table.memory_id, contents, replacing=contents.object_map is not self._map)
         self._map, self._homes, self.fixed_frame = contents
         self._note_change()
-
-    def _start(self, contents: MapContents) -> None:
-        self._map: ObjectMap = contents.object_map
-        self._homes: dict[int, Home] = contents.homes
-        self.fixed_frame: str = contents.fixed_frame
-        self._viewpoint: np.ndarray | None = None
-        self._save_at, self._saved_clock = -math.inf, self._map.clock
 
     @property
     def _answers(self) -> MapAnswers:

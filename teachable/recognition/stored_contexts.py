@@ -54,6 +54,7 @@ class StoredContexts:
         self.table = CategoryTable()
         self._situation: Situation
         self._surroundings = Surroundings()
+        self._learner: ContextLearner
         self._checkpoints: ContextCheckpoints
         self._settings = settings
         self._seed = seed
