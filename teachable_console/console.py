@@ -8,6 +8,7 @@ from __future__ import annotations
 import argparse
 import signal
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 from teachable.cli.options import add_memory_options, add_read_options, memory_and_settings, read_options
@@ -31,6 +32,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--port", type=_port, help=f"0 for any free one (default: {NodeSettings.console_port})"
     )
+    parser.add_argument(
+        "--models", action="store_true", help="use the pretrained models, for suggested names and search"
+    )
     add_read_options(parser)
     add_memory_options(parser)
 
@@ -39,6 +43,8 @@ def run(args: argparse.Namespace) -> None:
     if args.path is None:
         vars(args).setdefault("namespace", "simulated")
     folder, settings = memory_and_settings(args)
+    if args.models:
+        settings = replace(settings, nodes=replace(settings.nodes, models=True))
     host = args.host or settings.nodes.console_host
     port = settings.nodes.console_port if args.port is None else args.port
     source = Recording(args.path, **read_options(args)) if args.path else SimulatedRooms()

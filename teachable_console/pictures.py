@@ -66,6 +66,13 @@ class FramePicture:
             return False
         return bool((cv2.absdiff(self._small, other._small) > _SAME_GREY).mean() < 0.002)
 
+    def holds(self, view: View) -> bool:
+        """Tell whether a view may have been cut from this picture."""
+        if (crop := view.crop) is None or crop.image is None:
+            return True
+        here = self.image[crop.top :, crop.left :][: crop.mask.shape[0], : crop.mask.shape[1]]
+        return here.shape == crop.image.shape and cv2.absdiff(here, crop.image).mean() < _SAME_GREY
+
     @cached_property
     def _small(self) -> np.ndarray:
         return cv2.cvtColor(_resized(self.image, _COMPARED_WIDTH), cv2.COLOR_RGB2GRAY)

@@ -120,7 +120,8 @@ class Pointing:
                     raise
             else:
                 self._feed.note_lessons()  # A paused player then looks again.
-                return item.id, item.view
+                if snapshot.picture.holds(item.view):  # Another frame may have come meanwhile.
+                    return item.id, item.view
         if (view := cut_out(frame, self._settings, **pointer)) is None:
             remedy = "Point at a thing, or draw a box round it."
             raise RequestError(ErrorCode.NO_OBJECT, f"Nothing can be cut out there. {remedy}")

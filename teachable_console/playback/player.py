@@ -55,6 +55,7 @@ class Player:
     def start(self) -> None:
         """Show the first frame. One that cannot be read is an error."""
         warm_up()
+        self._feed.set("models", self._robot.models)
         self._show(*self._source.read())
 
     def run(self) -> None:

@@ -57,7 +57,7 @@ def rank_questions(
         questions = sorted(map(question, groups), key=lambda each: -each.worth)
         due = outdated(questions[0].sightings) if questions else []
         if not due and time.monotonic() < deadline:
-            due = sorted(outdated(listed), key=lambda one: -one.worth)[:MAX_GROUP]
+            due = sorted(outdated(listed), key=lambda one: -one.worth)[:2]
         if not due:
             return [each for each in questions if each.sightings]
         for one in due:

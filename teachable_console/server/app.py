@@ -18,6 +18,7 @@ from teachable_console.api.places import Places
 from teachable_console.api.pointing import Pointing
 from teachable_console.api.questions import Questions
 from teachable_console.api.replies import Reply
+from teachable_console.api.words import Words
 from teachable_console.feed import Feed
 from teachable_console.pictures import thumbnail
 from teachable_console.robot import Robot
@@ -42,7 +43,8 @@ def make_app(robot: Robot, feed: Feed, settings: ViewSettings, more_calls: Itera
 
     app = web.Application(middlewares=[_explain_errors])
     calls: list[Call] = [*lessons.calls, *pointing.calls, *collecting.calls, *questions.calls]
-    app.add_routes(map(_call_route, [*calls, *Places(robot, feed).calls, *more_calls]))
+    calls += [*Places(robot, feed).calls, *Words(robot, pointing, questions).calls, *more_calls]
+    app.add_routes(map(_call_route, calls))
     app.router.add_get("/api/socket", viewers.connect)
     app.add_routes([_pictures("views", robot.get_view, "private, max-age=86400")])
     app.add_routes([_pictures("sightings", questions.view, "no-cache")])

@@ -19,6 +19,7 @@ from teachable.places.results import MapEntry, MisplacedEntry
 from teachable.results import (
     ChangeInfo,
     ContextInfo,
+    LabelProbability,
     LabelReview,
     Recognition,
     RecognizedObject,
@@ -39,9 +40,11 @@ OFFERS = {
     "recognizer_node": [
         *("ask_view", "teach_all", "correct", "forget", "rename", "list_changes", "undo_change"),
         *("list_categories", "list_views", "get_view", "review_labels", "export_lessons", "import_lessons"),
+        *("search", "search_map"),
     ],
     "context_node": ["list_contexts", "name_context"],
     "map_node": ["locate", "misplaced", "set_home"],
+    "models_node": ["embed_crops", "suggest_names"],
 }
 _TRANSFER_SECONDS = 600.0
 _PICK_SECONDS = 5.0  # For a picked thing to show on `objects`.
@@ -136,3 +139,19 @@ class RemoteRobot:
         self._call(
             "set_home", label=label, context_id=context_id, position=[point_message(np.array(position))]
         )
+
+    def suggest(self, view: View) -> list[LabelProbability]:
+        """The service `suggest` takes no crop, and the view may no longer be in sight."""
+        if view.crop is None or view.crop.image is None:
+            return []
+        embedded = self._call("embed_crops", crops=[crop_message(0, view.crop)])
+        reply = self._call("suggest_names", model_id=embedded.model_id, embedding=embedded.embeddings)
+        return list(labels_from(reply.suggestions))
+
+    def search(self, text: str) -> list[RecognizedObject]:
+        found, snapshot = self._call("search", text=text).objects, self._feed.newest
+        shown = {item.id: item for item in snapshot.objects} if snapshot else {}
+        return [shown[item.id] for item in found if item.id in shown]
+
+    def search_map(self, text: str) -> list[MapEntry]:
+        return [entry_from(entry) for entry in self._call("search_map", text=text).entries]

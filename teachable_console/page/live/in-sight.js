@@ -13,8 +13,8 @@ import { shown } from "./pictures.js";
 const THUMBNAIL = 88;
 const REDRAW_MS = 1000;
 
-/** @param {(id: number) => void} choose @param {(id: number, label: string) => void} confirm */
-export function inSightPanel(choose, confirm) {
+/** @param {(id: number) => void} choose @param {(id: number, label: string) => void} confirm @param {Node} search */
+export function inSightPanel(choose, confirm, search) {
   const hint = h("p", { class: "muted" });
   const list = h("ul", { class: "in-sight", "aria-label": "Things in sight" });
 
@@ -42,7 +42,7 @@ export function inSightPanel(choose, confirm) {
     let latest = first;
     let drawnAt = -REDRAW_MS;
     const tick = iconButton("check", "", () => confirm(latest.id, latest.name));
-    const element = h("li", highlighting(first.id), open, tick);
+    const element = h("li", highlighting(first.id, true), open, tick);
 
     /** @param {Numbered} item */
     function update(item) {
@@ -61,7 +61,7 @@ export function inSightPanel(choose, confirm) {
   }
   objects.watch(keyedList(list, (item) => item.id, row));
 
-  return h("div", { class: "stack" }, h("h2", {}, "In sight"), hint, list);
+  return h("div", { class: "stack" }, h("h2", {}, "In sight"), hint, search, list);
 }
 
 /** @param {HTMLCanvasElement} canvas @param {Bounds} bounds */

@@ -2,9 +2,11 @@
 
 import { call } from "../shell/api.js";
 import { change } from "../shell/lessons.js";
+import { pushed } from "../shell/state.js";
 import { button, guessButtons, iconButton, unlessBusy, warning } from "../widgets/controls.js";
 import { h } from "../widgets/dom.js";
 import { nameForm } from "../widgets/name-form.js";
+import { suggestions } from "../widgets/suggestions.js";
 
 /** @param {Picked} picked @param {() => void} close */
 export function namingPanel(picked, close) {
@@ -33,6 +35,7 @@ export function namingPanel(picked, close) {
     ),
     guessButtons(picked.guesses, teach),
     form.element,
+    suggestions("suggest_for_pick", picked.id, picked.guesses, teach),
     picked.truncated && warning("The edge of the picture cuts it off. A whole view makes a better lesson."),
     h(
       "div",
@@ -43,6 +46,7 @@ export function namingPanel(picked, close) {
   );
 
   // On a phone, the keyboard would cover a guess that needs only a tap.
-  const focus = () => (picked.label && matchMedia("(pointer: coarse)").matches) || form.input.focus();
+  const focus = () =>
+    ((picked.label || pushed.models.value) && matchMedia("(pointer: coarse)").matches) || form.input.focus();
   return { element, focus };
 }

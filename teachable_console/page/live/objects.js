@@ -37,11 +37,15 @@ function describe(item, number) {
 /** @param {Numbered} item */
 export const caption = ({ name, label }) => (name && !label ? `${name}?` : name);
 
-/** The attributes that make an element highlight an object. @param {number} id */
-export function highlighting(id) {
+/**
+ * The attributes that make an element highlight an object. In Chrome, those for focus make even a path take it.
+ * @param {number} id @param {boolean} [onFocus]
+ */
+export function highlighting(id, onFocus = false) {
   const on = () => highlighted.set(id);
   const off = () => highlighted.set(0);
-  return { "data-object": id, onpointerenter: on, onpointerleave: off, onfocusin: on, onfocusout: off };
+  const focus = onFocus ? { onfocusin: on, onfocusout: off } : {};
+  return { "data-object": id, onpointerenter: on, onpointerleave: off, ...focus };
 }
 
 highlighted.watch((id) => {

@@ -14,6 +14,7 @@ import { objects } from "./objects.js";
 import { held, shown, want } from "./pictures.js";
 import { playbackBar, playbackKeys } from "./playback.js";
 import { listenForPointing } from "./pointing.js";
+import { searchPanel } from "./search.js";
 import { stage } from "./stage.js";
 
 /** @returns {Page} */
@@ -63,7 +64,8 @@ export function livePage() {
     inSight.hidden = naming.hasChildNodes() || pushed.collecting.value !== null;
   }
 
-  const inSight = inSightPanel((id) => choose({ object_id: id }), confirm);
+  const search = searchPanel();
+  const inSight = inSightPanel((id) => choose({ object_id: id }), confirm, search.element);
   pushed.collecting.watch(arrange);
   listenForPointing(picture, {
     begin: () => held.set(true),
@@ -77,7 +79,11 @@ export function livePage() {
   });
 
   /** @type {Record<string, () => void>} */
-  const keys = { ...playbackKeys, Escape: () => (pushed.collecting.value ? stopCollecting(false) : release()) };
+  const keys = {
+    ...playbackKeys,
+    "/": () => search.input.focus(),
+    Escape: () => (pushed.collecting.value ? stopCollecting(false) : release()),
+  };
   for (let number = 1; number <= 9; number++) {
     keys[number] = () => {
       const item = objects.value.find((each) => each.number === number);

@@ -3,9 +3,10 @@
 import { call, messageOf, oneAtATime } from "../shell/api.js";
 import { labels } from "../shell/lessons.js";
 import { pushed } from "../shell/state.js";
-import { emptyState, searchField, warning } from "../widgets/controls.js";
+import { emptyState, warning } from "../widgets/controls.js";
 import { fill, h, setText } from "../widgets/dom.js";
 import { completions } from "../widgets/matching.js";
+import { wordSearch } from "../widgets/word-search.js";
 import { contextTree, currentContext } from "./contexts.js";
 import { mapView } from "./map.js";
 import { entryList } from "./whereabouts.js";
@@ -31,20 +32,26 @@ export function placesPage() {
     }
   });
   const [found, misplaced] = [entryList("Where it is", load), entryList("Misplaced things", load)];
-  const search = searchField("Where is…", () => {
+  const search = wordSearch("Where is…", "search_map", () => {
     draw();
     map.refit();
   });
 
+  /** @param {string} typed @param {string | undefined} label */
+  function whyNotFound(typed, label) {
+    if (search.result.ids) return `Nothing on the map fits “${typed}”.`;
+    if (label) return `The robot has not seen “${label}” anywhere on the map.`;
+    return `“${typed}” has not been taught.${pushed.models.value ? " Press Enter to search by description." : ""}`;
+  }
+
   function draw() {
     const typed = search.input.value.trim();
     const meant = typed ? completions(typed, labels.value) : [];
-    const wanted = meant.flatMap((label) => places.entries.filter((entry) => entry.label === label));
+    const named = meant.flatMap((label) => places.entries.filter((entry) => entry.label === label));
+    const fitting = (search.result.ids ?? []).flatMap((id) => places.entries.find((entry) => entry.id === id) ?? []);
+    const wanted = [...new Set([...named, ...fitting])];
     found.show(wanted, places.contexts);
-    const why = meant.length
-      ? `The robot has not seen “${meant[0]}” anywhere on the map.`
-      : `“${typed}” has not been taught.`;
-    setText(notFound, typed && wanted.length === 0 ? why : "");
+    setText(notFound, search.result.status || (typed && wanted.length === 0 ? whyNotFound(typed, meant[0]) : ""));
 
     misplaced.show(places.misplaced, places.contexts);
     setText(tidy, places.misplaced.length ? "" : places.no_map ? "This needs the map." : "Nothing is out of place.");

@@ -22,15 +22,17 @@ export function entryList(name, onChange) {
       const { label, context_id, position } = latest;
       if (await change(call("set_home", { label, context_id, position }))) onChange();
     };
+    const home = button("home", "It belongs here", setHome);
     /** @param {MapEntry | Misplaced} entry */
     const update = (entry) => {
       latest = entry;
-      setText(title, entry.label);
+      setText(title, entry.label || "Not taught");
+      home.hidden = !entry.label;
       setText(where, describe(entry, contexts));
       setText(position, metres(entry.position));
     };
     const text = h("div", {}, title, where, position);
-    return { element: h("li", { class: "entry" }, text, button("home", "It belongs here", setHome)), update };
+    return { element: h("li", { class: "entry" }, text, home), update };
   }
   const showRows = keyedList(element, (entry) => entry.id, row);
 

@@ -6,6 +6,7 @@ import { button, guessButtons, unlessBusy } from "../widgets/controls.js";
 import { h } from "../widgets/dom.js";
 import { counted } from "../widgets/format.js";
 import { nameForm } from "../widgets/name-form.js";
+import { suggestions } from "../widgets/suggestions.js";
 import { toastError } from "../widgets/toast.js";
 
 /** @param {Question} question @param {() => void} onAnswered */
@@ -21,7 +22,7 @@ export function questionCard({ sightings, guesses }, onAnswered) {
   const answer = unlessBusy(async (/** @type {string} */ label, ignore = false) => {
     if (await change(call("answer", { sightings: ticked(), label, ignore }))) onAnswered();
   });
-  const skip = () => call("skip", { sightings }).then(onAnswered, toastError);
+  const skip = () => call("skip", { sightings: ticked().length ? ticked() : sightings }).then(onAnswered, toastError);
 
   const form = nameForm("Teach", answer, { name: guesses.length ? "Another name" : "Name" });
   const several = sightings.length > 1;
@@ -42,6 +43,7 @@ export function questionCard({ sightings, guesses }, onAnswered) {
       ),
       guessButtons(guesses, answer),
       form.element,
+      suggestions("suggest_for_sighting", sightings[0], guesses, answer),
       h(
         "div",
         { class: "row" },

@@ -28,7 +28,12 @@ export function frame(pages) {
   const header = h(
     "header",
     { class: "top" },
-    h("span", { class: "brand" }, h("img", { src: "logo.svg", alt: "" }), h("span", { class: "wide-only" }, "Teachable")),
+    h(
+      "span",
+      { class: "brand" },
+      h("img", { src: "logo.svg", alt: "" }),
+      h("span", { class: "wide-only" }, "Teachable"),
+    ),
     h("nav", { "aria-label": "Pages" }, ...Object.keys(pages).map(tab)),
     h("div", { class: "tools" }, undoButton(), keys, themeButton()),
   );

@@ -31,6 +31,8 @@ export const pushed = {
   context: new Watched(/** @type {CurrentContext | null} */ (null)),
   health: new Watched(/** @type {Health} */ ({ parts: [], no_picture: "", no_objects: "" })),
   codebook: new Watched(/** @type {CodebookGrowth} */ ({ versions: 0, cues: {}, history: [] })),
+  /** Whether the pretrained models are on. */
+  models: new Watched(false),
   playback: new Watched(/** @type {Playback | null} */ (null)),
   collecting: new Watched(/** @type {Collecting | null} */ (null)),
 };
