@@ -32,6 +32,7 @@ class ObjectMap:
 
     Attributes:
         inventory: The entries. Those on the map are also in `table`.
+        nearby: The named things that stood near the camera at the last frame.
         clock: Seconds of frames so far.
     """
 
@@ -39,6 +40,7 @@ class ObjectMap:
         self._tracks = Tracks()
         self.inventory = Inventory(next_id, self._tracks.replace)
         self.table = self.inventory.table
+        self.nearby: list[Entry] = []
         self.clock = 0.0
         self._jumps = JumpHistory()
         self._jumping_s = 0.0
@@ -88,10 +90,11 @@ class ObjectMap:
         if self.clock >= self._check_at:
             self._check_at = self.clock + CHECK_PERIOD_S
             check_spots(self.inventory, depth, self.in_sight, self.clock)
+        self.nearby = self.table.at(rows_near(self.table, depth.viewpoint))
 
     def lose_sight(self) -> None:
         """Note that no frame comes any more, or none with a pose."""
-        self.in_sight.clear()
+        self._tracks.in_sight, self.nearby = {}, []
 
     def tell(self, object_id: int, category: int) -> None:
         """Give an object in sight the category that a person has just said."""
@@ -100,16 +103,16 @@ class ObjectMap:
             self.inventory.note(entry)
             self.inventory.merge_duplicates(entry)
 
-    def use_context(self, context_id: int, new: Collection[int], viewpoint: np.ndarray, sure: bool) -> bool:
+    def use_context(self, context_id: int, new: Collection[int], sure: bool) -> bool:
         """Give the camera's context to what is in sight, and tell whether that changed anything.
 
         Args:
             new: The categories that are new to every context.
             sure: Whether it has settled. Then it is also that of the things nearby that have none.
         """
-        nearby = self.table.at(rows_near(self.table, viewpoint)) if sure else []
+        unplaced = [e for e in self.nearby if sure and not e.context_id and e in self.table]
         changed = False
-        for entry in (*self.in_sight, *(entry for entry in nearby if not entry.context_id)):
+        for entry in (*self.in_sight, *unplaced):
             if (entry.context_id, entry.new_here) != (context_id, entry.category in new):
                 entry.context_id, entry.new_here, changed = context_id, entry.category in new, True
                 self.inventory.changed[entry.id] = entry

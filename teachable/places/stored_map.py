@@ -8,12 +8,10 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from context_learner import ContextModel
 from object_map import DepthSample, ObjectMap
-from object_map.nearby import categories_near
 from object_views import Frame
 from object_views.arrays import as_vector
 from teachable.errors import ErrorCode, RequestError, StorageError, refusing
@@ -61,7 +59,7 @@ class StoredMap:
         self._map: ObjectMap = contents.object_map
         self._homes: dict[int, Home] = contents.homes
         self.fixed_frame: str = contents.fixed_frame
-        self._viewpoint: np.ndarray | None = None
+        self._has_input = False
         self._save_at, self._saved_clock = -math.inf, self._map.clock
 
     def __len__(self) -> int:
@@ -77,8 +75,8 @@ class StoredMap:
 
     @property
     def surroundings(self) -> Surroundings:
-        nearby = () if self._viewpoint is None else categories_near(self._map.table, self._viewpoint)
-        return Surroundings(self.table.memory_id, frozenset(nearby), self._home_contexts)
+        nearby = frozenset(entry.category for entry in self._map.nearby if entry.category)
+        return Surroundings(self.table.memory_id, nearby, self._home_contexts)
 
     def follow(self, table: CategoryTable) -> None:
         """Catch up with whatever was taught, renamed, merged, forgotten or restored."""
@@ -119,9 +117,8 @@ class StoredMap:
             )
         self.fixed_frame = fixed_frame or self.fixed_frame
         sightings = [sighting_of(item, frame.pose, self._categories) for item in objects]
-        depth = DepthSample(frame)
-        self._map.update(sightings, depth, frame.stamp)
-        self._viewpoint = depth.viewpoint
+        self._map.update(sightings, DepthSample(frame), frame.stamp)
+        self._has_input = True
         self.revision += 1
         if self._map.clock >= self._save_at:
             self._save_at = self._map.clock + SAVE_S
@@ -131,9 +128,9 @@ class StoredMap:
 
     def note_context(self, context: Context) -> None:
         """Take in the context of the last frame."""
-        if self._viewpoint is not None and context.id:
+        if self._has_input and context.id:
             new = {self.table.ids.get(label, -1) for label, p in context.out_of_place if not p}
-            if self._map.use_context(context.id, new, self._viewpoint, context.state == ContextState.STABLE):
+            if self._map.use_context(context.id, new, sure=context.state == ContextState.STABLE):
                 self._note_change()
 
     def note_lesson(self, object_id: int, label: str) -> None:
@@ -142,8 +139,8 @@ class StoredMap:
         self.revision += 1
 
     def lose_input(self) -> None:
-        if self._viewpoint is not None:
-            self._viewpoint = None
+        if self._has_input:
+            self._has_input = False
             self._map.lose_sight()
             self.revision += 1
 
