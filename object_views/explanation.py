@@ -15,6 +15,12 @@ from object_views.settings import ViewSettings
 MIN_POINTS = 500
 MAX_HIDDEN = 0.03
 """A camera sees nothing that is hidden. More than this share of such points were seen from elsewhere."""
+MIN_FIELD = 0.05
+"""A camera's points spread over more than this angle round their middle, in radians."""
+NOT_AT_THE_ORIGIN = (
+    "The sensor does not seem to be at the origin of the cloud, as after a move into base_link or map. Send "
+    "the cloud in the camera's frame, or provide TF and set sensor_frame. For a file, give --viewpoint."
+)
 UNITS = ((100.0, "millimetres", 0.001), (25.0, "centimetres", 0.01), (4.0, "tenths of a millimetre", 0.0001))
 """What ranges from so many metres up look like, and the `depth_scale` for that."""
 
@@ -30,17 +36,19 @@ def explain_no_objects(frame: Frame, settings: ViewSettings | None = None) -> st
     if not len(points):
         return "The frame has no depth at all. Check that the lens is free, and not too near what it sees."
     offsets = points[:: 1 + len(points) // 5000] - (0 if frame.viewpoint is None else frame.viewpoint)
-    if reason := _out_of_range(np.linalg.norm(offsets.astype(np.float64), axis=1), settings):
+    offsets = offsets.astype(np.float64)
+    ranges = np.linalg.norm(offsets, axis=1)
+    if np.median(np.linalg.norm(offsets - np.median(offsets, axis=0), axis=1)) < MIN_FIELD * np.median(
+        ranges
+    ):
+        return NOT_AT_THE_ORIGIN
+    if reason := _out_of_range(ranges, settings):
         return reason
     if len(points) < MIN_POINTS or point_spacing(points) > MAX_SPACING:
         return f"The cloud is too sparse, with {len(points)} points. Thin it to voxels of 1 cm at most."
     gridded = lay_on_grid(frame, settings.min_range)
     if gridded is None or _hidden_share(gridded) > MAX_HIDDEN:
-        return (
-            "The sensor does not seem to be at the origin of the cloud, as after a move into base_link or "
-            "map. Send the cloud in the camera's frame, or provide TF and set sensor_frame. For a file, give "
-            "--viewpoint."
-        )
+        return NOT_AT_THE_ORIGIN
     if frame.up is not None and find_views(replace(frame, up=None, pose=None), settings):
         return (
             'The "up" that was given does not fit the scene. Check base_frame and TF: the frame of a depth '
@@ -65,12 +73,12 @@ def _out_of_range(ranges: np.ndarray, settings: ViewSettings) -> str:
             for least, name, scale in UNITS
             if nearest > least
         )
-        remedy = next(units, "Move closer, or raise it.")
+        remedy = next(units, "Move closer, or raise it. If they are really nearer, set depth_scale.")
         limit = f"views.max_range, {settings.max_range:g} m"
         return f"All points are beyond {limit}; most are at {median:.1f}. {remedy}"
     if farthest < settings.min_range:
         limit = f"views.min_range, {settings.min_range:g} m"
-        return f"All points are nearer than {limit}; most are at {median:.2g}. Move back, or check the unit."
+        return f"All points are nearer than {limit}; most are at {median:.2g}. Move back, or set depth_scale."
     return ""
 
 
@@ -97,5 +105,5 @@ def _out_of_size(frame: Frame, settings: ViewSettings) -> str:
             change = "Lower" if name == "min_size" else "Raise"
             things = "1 thing is" if count == 1 else f"{count} things are"
             limit = f"views.{name}, {getattr(settings, name):g} m"
-            return f"{things} in sight, but {word} than {limit}. {change} it."
+            return f"{things} in sight, but {word} than {limit}. {change} it, or check depth_scale."
     return ""

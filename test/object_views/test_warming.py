@@ -11,7 +11,7 @@ from object_views import Frame, Tracker, find_views, warm_up
 
 def compiled():
     kernels = [each for each in gc.get_objects() if type(each) is numba.core.registry.CPUDispatcher]
-    return sum(len(each.signatures) for each in kernels if each.__module__.startswith("object_views"))
+    return sum(len(each.signatures) for each in kernels if (each.__module__ or "").startswith("object_views"))
 
 warm_up()
 before, tracker = compiled(), Tracker()

@@ -85,6 +85,7 @@ CAUSES = {
         Frame(measured(shot)[0] @ shot.pose.rotation.T + shot.pose.position),
         {},
     ),
+    "at the origin of the cloud": lambda shot: (Frame(measured(shot)[0] + (30, 20, 60)), {}),
     "does not fit the scene": lambda shot: (replace(shot.frame, up=-shot.up), {}),
     "6 things are in sight, but smaller than views.min_size": lambda shot: (shot.frame, {"min_size": 0.4}),
     "larger than views.max_size": lambda shot: (shot.frame, {"max_size": 0.05}),
