@@ -106,6 +106,7 @@ def _is_fixed(joint: _Joint) -> bool:
         _is_sliver(joint)
         or _is_handle(joint)
         or _is_overhang(joint)
+        or _is_ledge(joint)
         or _is_same_material(joint)
         or _is_base(joint)
         or (joint.on_top and (_is_on_a_neck(joint) or _is_on_a_foot(joint)))
@@ -136,6 +137,13 @@ def _is_overhang(joint: _Joint) -> bool:
     at_the_side = part.raised and part.center[2] < host.top and part.bottom > host.center[2] - SEAM
     alone = joint.part_alone and joint.in_full_sight and not joint.host_is_container
     return at_the_side and alone and joint.contact > CLEAR and part.area < min(FIST, host.area)
+
+
+def _is_ledge(joint: _Joint) -> bool:
+    """A level piece in the air that goes on from its host: more of a box's top, behind what stands on it."""
+    part, host = joint.part, joint.host
+    level = part.raised and part.top - part.bottom < THIN and part.top < host.top + THIN / 2
+    return level and joint.part_alone and joint.contact > CLEAR and part.area < min(FIST, host.area)
 
 
 def _is_same_material(joint: _Joint) -> bool:

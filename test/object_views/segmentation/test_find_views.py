@@ -218,3 +218,13 @@ def test_a_stereo_cameras_slivers_and_the_limbs_of_things_get_no_views(folder, m
     from teachable.readers import read_frames
 
     assert most - 3 <= sum(len(find_views(frame)) for frame in read_frames(data / "frames" / folder)) <= most
+
+
+def test_a_box_stays_whole_behind_the_drill_on_it_in_a_moved_cloud(data):
+    from teachable.readers import read_frames
+
+    frame = next(read_frames(data / "frames/ycb_realsense/4_depth.png"))
+    points, colors = frame.points[::2, ::2], frame.colors[::2, ::2]
+    seen, turn = points[..., 2] > 0, Rotation.from_euler("xz", (-130, -90), degrees=True)
+    moved = Frame(turn.apply(points[seen]) + np.array([0, 0, 1]), colors[seen], viewpoint=(0, 0, 1))
+    assert len(find_views(moved)) == 5

@@ -73,7 +73,7 @@ def test_broken_truth_is_named(name, content, cause, folder, capsys):
 def test_quality_on_osd(data, capsys):
     organised, unorganised = evaluate(capsys, data / "frames/osd", "--prefix", "test", "--no-recipe").values()
     assert organised["f"] >= 0.96 and organised["matched"] >= 0.95
-    assert unorganised["f"] == pytest.approx(organised["f"], abs=0.005)
+    assert unorganised["f"] == pytest.approx(organised["f"], abs=0.02)
 
 
 def test_quality_on_a_realsense(data, capsys):

@@ -151,7 +151,7 @@ def test_a_backup_beside_the_writer_is_a_whole_memory(format_1, tmp_path, by):
         if by == "command":
             assert main(["memory", "backup", str(tmp_path / "copy"), "--memory-dir", str(format_1)]) == 0
         else:
-            assert len(perception.backup(tmp_path / "copy")) == 4
+            assert len(perception.backup(tmp_path / "copy")) == 5
         with pytest.raises(RequestError, match="exists"):
             perception.backup(tmp_path / "copy")
     with Perception(tmp_path / "copy") as perception:
