@@ -24,6 +24,8 @@ PER_LOG_VIEWS = -1.7
 MANY_CATEGORIES = 60
 PER_MISSING_ASPECT = -1.8
 """Of colour and shape: without either, untaught objects fit by chance more often."""
+HUB_CORRECTION = 0.4
+"""A view that is near other categories is near untaught objects too. This share of that is taken back."""
 LOOKALIKE_DISTANCE, LOOKALIKES = -0.45, 2
 """That a small memory has no close rival says little, so this many are assumed, at this distance."""
 
@@ -33,11 +35,12 @@ def probabilities(candidates: Sequence[Candidate], categories: int) -> dict[int,
     if not candidates:
         return {}
     best, distances = candidates[0], np.array([candidate.distance for candidate in candidates])
-    rivals = distances[1:3].mean() if len(distances) > 1 else LOOKALIKE_DISTANCE
+    corrected = distances + HUB_CORRECTION * np.array([candidate.hubness for candidate in candidates])
+    rivals = np.sort(corrected[1:])[:2].mean() if len(distances) > 1 else LOOKALIKE_DISTANCE
     rivals += (LOOKALIKE_DISTANCE - rivals) * LOOKALIKES / (LOOKALIKES + categories - 1)
     log_odds = (
         BIAS
-        + PER_DISTANCE * best.distance
+        + PER_DISTANCE * corrected[0]
         + PER_RIVAL_DISTANCE * rivals
         + PER_SPREAD * best.spread
         + PER_LOG_VIEWS * np.log(best.views) * max(1 - categories / MANY_CATEGORIES, 0)

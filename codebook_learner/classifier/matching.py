@@ -19,10 +19,8 @@ STIFFNESS = 0.4
 """Resistance of a category to being stretched from its mean towards the query."""
 OCCAM_EXPONENT = 0.07
 """Distances grow with this power of the number of views, since more views come near anything."""
-HUB_CORRECTION = 0.4
-"""A view that is near other categories' views is near many queries too. This share of that is taken back."""
 HUB_NEIGHBOURS, HUB_SAMPLE = 6, 400
-"""That nearness is the mean over so many views, the nearest of about so many."""
+"""A view's nearness to other categories is the mean over so many views, the nearest of about so many."""
 
 
 class Candidate(NamedTuple):
@@ -31,6 +29,7 @@ class Candidate(NamedTuple):
     Attributes:
         distance: By which candidates are ranked.
         spread: The same kind of distance between the category's own views, on average.
+        hubness: How much nearer its nearest view is to other categories than those of all candidates are.
         views: How many of its views were compared.
         by_aspect: The squared distances that `distance` is made of, in the aspects that both sides have.
         view_id: The nearest view.
@@ -39,6 +38,7 @@ class Candidate(NamedTuple):
     category: int
     distance: float
     spread: float
+    hubness: float
     views: int
     by_aspect: dict[str, float]
     view_id: int
@@ -64,7 +64,7 @@ def nearest_categories(table: ViewTable, metric: Metric, query: np.ndarray) -> l
     products = np.array([offsets[..., part] @ offsets[..., part].swapaxes(1, 2) for part in metric.parts])
     by_aspect, variances = category_distances(products.astype(np.float64))
     isolation = _isolation(table, metric, rows[:, 0])
-    distances = _fuse_aspects(by_aspect, metric.weights) - HUB_CORRECTION * (isolation - isolation.mean())
+    distances = _fuse_aspects(by_aspect, metric.weights)
     spreads = _fuse_aspects(2 * variances, metric.weights)
     columns = by_aspect.T.tolist()
     candidates = [
@@ -72,6 +72,7 @@ def nearest_categories(table: ViewTable, metric: Metric, query: np.ndarray) -> l
             int(table.categories[members[0]]),
             distances[i],
             spreads[i],
+            isolation.mean() - isolation[i],
             len(members),
             {name: value for name, value in zip(metric.names, columns[i], strict=True) if not isnan(value)},
             table.view_ids[members[0]],
