@@ -14,14 +14,14 @@ from teachable_models.siglip import Siglip
 SUGGESTIONS = 5
 SHARPNESS = 117.0
 """Log odds for each unit of cosine: the temperature that SigLIP learned."""
-COMMON = 2.0
+COMMON = 3.0
 """Log odds in favour of a name that is marked as common."""
 LARGER, SMALLER = 0.3, 0.45
 """Deviations of the logarithm of a thing's size from its name's. It looks smaller where part is hidden."""
 WRONG_SIZE, ANY_SIZE = 5.0, 1.0
 """The most log odds that a size counts against a name, since toys exist; and those of a name without one."""
-MARGIN = 0.02
-"""A description fits a thing if its cosine is within this of the best household name's."""
+LEAST_LOG_ODDS = -3.1
+"""A description fits a thing from these log odds, as one more common name against all the others."""
 
 Progress = Callable[[Sequence[str], str], Iterable[str]]
 
@@ -64,6 +64,6 @@ class Vocabulary:
 
         A cosine alone says little, since a blurred picture is far from every text. So the names compete.
         """
-        cosines = pictures @ self._siglip.embed_text(prompt(text))
-        leads = cosines - (pictures @ self._embeddings.T).max(axis=1)
-        return [int(row) for row in np.argsort(-cosines) if leads[row] > -MARGIN]
+        own = SHARPNESS * pictures @ self._siglip.embed_text(prompt(text)) + COMMON
+        log_odds = own - np.logaddexp.reduce(SHARPNESS * pictures @ self._embeddings.T + self._priors, axis=1)
+        return [int(row) for row in np.argsort(-log_odds) if log_odds[row] > LEAST_LOG_ODDS]

@@ -26,6 +26,8 @@ PER_MISSING_ASPECT = -1.8
 """Of colour and shape: without either, untaught objects fit by chance more often."""
 HUB_CORRECTION = 0.4
 """A view that is near other categories is near untaught objects too. This share of that is taken back."""
+WITH_EMBEDDING = 0.55
+"""Two views of one object are farther apart in the pretrained models' aspects than in the others."""
 LOOKALIKE_DISTANCE, LOOKALIKES = -0.45, 2
 """That a small memory has no close rival says little, so this many are assumed, at this distance."""
 
@@ -45,6 +47,7 @@ def probabilities(candidates: Sequence[Candidate], categories: int) -> dict[int,
         + PER_SPREAD * best.spread
         + PER_LOG_VIEWS * np.log(best.views) * max(1 - categories / MANY_CATEGORIES, 0)
         + PER_MISSING_ASPECT * len({"colour", "shape"} - best.by_aspect.keys())
+        + WITH_EMBEDDING * ("dinov2" in best.by_aspect)
     )
     # A few categories do not show how common a colour or a shape is, so each has to fit by itself.
     mismatch = max(best.by_aspect.get("colour", 0.0), best.by_aspect.get("shape", 0.0))

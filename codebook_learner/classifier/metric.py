@@ -17,8 +17,8 @@ WEIGHTS = {
     "stance": (0.6, 1.2),
     "orientation": (0.8, 1.5),
     "deep": (3.0, 6.0),
-    "dinov2": (1.5, 3.0),
-    "siglip": (1.5, 3.0),
+    "dinov2": (2.0, 3.4),
+    "siglip": (1.4, 2.4),
 }
 """How much each aspect counts before any category has two views, and if it varies only between categories.
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from contextlib import suppress
+from functools import cache
 
 import numpy as np
 
@@ -13,8 +14,10 @@ from object_views import Crop, View
 from teachable.errors import RequestError
 from teachable.memory.encodings import EncodingCache
 from teachable.memory.lessons import StoredLessons
-from teachable_models.interface import ASPECTS, EMBEDDING_LENGTH
+from teachable_models.interface import ASPECTS
 from teachable_models.rendering import crop_of
+
+_PROJECTED = 192  # Numbers kept of each aspect. More recognise no better, and slow each lesson down.
 
 
 class EmbeddingEncoder(Encoder):
@@ -26,15 +29,25 @@ class EmbeddingEncoder(Encoder):
     def __init__(self, codebook: Codebook, settings: ObjectSettings, model_id: str) -> None:
         super().__init__(codebook, settings)
         self.model_id = model_id
-        for name, length in ASPECTS.items():
-            self._reserve(name, length)
+        self._own_length = self.length
+        for name in ASPECTS:
+            self._reserve(name, _PROJECTED)
 
     def encode(self, view: View) -> np.ndarray:
-        return super().encode(view)[:-EMBEDDING_LENGTH]
+        return super().encode(view)[: self._own_length]
 
     def completed(self, encoding: np.ndarray, embedding: np.ndarray | None) -> np.ndarray:
-        missing = np.full(EMBEDDING_LENGTH, np.nan, np.float32)
-        return np.concatenate([encoding, missing if embedding is None else embedding])
+        if embedding is None:
+            return np.pad(encoding, (0, self.length - self._own_length), constant_values=np.nan)
+        parts = np.split(embedding, np.cumsum(list(ASPECTS.values()))[:-1])
+        return np.concatenate([encoding, *(part @ _projection(len(part)) for part in parts)])
+
+
+@cache
+def _projection(length: int) -> np.ndarray:
+    """Return (length, _PROJECTED) random orthogonal axes, scaled so that distances stay about the same."""
+    axes = np.linalg.qr(np.random.default_rng(0).normal(size=(length, _PROJECTED)))[0]
+    return np.asarray(axes * np.sqrt(length / _PROJECTED), np.float32)
 
 
 class LessonEmbeddings:
