@@ -79,7 +79,7 @@
     # Hub name or folder of a DINOv2 model, such as facebook/dinov2-small; empty for none.
     # objects.deep_model: ""
 
-    # A growing Bernoulli mixture with a tree over it, or a Boltzmann machine of Doğan et al. One of `default`, `dibm`, `irbm`, `stacked_irbm`.
+    # Our deep Boltzmann machine, the same with one hidden layer, or a machine of Doğan et al. One of `default`, `flat`, `dibm`, `irbm`, `stacked_irbm`.
     # contexts.method: "default"
 
     # Objects seen within this many seconds make one scene.

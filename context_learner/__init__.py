@@ -1,7 +1,8 @@
 """Learn kinds of place from lists of object labels.
 
-The default is a growing Bernoulli mixture with a tree built over it. `ContextLearner.paper()` is the deep
-incremental Boltzmann machine of Doğan, Çelikkanat and Kalkan.
+The default is a deep Boltzmann machine with softmax hidden layers, which grows units and layers online and is
+fitted by EM over a replay memory. `ContextLearner.paper()` is the diBM of Doğan, Çelikkanat and Kalkan, with
+binary units and contrastive divergence.
 
 >>> rooms = ContextLearner()
 >>> rooms.learn(["kettle", "mug"])

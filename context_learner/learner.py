@@ -1,4 +1,4 @@
-"""Contexts over lists of labels: the labels and the names around a mixture or a Boltzmann machine."""
+"""Contexts over lists of labels: the labels and the names around a Boltzmann machine."""
 
 from __future__ import annotations
 
@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from context_learner.boltzmann.machines import PublishedMachine
-from context_learner.mixture.growing import GrowingMixture
+from context_learner.deep.machine import DeepMachine
 from context_learner.model import ContextModel
-from context_learner.results import Context, ContextProbability, Inference, LabelProbability
+from context_learner.results import NOT_SURE, Context, ContextProbability, Inference, LabelProbability
 from context_learner.settings import ContextSettings
 from context_learner.units.estimator import Estimator, Unit
 from context_learner.units.label_index import LabelIndex, distinct_labels
@@ -25,6 +25,9 @@ LISTED_OBJECTS = 10
 LIKELY = 0.1
 LISTED_OTHERS = 5
 """Other contexts are listed from this probability on, up to this many."""
+
+SURE = 0.9
+"""`Inference.sure` is the most specific context with this probability."""
 
 PREFERENCE = 3.0
 """A preferred context stays the answer until another is this many times as likely."""
@@ -52,7 +55,7 @@ class ContextLearner:
     def __init__(self, settings: ContextSettings | None = None, seed: int = 0) -> None:
         self.settings = settings or ContextSettings()
         self.revision = 0
-        kind = GrowingMixture if self.settings.method == "default" else PublishedMachine
+        kind = DeepMachine if self.settings.method in ("default", "flat") else PublishedMachine
         self._estimator: Estimator = kind(self.settings, seed)
         self._label_index = LabelIndex()
         self._names: dict[int, str] = {}
@@ -62,7 +65,11 @@ class ContextLearner:
 
     @classmethod
     def paper(cls, seed: int = 0) -> ContextLearner:
-        """Return diBM as published: Algorithms 1 and 2 of Doğan, Çelikkanat and Kalkan."""
+        """Return the diBM of Doğan, Çelikkanat and Kalkan: their Algorithms 1 and 2.
+
+        The paper leaves the rate, the first weights, the biases and inference open, and has a fixed set of
+        labels and no bounds. docs/contexts-method.md lists what is chosen here.
+        """
         return cls(ContextSettings(method="dibm"), seed)
 
     @property
@@ -91,7 +98,7 @@ class ContextLearner:
             prefer: A context that wins a near tie, such as the last answer.
         """
         scene = self._label_index.scene(labels)
-        units, finest, _ = self._layout()
+        finest = self._layout().finest
         if not len(scene) or not finest:
             return Inference()
         network = self._estimator.network()
@@ -102,21 +109,34 @@ class ContextLearner:
         if prefer in finest and PREFERENCE * activity[finest.index(prefer)] >= activity[best]:
             best = finest.index(prefer)
         others = [other for other in order if other != best and activity[other] >= LIKELY][:LISTED_OTHERS]
-        ancestors: list[int] = []
-        unit = units[finest[best]]
-        while unit.parent is not None:
-            ancestors.insert(0, unit.parent)
-            unit = units[unit.parent]
+        path = self._path(finest[best])
         odd, here = network.out_of_place(scene, [best, *(other for other in others if activity[other] > 0.5)])
         return Inference(
             id=finest[best],
             name=self._name_of(finest[best]),
             probability=float(activity[best]),
-            ancestors=tuple(ancestors),
+            ancestors=tuple(reversed(path[1:])),
             others=tuple(ContextProbability(finest[other], float(activity[other])) for other in others),
             expected=self._expected(scene, network.predict(scene)),
             out_of_place=tuple(map(LabelProbability, (self.labels[i] for i in odd), here.tolist())),
+            sure=self._sure(path, activity),
         )
+
+    def _path(self, context_id: int) -> list[int]:
+        """Return a context and those above it, from specific to general."""
+        units, path = self._layout().units, [context_id]
+        while (parent := units[path[-1]].parent) is not None:
+            path.append(parent)
+        return path
+
+    def _sure(self, path: list[int], activity: np.ndarray) -> ContextProbability:
+        """Go up a path to the first context that is sure. A group is as likely as its members together."""
+        probability = dict.fromkeys(path, 0.0)
+        for member in np.flatnonzero(activity > 1e-4):
+            for unit in probability.keys() & self._path(self._layout().finest[member]):
+                probability[unit] = min(probability[unit] + float(activity[member]), 1.0)
+        sure = (ContextProbability(*pair) for pair in probability.items() if pair[1] >= SURE)
+        return next(sure, NOT_SURE)
 
     def _expected(self, scene: np.ndarray, probabilities: np.ndarray) -> tuple[LabelProbability, ...]:
         unseen = np.delete(np.arange(len(probabilities)), scene)

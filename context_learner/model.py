@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 
 from context_learner.boltzmann.machines import LayeredNetwork
-from context_learner.mixture.softmax import SoftmaxNetwork
+from context_learner.deep.network import DeepNetwork
 from context_learner.results import LabelProbability
 from context_learner.units.estimator import Network
 from context_learner.units.label_index import LabelIndex, distinct_labels
@@ -34,7 +34,7 @@ class ContextModel:
         if not all(np.isfinite(array).all() for array in self.arrays.values()):
             raise ValueError("the context model holds a number that is not finite")
         if self.arrays:
-            kind = LayeredNetwork if "weights_0" in self.arrays else SoftmaxNetwork
+            kind = LayeredNetwork if "weights_0" in self.arrays else DeepNetwork
             try:
                 self._network = kind.from_arrays(self.arrays, len(self.labels))
             except KeyError as missing:
@@ -71,7 +71,8 @@ class ContextModel:
         activity = self._network.activate(scene)
         finest, known = self._ids[: len(activity)], self.resolve(context_id)
         likeliest = [int(activity.argmax()), *np.flatnonzero(activity > 0.5).tolist()]
-        odd, here = self._network.out_of_place(scene, [finest.index(known)] if known in finest else likeliest)
+        given = known in finest
+        odd, here = self._network.out_of_place(scene, [finest.index(known)] if given else likeliest, given)
         return tuple(LabelProbability(self.labels[i], p) for i, p in zip(odd, here.tolist(), strict=True))
 
     def presence(self, labels: Iterable[str]) -> dict[str, float]:

@@ -16,6 +16,9 @@ class ContextProbability(NamedTuple):
     probability: float
 
 
+NOT_SURE = ContextProbability(0, 0.0)
+
+
 @dataclass(frozen=True)
 class Context:
     """One hidden unit: a kind of place, or a group of them.
@@ -53,6 +56,7 @@ class Inference:
         others: Other likely contexts, likeliest first.
         expected: The ten likeliest objects that were not seen, likeliest first.
         out_of_place: Objects that were seen but belong elsewhere, each with its probability here.
+        sure: The most specific of `id` and `ancestors` whose probability is 0.9 or more; id 0 if none is.
     """
 
     id: int = 0
@@ -62,3 +66,4 @@ class Inference:
     others: tuple[ContextProbability, ...] = ()
     expected: tuple[LabelProbability, ...] = ()
     out_of_place: tuple[LabelProbability, ...] = ()
+    sure: ContextProbability = NOT_SURE

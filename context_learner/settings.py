@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import Annotated, Literal, get_args
 
-Method = Literal["default", "dibm", "irbm", "stacked_irbm"]
+Method = Literal["default", "flat", "dibm", "irbm", "stacked_irbm"]
 
 
 @dataclass(frozen=True)
@@ -12,7 +12,7 @@ class ContextSettings:
     """Settings of `ContextLearner` and `SceneFollower`."""
 
     method: Annotated[
-        Method, "A growing Bernoulli mixture with a tree over it, or a Boltzmann machine of Doğan et al."
+        Method, "Our deep Boltzmann machine, the same with one hidden layer, or a machine of Doğan et al."
     ] = "default"
     window_s: Annotated[float, "Objects seen within this many seconds make one scene."] = 1.5
     settle_s: Annotated[float, "A scene has settled when nothing has joined it for this many seconds."] = 1.0

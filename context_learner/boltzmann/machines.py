@@ -9,13 +9,20 @@ from scipy.special import expit
 
 from context_learner.boltzmann.irbm import IncrementalRBM, closest_distance
 from context_learner.settings import ContextSettings
-from context_learner.units.estimator import Unit, rare_here
+from context_learner.units.estimator import Unit
 
 LAYER_PATIENCE = 0.1
 """The paper's t^diBM."""
 
 MAX_LAYERS = 8
 """The paper sets no limit, but memory must be bounded."""
+
+MEAN_FIELD_STEPS = 5
+"""More of them change no score."""
+
+OUT_OF_PLACE = 0.15
+ELSEWHERE = 4.0
+"""An object is out of place below this probability, if it is this many times as likely in another context."""
 
 
 class LayeredNetwork:
@@ -44,15 +51,35 @@ class LayeredNetwork:
     def activate(self, scene: np.ndarray) -> np.ndarray:
         return np.asarray(expit(self.weights[0][scene].sum(axis=0)))
 
-    def out_of_place(self, scene: np.ndarray, active: list[int]) -> tuple[np.ndarray, np.ndarray]:
-        return rare_here(self.presence, scene, active)
+    def out_of_place(
+        self, scene: np.ndarray, active: list[int], given: bool = False
+    ) -> tuple[np.ndarray, np.ndarray]:
+        presence = self.presence[:, scene]
+        here = presence[active].max(axis=0)
+        odd = np.flatnonzero((here < OUT_OF_PLACE) & (presence.max(axis=0) > ELSEWHERE * here))
+        odd = odd[np.argsort(here[odd], kind="stable")]
+        return scene[odd], here[odd]
+
+    def mean_field(self, scene: np.ndarray) -> list[np.ndarray]:
+        """Return each hidden layer's activity with the scene clamped, as in a deep Boltzmann machine.
+
+        Each layer was trained as an RBM, to explain its neighbour alone. So one between two others takes the
+        mean of their inputs, as Salakhutdinov and Hinton do when they join RBMs.
+        """
+        layers = [self.activate(scene)]
+        for matrix in self.weights[1:]:
+            layers.append(expit(layers[-1] @ matrix))
+        from_scene, top = self.weights[0][scene].sum(axis=0), len(layers) - 1
+        for _ in range(MEAN_FIELD_STEPS if top else 0):
+            for depth in reversed(range(top)):
+                below = layers[depth - 1] @ self.weights[depth] if depth else from_scene
+                layers[depth] = expit((below + self.weights[depth + 1] @ layers[depth + 1]) / 2)
+            layers[top] = expit(layers[top - 1] @ self.weights[top])
+        return layers
 
     def predict(self, scene: np.ndarray) -> np.ndarray:
-        """Go up through every layer and down again."""
-        activity = self.activate(scene)
-        for matrix in self.weights[1:]:
-            activity = expit(activity @ matrix)
-        return self.downward(activity, len(self.weights) - 1)
+        """Reconstruct from the first layer. Little of a scene reaches the top, so nothing could come back."""
+        return self.downward(self.mean_field(scene)[0], 0)
 
     def downward(self, activity: np.ndarray, layer: int) -> np.ndarray:
         """Turn the (..., H) activity of a layer into (..., V) probabilities of the visible units."""

@@ -1,4 +1,4 @@
-"""What `ContextLearner` needs from the mixture or a Boltzmann machine.
+"""What `ContextLearner` needs from the default machine or a published one.
 
 An estimator knows no labels. A scene is the sorted array of the visible units that are on.
 """
@@ -9,10 +9,6 @@ from collections.abc import Mapping
 from typing import NamedTuple, Protocol
 
 import numpy as np
-
-OUT_OF_PLACE = 0.15
-ELSEWHERE = 4.0
-"""An object is out of place below this probability, if it is this many times as likely in another context."""
 
 
 class Unit(NamedTuple):
@@ -38,10 +34,13 @@ class Network(Protocol):
     def predict(self, scene: np.ndarray) -> np.ndarray:
         """Return the (V,) probability of each visible unit, given that those of the scene are on."""
 
-    def out_of_place(self, scene: np.ndarray, active: list[int]) -> tuple[np.ndarray, np.ndarray]:
+    def out_of_place(
+        self, scene: np.ndarray, active: list[int], given: bool = False
+    ) -> tuple[np.ndarray, np.ndarray]:
         """Return the scene's visible units that belong elsewhere, the oddest first, and their probabilities.
 
-        `active` holds the positions of the finest hidden units that are on.
+        `active` holds the positions of the finest hidden units that are on. They are `given` if that is
+        known other than from the scene.
         """
 
     def arrays(self) -> dict[str, np.ndarray]:
@@ -79,11 +78,3 @@ class Estimator(Protocol):
 
     def restore(self, state: Mapping[str, np.ndarray], labels: int) -> None:
         """Take over a state with `labels` visible units."""
-
-
-def rare_here(presence: np.ndarray, scene: np.ndarray, active: list[int]) -> tuple[np.ndarray, np.ndarray]:
-    """`Network.out_of_place` from the (K, V) presence alone."""
-    here = presence[active][:, scene].max(axis=0)
-    odd = np.flatnonzero((here < OUT_OF_PLACE) & (presence[:, scene].max(axis=0) > ELSEWHERE * here))
-    odd = odd[np.argsort(here[odd], kind="stable")]
-    return scene[odd], here[odd]

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from context_learner import ContextLearner, ContextModel, ContextSettings, Inference
 from context_learner.units import label_index
 
-METHODS = st.sampled_from(["default", "dibm", "irbm", "stacked_irbm"])
+METHODS = st.sampled_from(["default", "flat", "dibm", "irbm", "stacked_irbm"])
 
 
 def test_before_any_scene_there_is_no_context(settings):

@@ -12,6 +12,7 @@ from teachable.evaluation.contexts.boltzmann import Layers
 
 TITLES: dict[str, Method] = {
     "default": "default",
+    "flat": "flat",
     "iRBM": "irbm",
     "diBM": "dibm",
     "stacked iRBM": "stacked_irbm",
@@ -45,6 +46,14 @@ class ArrayLearner:
             return {label: -place for place, (label, _) in enumerate(self.learner.infer(scene).expected)}
 
         return self._scores(vectors, places, -np.inf)
+
+    def out_of_place(self, vectors: np.ndarray) -> np.ndarray:
+        """Return (N, V) bool."""
+
+        def flags(scene: list[str]) -> dict[str, float]:
+            return {label: 1 for label, _ in self.learner.infer(scene).out_of_place}
+
+        return self._scores(vectors, flags, 0) > 0
 
     def _scores(
         self, vectors: np.ndarray, score: Callable[[list[str]], dict[str, float]], rest: float

@@ -6,7 +6,7 @@ import argparse
 import json
 from pathlib import Path
 
-PROTOCOLS = ("rooms", "hidden", "tree", "growth", "entropy", "units", "reconstruction")
+PROTOCOLS = ("rooms", "hidden", "depth", "foreign", "tree", "growth", "entropy", "units", "reconstruction")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -38,7 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from teachable.evaluation.contexts import paper, quality
+    from teachable.evaluation.contexts import foreign, paper, quality
     from teachable.evaluation.contexts.dataset import Scenes, choose_rooms
     from teachable.evaluation.tables import Table
     from teachable.readers.scenes import read_scenes
@@ -58,6 +58,8 @@ def run(args: argparse.Namespace) -> None:
     protocols = {
         "rooms": lambda: quality.rooms(rooms, args.seeds),
         "hidden": lambda: quality.hidden(everything, args.seeds),
+        "depth": lambda: quality.depth(rooms, args.seeds),
+        "foreign": lambda: foreign.foreign(everything, args.seeds),
         "tree": lambda: quality.tree(rooms),
         "growth": lambda: paper.growth(rooms, args.seeds),
         "entropy": lambda: paper.entropy(Scenes(by_id) if by_id else rooms, args.seeds),

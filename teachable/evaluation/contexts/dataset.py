@@ -41,8 +41,13 @@ class Scenes:
 
     def split(self, seed: int) -> tuple[np.ndarray, np.ndarray]:
         """Return random scenes to learn from, and the others."""
-        vectors, cut = self.shuffled(seed), int(TRAINING_SHARE * len(self.vectors))
-        return vectors[:cut], vectors[cut:]
+        learned, held_back = self.split_rows(seed)
+        return self.vectors[learned], self.vectors[held_back]
+
+    def split_rows(self, seed: int) -> tuple[np.ndarray, np.ndarray]:
+        rows = np.random.default_rng(seed).permutation(len(self.vectors))
+        cut = int(TRAINING_SHARE * len(rows))
+        return rows[:cut], rows[cut:]
 
 
 def choose_rooms(

@@ -72,22 +72,40 @@ def _room_figures(scenes: Scenes, title: str, seed: int) -> Iterator[tuple[str, 
 
 def hidden(scenes: Scenes, seeds: int) -> list[Table]:
     """Guess a hidden object, after learning from other scenes."""
+    rows = _recalls([scenes.split(seed) for seed in range(seeds)], ("default", "iRBM", "diBM"))
+    return [Table("hidden", f"Hidden object, recall@5: {len(scenes.vectors)} scenes, {seeds} seeds", rows)]
+
+
+def depth(scenes: Scenes, seeds: int) -> list[Table]:
+    """Guess a hidden object after a few scenes of each room, with all hidden layers and with one."""
+
+    def split(seed: int, first: bool) -> tuple[np.ndarray, np.ndarray]:
+        random = np.random.default_rng(seed)
+        by_room = [np.flatnonzero(scenes.categories == room) for room in dict.fromkeys(scenes.categories)]
+        few = np.hstack([(rows if first else random.permutation(rows))[:FEW_SCENES] for rows in by_room])
+        return scenes.vectors[random.permutation(few)], np.delete(scenes.vectors, few, axis=0)
+
+    rows = [
+        {"learned": f"{which} {FEW_SCENES}", **row}
+        for which in ("first", "random")
+        for row in _recalls([split(seed, which == "first") for seed in range(seeds)], ("default", "flat"))
+    ]
+    return [Table("depth", f"Hidden object, recall@5, from {FEW_SCENES} scenes a room: {seeds} seeds", rows)]
+
+
+def _recalls(splits: list[tuple[np.ndarray, np.ndarray]], titles: tuple[str, ...]) -> list[dict[str, Any]]:
+    """Return a row for each method and baseline, given each seed's scenes to learn and to ask about."""
     recalls: dict[str, list[float | None]] = {}
-    for seed in progress(range(seeds), "Hidden objects"):
-        lessons, tests = scenes.split(seed)
-        subjects = {
-            title: ArrayLearner(title, len(scenes.labels), seed) for title in ("default", "iRBM", "diBM")
-        }
-        for subject in subjects.values():
+    for seed, (lessons, tests) in progress(list(enumerate(splits)), "Hidden objects"):
+        ranks: dict[str, Callable[[np.ndarray], np.ndarray]] = {}
+        for title in titles:
+            subject = ArrayLearner(title, lessons.shape[1], seed)
             subject.learn(lessons)
-        ranks: dict[str, Callable[[np.ndarray], np.ndarray]] = {
-            title: subject.expected for title, subject in subjects.items()
-        }
+            ranks[title] = subject.expected
         ranks.update(EASE=Ease(lessons).reconstruct, popularity=Popularity(lessons).reconstruct)
         for title, rank in ranks.items():
             recalls.setdefault(title, []).append(hidden_object_recall(tests, rank))
-    rows = [{"method": title, **_summary(values)} for title, values in recalls.items()]
-    return [Table("hidden", f"Hidden object, recall@5: {len(scenes.vectors)} scenes, {seeds} seeds", rows)]
+    return [{"method": title, **_summary(values)} for title, values in recalls.items()]
 
 
 def _summary(values: list[float | None]) -> dict[str, float | None]:

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 import pytest
-from scipy.special import softmax
+from scipy.special import expit, softmax
 from scipy.stats import entropy
 
 from context_learner import ContextLearner, ContextSettings
@@ -15,7 +15,7 @@ from context_learner.boltzmann.irbm import (
     weakest_confidence,
     weight_change,
 )
-from context_learner.boltzmann.machines import PublishedMachine
+from context_learner.boltzmann.machines import LayeredNetwork, PublishedMachine
 
 
 def test_eq_1():
@@ -88,3 +88,18 @@ def test_a_stack_freezes_its_finished_layers(learned, visits):
         learner.learn(scene)
     assert np.array_equal(learner.state()["weights_0"], before["weights_0"])
     assert not np.array_equal(learner.state()["weights_1"], before["weights_1"])
+
+
+def test_mean_field_settles_where_each_layer_agrees_with_both_neighbours():
+    random = np.random.default_rng(0)
+    first, second, third = weights = [random.normal(size=shape) for shape in ((5, 4), (4, 3), (3, 2))]
+    low, middle, top = LayeredNetwork(weights).mean_field(np.array([0, 3]))
+    assert low == pytest.approx(expit((first[0] + first[3] + second @ middle) / 2), abs=1e-3)
+    assert middle == pytest.approx(expit((low @ second + third @ top) / 2), abs=1e-3)
+    assert top == pytest.approx(expit(middle @ third))
+
+
+def test_a_new_top_layer_does_not_blind_the_machine_to_the_scene():
+    rooms = np.array([[3.0, -3], [3, -3], [-3, 3], [-3, 3]])
+    network = LayeredNetwork([rooms, np.array([[0.01], [-0.01]])])
+    assert network.predict(np.array([0]))[1] > 0.8 > 0.2 > network.predict(np.array([2]))[1]

@@ -11,12 +11,14 @@ from teachable.evaluation.contexts.array_learner import ArrayLearner
 from teachable.evaluation.contexts.baselines import Ease, IncrementalLda
 from teachable.evaluation.contexts.boltzmann import DeepBoltzmannMachine, stacked_rbm
 from teachable.evaluation.contexts.dataset import Scenes, choose_rooms
+from teachable.evaluation.contexts.foreign import fit_in_turn, foreign, precision_recall_f1, with_one_more
 from teachable.evaluation.contexts.measures import (
     corrupt,
     hidden_object_recall,
     model_entropy,
     reconstruction_scores,
 )
+from teachable.evaluation.contexts.quality import depth
 from teachable.readers.scenes import read_scenes
 
 
@@ -82,6 +84,18 @@ def test_ease_is_ridge_regression():
     assert Ease(vectors).reconstruct(vectors)[:, 0] == pytest.approx(ridge.predict(vectors[:, 1:]))
 
 
+def test_a_foreign_object_is_absent_and_allowed():
+    scenes, odds = np.array([[1.0, 1, 0, 0], [1, 0, 1, 0]]), np.array([[5.0, 5, 0, 1], [1, 0, 1, 0]])
+    tests, truth = with_one_more(scenes, odds, np.random.default_rng(0))
+    assert tests.tolist() == [[1, 1, 0, 1]]
+    assert precision_recall_f1(np.array([[False, True, False, True]]), truth) == [1 / 2, 1, 2 / 3]
+
+
+def test_a_baseline_sets_the_oddest_object_aside_before_it_judges_the_next():
+    weights = np.array([[0, 3.0, -4], [2, 0, -4], [-4, -4, 0]])
+    assert fit_in_turn(np.ones((1, 3)), lambda shown: shown @ weights).tolist() == [[2, np.inf, -8]]
+
+
 def test_the_baselines_learn_two_rooms():
     vectors = two_rooms(600)
     machine, topics = DeepBoltzmannMachine.untrained([12, 4, 2], seed=0), IncrementalLda(12, seed=0)
@@ -127,3 +141,18 @@ def test_the_default_finds_the_rooms_of_ade(data):
     subject = ArrayLearner("default", len(rooms.labels), seed=0)
     subject.learn(rooms.shuffled(0))
     assert normalized_mutual_info_score(rooms.categories, subject.context_ids(rooms.vectors)) >= 0.74
+
+
+@pytest.mark.slow
+def test_the_default_beats_the_baselines_at_foreign_objects_in_ade(data):
+    (table,) = foreign(Scenes(read_scenes(data / "scenes/ade20k.jsonl")), seeds=1)
+    ours, *others = (row for row in table.rows if row["object"] == "from elsewhere")
+    assert all(ours["F1"] > other["F1"] + 0.03 for other in others)
+
+
+@pytest.mark.slow
+def test_depth_pays_with_few_scenes_of_ade(data):
+    rooms = Scenes(choose_rooms(read_scenes(data / "scenes/ade20k.jsonl"), None, 40))
+    (table,) = depth(rooms, seeds=1)
+    recall = {row["method"]: row["mean"] for row in table.rows if row["learned"] == "first 20"}
+    assert recall["default"] > 1.02 * max(recall["flat"], recall["EASE"])

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import numpy as np
 from scipy.special import softmax
@@ -69,6 +69,14 @@ class Links:
         link, _, far = self._leaving(scene)
         lateral = np.bincount(far, self.weights[0, link], self.biases.shape[1]) / len(scene) ** REDUNDANCY
         return np.asarray(self.biases[0] + lateral)
+
+    def fields_within(self, scene: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
+        """Return a function for the (n,) input to each label of a scene from the others that a mask shows."""
+        link, near, far = self._leaving(scene)
+        rows = np.zeros((len(scene), self.biases.shape[1]), np.float32)
+        rows[np.searchsorted(scene, near), far] = self.weights[0, link]
+        weights, biases = rows[:, scene], self.biases[0, scene]
+        return lambda shown: biases + shown @ weights / max(shown.sum() - 1, 1) ** REDUNDANCY
 
     def learn(self, scene: np.ndarray, base: np.ndarray) -> None:
         """Take one AdaGrad step on the pseudo-likelihood: hide each label in turn, and guess which it was.

@@ -11,9 +11,9 @@ import numpy as np
 from scipy import sparse
 from scipy.special import expit
 
-from context_learner.mixture.evidence import Prior, distinctness
-from context_learner.mixture.replay_memory import ReplayMemory
-from context_learner.mixture.softmax import normalised
+from context_learner.deep.evidence import Prior, distinctness
+from context_learner.deep.replay_memory import ReplayMemory
+from context_learner.deep.softmax import log_joint, normalised
 
 SPLIT_GAIN = 1.0
 SPLIT_GAIN_PER_OBJECT = 0.018
@@ -38,13 +38,6 @@ CONFIRMING_VISITS = 3
 
 FORGOTTEN_AFTER = 2000
 """An unnamed context with fewer visits than that is an accident, once this many scenes pass without one."""
-
-
-def log_joint(table: sparse.csr_matrix, presence: np.ndarray, scenes: np.ndarray) -> np.ndarray:
-    """Return the (P, K) log probability, up to a constant, of each row of a table with each context."""
-    absent = np.log(1 - presence)
-    biases = absent.sum(axis=1) + np.log(scenes + 1e-9).astype(np.float32)
-    return np.asarray(table @ (np.log(presence) - absent).T + biases)
 
 
 def find_split(places: ReplayMemory, suspect: int, prior: Prior, random: np.random.Generator) -> np.ndarray:

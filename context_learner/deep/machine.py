@@ -1,4 +1,4 @@
-"""A Bernoulli mixture that splits and merges its components on evidence, and builds a tree over them."""
+"""How the default learns: a layer at a time, over a replay memory, adding units and layers on evidence."""
 
 from __future__ import annotations
 
@@ -7,12 +7,13 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 from scipy.special import logit
 
-from context_learner.mixture.evidence import Prior
-from context_learner.mixture.hierarchy import Groups, arrange, candidate_groups, regroup
-from context_learner.mixture.links import Links
-from context_learner.mixture.replay_memory import ReplayMemory
-from context_learner.mixture.review import find_merges, find_split, replay
-from context_learner.mixture.softmax import SoftmaxNetwork
+from context_learner.deep.evidence import Prior
+from context_learner.deep.hierarchy import Groups, arrange, candidate_groups, inherited_presence, regroup
+from context_learner.deep.links import Links
+from context_learner.deep.network import DeepNetwork
+from context_learner.deep.replay_memory import ReplayMemory
+from context_learner.deep.review import find_merges, find_split, replay
+from context_learner.deep.subcontexts import Subcontexts
 from context_learner.settings import ContextSettings
 from context_learner.units.estimator import Unit
 from context_learner.units.label_index import renumbering
@@ -31,16 +32,27 @@ REVIEW_OVERHEAD = 16
 """Replaying, merging and regrouping cost about (contexts + overhead) × (labels + places). They are done so
 often that they average `REVIEW_WORK` a scene."""
 
+RESAMPLINGS = 16
+"""After a scene, the subcontexts take a step of EM with probability RESAMPLINGS / places."""
+
+FIRST_STEPS = 12
+"""Steps of EM that give subcontexts to a state which has none."""
+
 ANSWER_PRIOR = 0.5
 """The prior's weight in answers, in scenes. It is lighter than in decisions, so that a few visits show."""
 
 
-class GrowingMixture:
-    """Learns each scene at once, and now and then reviews a context against the replay memory."""
+class DeepMachine:
+    """Learns each scene at once, and now and then reviews a context against the replay memory.
+
+    The method `flat` finds its contexts in the same way, but has no subcontexts, and inherits no weights.
+    """
 
     def __init__(self, settings: ContextSettings, seed: int) -> None:
         self.capacity = settings.remembered_scenes
         self.seed = seed
+        self.deep = settings.method != "flat"
+        self.subcontexts: Subcontexts | None = None
         self.places = ReplayMemory()
         self.links = Links()
         self.ids: list[int] = []
@@ -48,20 +60,35 @@ class GrowingMixture:
         self.labels = 0
         self.scenes = 0
         self.last_id = 0
-        self._network: SoftmaxNetwork | None = None
+        self._network: DeepNetwork | None = None
 
     def learn(self, scene: np.ndarray, labels: int, names: Mapping[int, str]) -> dict[int, int]:
         self.scenes += 1
         if labels > self.labels:
             self.labels, self._network = labels, None
             self.links.widen(labels)
+            self.subcontexts = self.subcontexts and self.subcontexts.widened(labels)
+        random = np.random.default_rng([self.seed, self.scenes])
         if not self.ids:
             self.ids.append(next(self._new_ids()))
             self.places.add(scene, 0, self.scenes)
+            self._resample(random)
             return {}
+        former = list(self.ids)
         place, surprising = self._remember(scene)
         self._network = None
-        random = np.random.default_rng([self.seed, self.scenes])
+        heirs = self._review(place, surprising, names, random)
+        if self.subcontexts:
+            if self.ids != former or random.random() < RESAMPLINGS / len(self.places):
+                self._resample(random)
+            elif self.places.visits[place] <= self.places.evidence_weights()[place]:
+                self.subcontexts.add(scene, self.places.context[place], random)
+        return heirs
+
+    def _review(
+        self, place: int, surprising: bool, names: Mapping[int, str], random: np.random.Generator
+    ) -> dict[int, int]:
+        """Split, merge and regroup the contexts, if that is due. Returns the heir of each that went."""
         size = np.count_nonzero(self.places.context == self.places.context[place])
         rate = max(SPLIT_TRIALS / size, EAGER_PLACES / len(self.places), RAREST_TRIAL)
         due = surprising or random.random() < rate
@@ -147,6 +174,17 @@ class GrowingMixture:
             if members and unit not in self.groups
         }
 
+    def _resample(self, random: np.random.Generator, steps: int = 1) -> None:
+        """Fit the subcontexts to the places and to the present contexts."""
+        if not (self.deep and self.ids):
+            self.subcontexts = None
+            return
+        network, layer = self.network(), self.subcontexts or Subcontexts.blank(self.labels)
+        for _ in range(steps):
+            layer = layer.resampled(self.places, network.presence, network.frequency, random)
+        self.subcontexts = layer
+        self._network = DeepNetwork(network.presence, network.sizes, self.links, layer)
+
     def _new_ids(self) -> Iterator[int]:
         while True:
             self.last_id += 1
@@ -162,16 +200,21 @@ class GrowingMixture:
         self.labels, self._network = self.labels - 1, None
         self.places.renumber(numbers)
         self.links.renumber(numbers)
+        self.subcontexts = self.subcontexts and self.subcontexts.without(label)
         self._drop_empty({})
-        return self._regroup(names)
+        heirs = self._regroup(names)
+        self._resample(np.random.default_rng([self.seed, self.scenes]))
+        return heirs
 
-    def network(self) -> SoftmaxNetwork:
+    def network(self) -> DeepNetwork:
         if self._network is None:
             sightings, scenes = self.places.tally(self.places.visits, self.labels)
             prior = Prior.from_tally(sightings.sum(axis=0), scenes.sum())
             presence = prior.presence(sightings, scenes, ANSWER_PRIOR)
+            if self.deep:
+                presence = inherited_presence(self.ids, self.groups, presence, scenes + ANSWER_PRIOR)
             sizes = np.bincount(self.places.context, self.places.evidence_weights())
-            self._network = SoftmaxNetwork(presence, sizes.astype(np.float32), self.links)
+            self._network = DeepNetwork(presence, sizes.astype(np.float32), self.links, self.subcontexts)
         return self._network
 
     def units(self) -> list[Unit]:
@@ -193,6 +236,7 @@ class GrowingMixture:
         return {
             **self.places.state(),
             **self.links.state(),
+            **(self.subcontexts.arrays() if self.subcontexts else {}),
             "ids": np.array(self.ids, np.int64),
             "memberships": np.array(memberships, np.int64).reshape(-1, 2),
             "scenes": np.array(self.scenes),
@@ -207,3 +251,6 @@ class GrowingMixture:
         for unit, member in state["memberships"].tolist():
             self.groups[unit] = self.groups.get(unit, frozenset()) | {member}
         self.scenes, self.last_id = state["scenes"].item(), state["last_id"].item()
+        self.subcontexts = Subcontexts.from_arrays(state, labels, len(self.ids))
+        if not self.subcontexts:
+            self._resample(np.random.default_rng([self.seed, self.scenes]), FIRST_STEPS)

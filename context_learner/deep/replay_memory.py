@@ -136,7 +136,7 @@ class ReplayMemory:
         self._keep_places(kept)
 
     def renumber(self, numbers: np.ndarray) -> None:
-        """Give each label its new number, or drop it for -1. ReplayMemory that are left empty go too."""
+        """Give each label its new number, or drop it for -1. Places that are left empty go too."""
         self.entry_labels = numbers[self.entry_labels]
         order = np.argsort(-self.entry_shares, kind="stable")
         cells = self.entry_places * (len(numbers) + 1) + self.entry_labels

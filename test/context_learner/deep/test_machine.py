@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from context_learner import ContextLearner, ContextSettings
-from context_learner.mixture import review
+from context_learner.deep import review
 
 
 def drawn(presence, kinds, seed=0):
@@ -147,7 +147,8 @@ def test_a_context_lists_only_objects_seen_in_it(learned, rooms):
 def test_one_object_is_enough_to_expect_the_others(home, rooms):
     home.learn(["key"])  # A small context must not win just because little of it is missing.
     inference = home.infer(["mug"])
-    assert {label for label, _ in inference.expected[:4]} == set(rooms["kitchen"]) - {"mug"}
+    assert inference.id == home.infer(rooms["kitchen"]).id
+    assert {label for label, p in inference.expected if p > 0.25} == {"kettle", "bowl", "spoon"}
     assert inference.expected[0].probability > 0.7
     assert inference.out_of_place == ()
 

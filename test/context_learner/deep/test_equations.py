@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 from scipy.special import log_softmax
 
-from context_learner.mixture import links
-from context_learner.mixture.evidence import PRIOR_SCENES, Prior
-from context_learner.mixture.links import Links
-from context_learner.mixture.softmax import SoftmaxNetwork, probabilities_summing_to
+from context_learner.deep import links
+from context_learner.deep.evidence import PRIOR_SCENES, Prior
+from context_learner.deep.links import Links
+from context_learner.deep.network import DeepNetwork, probabilities_summing_to
 
 FREQUENCY = np.array([0.2, 0.5, 0.1])
 SCENES = np.array([[1, 0, 0], [1, 1, 0], [0, 1, 1], [0, 1, 1], [0, 0, 1]], float)
@@ -34,7 +34,7 @@ def test_the_gain_of_a_split_is_a_ratio_of_marginal_likelihoods():
 
 def test_the_hidden_layer_is_a_distribution_over_all_scenes():
     presence = np.array([[0.9, 0.8, 0.1], [0.2, 0.1, 0.7]], np.float32)
-    network = SoftmaxNetwork(presence, np.array([3, 1], np.float32), Links())
+    network = DeepNetwork(presence, np.array([3, 1], np.float32), Links())
     joint = {on: np.exp(network.log_joint(np.flatnonzero(on))) for on in itertools.product((0, 1), repeat=3)}
     assert sum(joint.values()) == pytest.approx([0.75, 0.25], abs=1e-6)
     whole, corner = 0.9 * 0.2 * 0.9, 0.27 * 0.76 * 0.97

@@ -1,1 +1,0 @@
-"""The default method: a growing Bernoulli mixture, with a tree built over its components."""
