@@ -46,7 +46,8 @@ class CameraListener(GuardedNode):
         if not inputs[0].received:
             yield Finding("Input", self._camera.why_silent(), True)
             return
-        yield from map(self._describe, [*inputs[:3], *(each for each in inputs[3:] if each.received)])
+        used = [*inputs[:3], *(each for each in inputs[3:] if each.received)]
+        yield from map(self._describe, {each.topic: each for each in used}.values())
         if self._captures:
             is_counted = any(each.lost for each in inputs)  # The middleware's count beats gaps in stamps.
             timing = examine_stamps(self._stamps, f"The driver may skip them. If not: {loss_remedy()}")

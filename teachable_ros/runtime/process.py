@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+import gc
 import os
 import signal
 import threading
@@ -34,6 +35,7 @@ def ros_process(*, sends_frames: bool = False) -> Iterator[threading.Event]:
         yield stop
     finally:
         rclpy.shutdown()
+        gc.freeze()  # Or the exit spends half a second on collecting Numba's objects.
 
 
 def keep_freed_memory() -> None:

@@ -107,7 +107,8 @@ def test_a_live_camera_and_then_a_dead_one(robot, kitchen):
     assert robot.call("ask", cloud=found.cloud).label == "<b>mug</b>"
     assert robot.call("ask", object_id=99999).error_code == ErrorCode.UNKNOWN_ID
     assert robot.call("find_objects", not_before=Time(sec=2**31 - 1)).error_code == ErrorCode.STALE_INPUT
-    assert any("<b>mug</b>" in marker.text for marker in first_message(robot, MarkerArray, "markers").markers)
+    (text,) = (each for each in first_message(robot, MarkerArray, "markers").markers if "<b>mug" in each.text)
+    assert 0 < text.scale.x < text.scale.z
     assert first_message(robot, Image, "debug_image").encoding == "rgb8"
     robot.wait_for(lambda: robot.context.objects == ["<b>mug</b>"], "the label in the context")
     assert robot.call("reset_scene").success
