@@ -33,7 +33,8 @@ class Access:
     def guard(self, app: web.Application) -> None:
         @web.middleware
         async def check(request: web.Request, handler: Handler) -> web.StreamResponse:
-            return self._check(request) or await handler(request)
+            instead = self._check(request)  # In some versions of aiohttp, a response is false.
+            return await handler(request) if instead is None else instead
 
         async def add_headers(request: web.Request, response: web.StreamResponse) -> None:
             response.headers.update(_HEADERS)
