@@ -103,6 +103,7 @@ class Player:
         self._frame = replace(frame, stamp=self._stamp)
         scene = self._robot.observe(self._frame)
         self._publish(scene.objects)
+        self._context = scene.context
         self._feed.note_context(scene.context)
         if (
             time.monotonic() - self._health_at > _HEALTH_PERIOD
@@ -112,11 +113,14 @@ class Player:
             self._note_health(scene)
 
     def _show_again(self) -> None:
-        """Show the last frame with the names that the lessons give now."""
+        """Show the last frame with the names that its objects and its context have now."""
         self._lessons, objects = self._feed.lessons, []
         with suppress(RequestError):  # None is in sight.
             objects = self._robot.find_objects()
         self._publish(objects)
+        with suppress(RequestError):  # It is in no context.
+            name = self._robot.get_context(self._context.id).name
+            self._feed.note_context(replace(self._context, name=name))
 
     def _publish(self, objects: list[RecognizedObject]) -> None:
         frame, views, codebook = self._frame, {item.id: item.view for item in objects}, self._robot.codebook

@@ -159,9 +159,11 @@ def test_on_a_phone_from_questions_to_places(start_console, open_page, table):
 
     page.get_by_role("link", name="Places").tap()
     button(page, "Name this place").tap()
+    console.call("pause", paused=True)
     page.get_by_role("textbox").fill("kitchen")
     button(page, "Save").tap()
-    expect(page.locator(".tree strong")).to_have_text("kitchen")
+    expect(page.locator(".tree strong, .places .count")).to_have_text(["kitchen"] * 2)
+    console.call("pause", paused=False)
     page.get_by_role("searchbox").fill("three")
     expect(page.get_by_role("list", name="Where it is")).to_contain_text("In sight")
 
