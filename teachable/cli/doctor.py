@@ -7,7 +7,7 @@ import importlib
 import shutil
 import sys
 import textwrap
-from collections.abc import Iterable
+from collections.abc import Iterator
 from pathlib import Path
 
 from teachable.cli.options import add_read_options, positive, read_options
@@ -43,7 +43,7 @@ def run(args: argparse.Namespace) -> None:
     print(f"\n{counted(problems, 'thing') if problems else 'Nothing'} to change.")
 
 
-def _examine_graph(args: argparse.Namespace, settings: Settings | None) -> Iterable[Finding]:
+def _examine_graph(args: argparse.Namespace, settings: Settings | None) -> Iterator[Finding]:
     if given := [name for name, value in read_options(args).items() if value and name != "topic"]:
         flag = "--" + given[0].replace("_", "-")
         raise ValueError(f"{flag} is for a recording. Give its path, or for a live camera --settings")

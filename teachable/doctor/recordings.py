@@ -16,9 +16,9 @@ from teachable.doctor.finding import Finding
 from teachable.doctor.frames import FRAMES, examine_frames, examine_stamps
 from teachable.readers import ReadError
 from teachable.readers.bag_cameras import choose_camera
-from teachable.readers.bag_messages import Bag
+from teachable.readers.bag_messages import Bag, is_bag
 from teachable.readers.errors import blaming
-from teachable.readers.frames import count_frames, find_recordings, is_bag, read_named_frames
+from teachable.readers.frames import count_frames, find_recordings, read_named_frames
 
 
 def examine_recording(
