@@ -157,17 +157,20 @@ def test_learning_can_be_frozen_and_catches_up_afterwards(robot, cloud):
     robot.wait_for(lambda: views_learned() > before, "the lesson")
 
 
-@pytest.mark.parametrize("count", [100, pytest.param(qos.REQUESTS.depth, marks=pytest.mark.slow)])
-def test_every_request_of_a_burst_is_answered(robot, dome, count):
+@pytest.mark.parametrize("refused", [0, pytest.param(qos.REQUESTS.depth - 50, marks=pytest.mark.slow)])
+def test_every_request_of_a_burst_is_answered(robot, dome, refused):
+    """The lessons go first, so that the cheap requests behind them fill the queue."""
+    count = 50
     views = [dome(3, noise).thinned(200) for noise in range(count)]
     requests = [Teach.Request(label="mug", cloud=cloud_message(v.points, v.colors, Header())) for v in views]
+    requests += [Teach.Request()] * refused
     client = robot.node.create_client(Teach, "teach", qos_profile=qos.REQUESTS)
     robot.wait_for(client.service_is_ready, "the service")
     robot.wait_for(client.call_async(Teach.Request()).done, "a first reply")
     futures = [client.call_async(request) for request in requests]
     robot.wait_for(lambda: all(future.done() for future in reversed(futures)), "all replies", 300)
     robot.node.destroy_client(client)
-    assert sorted(future.result().view_count for future in futures) == list(range(1, count + 1))
+    assert sorted(future.result().view_count for future in futures) == [0] * refused + [*range(1, count + 1)]
 
 
 def test_changes_are_listed_and_only_the_one_meant_is_undone(robot, cloud):
