@@ -65,4 +65,5 @@ def _spin(node: ManagedNode, stop: threading.Event) -> None:
 views_node, codebook_node = partial(_run, "views"), partial(_run, "codebook")
 recognizer_node, context_node = partial(_run, "recognizer"), partial(_run, "context")
 map_node, console_node = partial(_run, "map"), partial(_run, "console")
+models_node = partial(_run, "models")
 all_nodes = partial(_run, "recognizer", "codebook", "context", "views")

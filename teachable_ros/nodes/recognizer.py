@@ -31,6 +31,7 @@ from teachable_ros.conversion.results import label_messages, object_message
 from teachable_ros.conversion.sensors import seconds
 from teachable_ros.conversion.views import requested_view, sight_from, view_from, view_message
 from teachable_ros.pointing.teach_views import TeachViewsServer
+from teachable_ros.pretrained.embedding import Embedding
 from teachable_ros.runtime import qos
 from teachable_ros.runtime.guarded_node import Reply
 from teachable_ros.runtime.managed_node import ManagedNode
@@ -42,7 +43,7 @@ _WORK_PERIOD, _WORK_SLICE = 0.006, 0.004  # Seconds. A frame or request waits fo
 
 class RecognizerNode(ManagedNode):
     NAME = "recognizer_node"
-    USES = ("objects", "input_timeout_s", "correct_timeout_s")
+    USES = ("objects", "input_timeout_s", "correct_timeout_s", "models_timeout_s")
 
     def __init__(self) -> None:
         super().__init__()
@@ -54,6 +55,7 @@ class RecognizerNode(ManagedNode):
         detections = detection_type("2D")
         self._detections_2d = detections and self.create_publisher(detections, "detections_2d", qos.EVERY)
         self._teach_views = TeachViewsServer(self)
+        self._embedding = Embedding(self)
         self._header = Header()
         self._frame_info = msg.FrameInfo()
         self._codebook_refusal = ""
@@ -85,6 +87,7 @@ class RecognizerNode(ManagedNode):
         self.subscribe(UInt32, "chosen_object", lambda m: self._recognizer.targets.choose(m.data), qos.EVERY)
         self._teach_views.start(self._recognizer, self._views_with_crops)
         self._background = self.every(_WORK_PERIOD, self._work)
+        self._embedding.start(self._recognizer, self._objects_in_sight, self._background.reset)
         self.every(0.5, self._serve_command_line)
         self.after_request()
 
@@ -108,6 +111,7 @@ class RecognizerNode(ManagedNode):
             "codebook": codebook.id,
             "words": codebook.size,
             "views to encode anew": self._recognizer.backlog,
+            **self._embedding.facts(),
         }
 
     def _on_views(self, message: msg.ObjectViewArray) -> None:
@@ -133,6 +137,10 @@ class RecognizerNode(ManagedNode):
         center = self._sources[object_id].pose.position
         place = Place(self._header.frame_id, (center.x, center.y, center.z))
         return self._crops.near(seconds(self._header.stamp)).get(object_id), place
+
+    def _objects_in_sight(self) -> tuple[Header, list[msg.RecognizedObject]]:
+        found = self._recognizer.objects_in_sight()
+        return self._header, [object_message(item, self._sources[item.id]) for item in found]
 
     def _views_with_crops(self) -> tuple[dict[int, View], float]:
         sight = self._recognizer.targets.fresh_sight()

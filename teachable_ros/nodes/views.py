@@ -37,6 +37,7 @@ class ViewsNode(ManagedNode):
         "output_frame",
         "sensor_frame",
         "transform_timeout_s",
+        "models_timeout_s",
     )
 
     def __init__(self) -> None:

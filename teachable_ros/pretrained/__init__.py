@@ -1,0 +1,1 @@
+"""How the nodes use `models_node` without ever waiting for it."""
