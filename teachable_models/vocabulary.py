@@ -20,7 +20,7 @@ LARGER, SMALLER = 0.3, 0.45
 """Deviations of the logarithm of a thing's size from its name's. It looks smaller where part is hidden."""
 WRONG_SIZE, ANY_SIZE = 5.0, 1.0
 """The most log odds that a size counts against a name, since toys exist; and those of a name without one."""
-LEAST_LOG_ODDS = -3.1
+LEAST_LOG_ODDS = -3.5
 """A description fits a thing from these log odds, as one more common name against all the others."""
 
 Progress = Callable[[Sequence[str], str], Iterable[str]]
