@@ -11,7 +11,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from rclpy.serialization import deserialize_message
+from rclpy.callback_groups import ReentrantCallbackGroup
 from teachable_perception import msg
 
 from object_views import View
@@ -31,6 +31,15 @@ _KEPT = 10  # Messages of each topic that wait for the others.
 _MAX_GAP = 0.07  # Seconds between a picture and the frame of its outlines. Two readers skip different frames.
 _LINGER = 3.0  # Seconds for which a subscription outlasts its need.
 _IDLE_PERIOD = 1.0
+
+
+class _Gate(ReentrantCallbackGroup):
+    """While it is shut, the executor does not wake for its subscriptions."""
+
+    open = True
+
+    def can_execute(self, entity: object) -> bool:
+        return self.open
 
 
 class _OnDemand:
@@ -82,17 +91,22 @@ class Snapshots:
         self._objects: deque[msg.RecognizedObjectArray] = deque(maxlen=_KEPT)
         self._views: deque[msg.ObjectViewArray] = deque(maxlen=_KEPT)
         self._crops: deque[msg.ObjectCropArray] = deque(maxlen=_KEPT)
-        self._read_at = self._joined_at = 0.0
+        self._joined_at = 0.0
         self._view_wanted = False
         self._reading_camera = _OnDemand(node, self._read_camera)
         self._reading_views = _OnDemand(node, self._read_views)
-        node.subscribe(msg.RecognizedObjectArray, "objects", self._on_objects, qos.EVERY, raw=True)
+        self._gate, on_objects = _Gate(), node.guarded(self._on_objects)
+        objects = node.create_subscription(
+            msg.RecognizedObjectArray, "objects", on_objects, qos.NEWEST, callback_group=self._gate
+        )
+        node.while_active.callback(node.destroy_subscription, objects)
         node.every(0.25, self._follow_demand)
 
     def _follow_demand(self) -> None:
         watched = self._feed.watched or bool(self._feed.state["collecting"])
         self._reading_camera.update(watched)
         self._reading_views.update(watched or self._view_wanted)
+        self._gate.open = bool(self._reading_views) or time.monotonic() - self.heard_at >= _IDLE_PERIOD
 
     def _read_camera(self) -> None:
         self.camera, self.overdue_since = (
@@ -109,15 +123,13 @@ class Snapshots:
         self._node.subscribe(msg.ObjectViewArray, "object_views", partial(self._add, self._views), qos.EVERY)
         self._node.subscribe(msg.ObjectCropArray, "object_crops", partial(self._add, self._crops), qos.EVERY)
 
-    def _on_objects(self, serialized: bytes) -> None:
-        self.heard_at = time.monotonic()
-        if self._reading_views or self.heard_at - self._read_at >= _IDLE_PERIOD:
-            message, self._read_at = deserialize_message(serialized, msg.RecognizedObjectArray), self.heard_at
-            self._feed.stamp, self.in_sight = seconds(message.header.stamp), len(message.objects)
-            if self._reading_views:
-                self._add(self._objects, message)
-            else:
-                self._view_wanted = self._feed.sightings.look(self.heard_at, message.objects, {})
+    def _on_objects(self, message: msg.RecognizedObjectArray) -> None:
+        self.heard_at, self._gate.open = time.monotonic(), bool(self._reading_views)
+        self._feed.stamp, self.in_sight = seconds(message.header.stamp), len(message.objects)
+        if self._reading_views:
+            self._add(self._objects, message)
+        else:
+            self._view_wanted = self._feed.sightings.look(self.heard_at, message.objects, {})
 
     def _add(self, waiting: deque[Any], message: Any) -> None:
         waiting.appendleft(message)
