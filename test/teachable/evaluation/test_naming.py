@@ -53,14 +53,28 @@ def test_a_folder_without_names_is_refused(folder, capsys):
     assert "must name the labels" in capsys.readouterr().err
 
 
-def test_household_things_are_named_after_three_lessons_and_strangers_are_not(data):
+def household_tally(data, lessons, untaught):
+    """The first seed of the protocol."""
     frames = LabelledFrames(data / "frames/household")
     random, tally = np.random.default_rng(0), Counter()
-    order, untaught = random.permutation(len(frames)), random.permutation(frames.names)[:23].tolist()
+    order, left_out = random.permutation(len(frames)), random.permutation(frames.names)[:untaught].tolist()
     with new_robot(None) as robot:
-        teacher = Teacher(robot, 3, untaught, tally)
+        teacher = Teacher(robot, lessons, left_out, tally)
         for number, position in enumerate(order):
             teacher.show(frames[position], number * SCENE_INTERVAL_S)
+    return tally
+
+
+@pytest.mark.slow
+def test_one_lesson_names_half_of_the_household_things(data):
+    tally = household_tally(data, 1, 0)
+    assert tally["right"] >= 0.52 * tally["questions"]
+    assert tally["wrong"] <= 0.06 * tally["questions"]
+
+
+@pytest.mark.slow
+def test_three_lessons_name_more_of_them_and_few_untaught_ones(data):
+    tally = household_tally(data, 3, 23)
     assert tally["right"] >= 0.62 * tally["questions"]
     assert tally["wrong"] <= 0.05 * tally["questions"]
-    assert tally["untaught but named"] <= 0.17 * tally["untaught"]
+    assert tally["untaught but named"] <= 0.15 * tally["untaught"]

@@ -70,7 +70,8 @@ def test_sponges_in_real_hands(data, capsys):
     assert row["right"] >= 0.9 and row["something_else_held"] <= 0.1
 
 
+@pytest.mark.slow
 def test_a_walk_through_a_real_kitchen(data, capsys):
     row = evaluate(capsys, "moving", data / "videos/kitchen")
-    assert row["found"] >= 0.92 and row["right"] >= 0.8 and row["wrong"] <= 0.03
+    assert row["found"] >= 0.92 and row["right"] >= 0.9 and row["wrong"] <= 0.03
     assert row["frames_with_something_held"] == 0
