@@ -31,7 +31,7 @@ def warm_up() -> None:
     frame = frame_from_depth(depth, color, camera)
     off_the_grid = frame.points.reshape(-1, 3) + np.float32(0.01)
     thinned = off_the_grid[np.random.default_rng(0).random(depth.size) < 0.2]
-    dense = off_the_grid * np.float32([0.5, 0.5, 1])
+    dense = off_the_grid * np.array([0.5, 0.5, 1], np.float32)
     tracker = Tracker()
     for each in (frame, _through_a_message(frame), Frame(dense), Frame(thinned)):
         tracker.update(find_views(each), 0.0)

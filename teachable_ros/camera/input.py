@@ -161,9 +161,9 @@ class CameraInput:
 
     def _deliver_pair(self) -> None:
         if self._info is not None and (pair := self._pairs.take()):
-            self._deliver(self._capture(*pair))
+            self._deliver(self._capture(*pair, self._info))
 
-    def _capture(self, depth: Image, color: Image | None) -> Capture:
+    def _capture(self, depth: Image, color: Image | None, info: CameraInfo) -> Capture:
         header, depth_to_color = depth.header, None
         if color is not None and color.header.frame_id.lstrip("/") != header.frame_id.lstrip("/"):
             with suppress(TransformError):  # The decoder says what is missing.
@@ -174,7 +174,7 @@ class CameraInput:
             decode_images,
             depth,
             color,
-            self._info,
+            info,
             color_info=self._color_info,
             depth_to_color=depth_to_color,
             rectified=is_rectified(self.subscriptions[0].topic),
