@@ -76,7 +76,7 @@ class Perception:
             opening: dict[str, Any] = {"seed": seed, "read_only": read_only}
             recognizer = Recognizer(folder, settings.objects, model_id=models.id if models else "", **opening)
             self._recognizer = parts.enter_context(closing(recognizer))
-            self._models = models and LocalModels(models, recognizer)
+            self._models = LocalModels(models, recognizer) if models else None
             self._words = parts.enter_context(closing(StoredCodebook(folder, settings.objects, **opening)))
             self._contexts = parts.enter_context(
                 closing(StoredContexts(folder, settings.contexts, **opening))
@@ -135,7 +135,9 @@ class Perception:
         """
         with self._lock:
             aim = self._finder.aim(pixel, box, point)
-            object_id, sight = self._finder.pick_at(aim, outline(self._models and self._models.models, aim))
+            object_id, sight = self._finder.pick_at(
+                aim, outline(self._models.models, aim) if self._models else ()
+            )
             self._recognizer.see(sight)
             if self._models and self._models.catch_up():
                 self._recognizer.objects_in_sight()

@@ -67,7 +67,7 @@ class Embeddings:
 
     def object_job(self, object_id: int) -> Job | None:
         crop = crop_of(self._targets.in_sight(object_id, ()).view)
-        return crop and Job(crop, object_id, self.in_sight.look(object_id))
+        return Job(crop, object_id, self.in_sight.look(object_id)) if crop else None
 
     def finish(self, job: Job, embedding: np.ndarray) -> None:
         if job.look is None:

@@ -90,7 +90,7 @@ class Picking:
             else:
                 self._choose_nothing(error)
         else:
-            self._node.executor.create_task(self._choose, aim)
+            self._models.begin(self._choose, aim)
 
     async def _choose(self, aim: Aim) -> None:
         try:
@@ -128,7 +128,7 @@ class Picking:
         """Ask SAM, if it is there and answers in time."""
         if not self._models.model_id or (prompt := aim.in_picture()) is None:
             return []
-        pixel, box = ([] if where is None else where.astype(float).tolist() for where in prompt[1:])
+        pixel, box = (list(map(float, () if where is None else where)) for where in prompt[1:])
         try:
             picture = image_message(prompt[0], Header())
             reply = await self._models.call("segment_picture", picture=picture, pixel=pixel, box=box)

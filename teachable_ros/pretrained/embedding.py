@@ -60,7 +60,7 @@ class Embedding:
     def _look_for_work(self) -> None:
         if self._follow_models() and not self._working and time.monotonic() > self._resume_at:
             self._working = True
-            self._node.executor.create_task(self._work)
+            self._link.begin(self._work)
 
     def _follow_models(self) -> bool:
         model_id = self._link.model_id

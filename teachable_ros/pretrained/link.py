@@ -53,10 +53,8 @@ class ModelsLink:
         if len(self._waiting) >= _MOST_WAITING:
             raise RequestError(ErrorCode.LIMIT, f"{_MOST_WAITING} requests wait for models_node. Ask later.")
         client, timeout = self._clients[name], self._node.settings.nodes.models_timeout_s
-        ended, request = (
-            Future(executor=self._node.executor),
-            client.call_async(client.srv_type.Request(**fields)),
-        )
+        request = client.call_async(service_type(name).Request(**fields))
+        ended = Future(executor=self._node.executor)
         self._waiting[ended] = time.monotonic() + timeout
         request.add_done_callback(lambda _: self._end(ended))
         await ended
@@ -69,6 +67,11 @@ class ModelsLink:
         if not (reply := request.result()).success:
             raise RequestError(ErrorCode(reply.error_code), reply.message)
         return reply
+
+    def begin(self, coroutine: Callable[..., Awaitable[None]], *arguments: Any) -> None:
+        """Run a coroutine between the node's callbacks."""
+        assert self._node.executor
+        self._node.executor.create_task(coroutine, *arguments)
 
     def _on_info(self, message: msg.ModelsInfo) -> None:
         self._model_id = message.model_id
@@ -95,5 +98,5 @@ def serve_concurrently(node: ManagedNode, *handlers: Callable[[Any], Awaitable[R
 
     for handler in handlers:
         name = handler.__name__.lstrip("_")
-        options = {"qos_profile": qos.REQUESTS, "callback_group": ReentrantCallbackGroup()}
+        options: dict[str, Any] = {"qos_profile": qos.REQUESTS, "callback_group": ReentrantCallbackGroup()}
         node.create_service(service_type(name), name, partial(answer, handler), **options)
