@@ -3,6 +3,7 @@
 Start the nodes, then: python3 examples/teach_and_watch.py mug
 """
 
+import signal
 import sys
 
 import rclpy
@@ -41,6 +42,7 @@ class Watcher(Node):
 
 
 def main() -> None:
+    signal.signal(signal.SIGINT, lambda *_: None)  # On Ctrl-C, rclpy alone stops us, between two messages.
     rclpy.init()
     watcher = Watcher(" ".join(remove_ros_args()[1:]))
     try:
@@ -48,7 +50,7 @@ def main() -> None:
         if not reply.success:
             sys.exit(f"{reply.error_code}: {reply.message}")
         rclpy.spin(watcher)
-    except (KeyboardInterrupt, ExternalShutdownException):
+    except ExternalShutdownException:
         pass
     finally:
         rclpy.try_shutdown()

@@ -57,7 +57,7 @@ def _describe(name: str, value: Any) -> Iterator[str]:
     elif inspect.isclass(value) and issubclass(value, Exception):
         yield f"A kind of `{value.__base__.__name__}`."
     else:
-        yield f"```python\n{_call(name, value)}\n```"
+        yield f"```text\n{_call(name, value)}\n```"
     if not (value.__doc__ or "").startswith((f"{name}(", "An enumeration")):  # Python makes those up.
         yield _markdown(value.__doc__)
     if is_enum or not inspect.isclass(value):
@@ -116,7 +116,7 @@ def _markdown(docstring: str | None) -> str:
         return f"{section[1]}:\n\n" + re.sub(r"(?m)^    ", "- ", re.sub(r"\n {8}", " ", entries))
 
     text = re.sub(r"(?m)^(\w+):\n((?:    .*\n?)+)", as_list, inspect.cleandoc(docstring or ""))
-    return re.sub(r"(?m)^>>> (?:.+\n)*.+", r"```python\n\g<0>\n```", text)
+    return re.sub(r"(?m)^>>> (?:.+\n)*.+", r"```text\n\g<0>\n```", text)
 
 
 if __name__ == "__main__":

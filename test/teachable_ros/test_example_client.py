@@ -3,12 +3,14 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 from teachable_ros.camera.output import as_cloud
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "teach_and_watch.py"
 
 
+@pytest.mark.slow
 def test_the_example_teaches_and_prints_the_position(graph, kitchen, tmp_path):
     output = tmp_path / "example.txt"
     command = [sys.executable, EXAMPLE, "my thing", "--ros-args", "-r", f"__ns:={graph.node.get_namespace()}"]
