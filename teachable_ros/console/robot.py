@@ -16,6 +16,7 @@ from object_views import View
 from teachable.errors import ErrorCode, RequestError
 from teachable.memory.exchange import Imported
 from teachable.places.results import MapEntry, MisplacedEntry
+from teachable.pretrained.requests import size_of
 from teachable.results import (
     ChangeInfo,
     ContextInfo,
@@ -145,7 +146,9 @@ class RemoteRobot:
         if view.crop is None or view.crop.image is None:
             return []
         embedded = self._call("embed_crops", crops=[crop_message(0, view.crop)])
-        reply = self._call("suggest_names", model_id=embedded.model_id, embedding=embedded.embeddings)
+        reply = self._call(
+            "suggest_names", model_id=embedded.model_id, embedding=embedded.embeddings, size=size_of(view)
+        )
         return list(labels_from(reply.suggestions))
 
     def search(self, text: str) -> list[RecognizedObject]:

@@ -11,10 +11,11 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+import numpy as np
 from rclpy.callback_groups import ReentrantCallbackGroup
 from teachable_perception import msg
 
-from object_views import View
+from object_views import Box, View
 from teachable.results import RecognizedObject
 from teachable_console.feed import Feed
 from teachable_console.server.viewers import MAX_RATE_HZ
@@ -166,7 +167,10 @@ class Snapshots:
             return None
         if crops is None and any(view.mask_width for view in views.values()):
             return None
-        return {
-            key: replace(view_from(view), crop=crop_from(crops[key]) if crops and key in crops else None)
-            for key, view in views.items()
-        }
+        return {key: _whole_view(view, (crops or {}).get(key)) for key, view in views.items()}
+
+
+def _whole_view(message: msg.ObjectView, crop: msg.ObjectCrop | None) -> View:
+    """Of its box, whose pose may be in another frame, it gets the size alone."""
+    box = Box(np.zeros(3), np.eye(3), np.array([message.size.x, message.size.y, message.size.z]))
+    return replace(view_from(message), box=box, crop=crop_from(crop) if crop else None)

@@ -125,3 +125,19 @@ def test_every_page_works_with_the_nodes(graph, page, kitchen):
     go_to("Health")
     expect(page.locator(".parts")).to_contain_text("recognizer_node does not report")
     assert graph.stop("console_node") == [0]
+
+
+def test_models_node_finds_a_thing_by_words_and_suggests_its_name(graph, page, kitchen, models):
+    graph.frame_period = 1.0
+    graph.start("recognizer_node", "views_node", models_timeout_s=120.0, input_timeout_s=60.0)
+    graph.start("models_node", "console_node", console_port=0)
+    page.goto(f"http://127.0.0.1:{graph.facts('console_node')['port']}/")
+    with filming(graph, as_cloud(kitchen.frame)):
+        expect(page.locator(".in-sight li")).to_have_count(3)
+        page.get_by_role("searchbox").fill("a mug")
+        page.keyboard.press("Enter")
+        page.locator(".in-sight .found button").first.click()
+        page.get_by_role("group", name="Suggested names").get_by_role(
+            "button", name="mug", exact=True
+        ).click()
+        expect(page.locator(".in-sight .found")).to_contain_text("mug")
