@@ -149,6 +149,9 @@ class ContextMatch(NamedTuple):
     probability: float
 
 
+NO_CONTEXT = ContextMatch(0, "", 0.0)
+
+
 @dataclass(frozen=True)
 class ContextInfo:
     """One learned context. Layer 0 is the finest, and `parent_id` is 0 at the top."""
@@ -164,7 +167,10 @@ class ContextInfo:
 
 @dataclass(frozen=True)
 class Context:
-    """The kind of place of a scene. `id` is 0 for none, and `ancestors` go from general to specific."""
+    """The kind of place of a scene. `id` is 0 for none, and `ancestors` go from general to specific.
+
+    `sure` is the most specific of this context and its ancestors whose probability is 0.9 or more.
+    """
 
     state: ContextState
     id: int = 0
@@ -175,6 +181,7 @@ class Context:
     objects: tuple[str, ...] = ()
     expected: tuple[LabelProbability, ...] = ()
     out_of_place: tuple[LabelProbability, ...] = ()
+    sure: ContextMatch = NO_CONTEXT
 
 
 @dataclass(frozen=True)

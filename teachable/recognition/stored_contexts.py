@@ -25,7 +25,7 @@ from teachable.memory.packing import Arrays
 from teachable.places.context_table import ContextTable
 from teachable.places.results import Surroundings
 from teachable.recognition.context_checkpoints import ContextCheckpoints
-from teachable.results import Context, ContextInfo, ContextMatch, ContextState, LabelProbability
+from teachable.results import NO_CONTEXT, Context, ContextInfo, ContextMatch, ContextState, LabelProbability
 
 AWAY_FROM_HOME = 0.01
 """The probability that is reported for a thing outside the home that a person gave it."""
@@ -234,6 +234,7 @@ class StoredContexts:
             return Context(situation.state, objects=objects)
         context = table.get(inference.id)
         others = {table.resolve(other): p for other, p in reversed(inference.others)}
+        sure = table.contexts.get(table.resolve(inference.sure.id))
         return Context(
             situation.state,
             context.id,
@@ -248,6 +249,7 @@ class StoredContexts:
             objects=objects,
             expected=self._labelled(inference.expected),
             out_of_place=self._out_of_place(situation, inference),
+            sure=ContextMatch(sure.id, sure.name, inference.sure.probability) if sure else NO_CONTEXT,
         )
 
     def _out_of_place(self, situation: Situation, inference: Inference) -> tuple[LabelProbability, ...]:

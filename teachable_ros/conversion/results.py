@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from std_msgs.msg import Header
 from teachable_perception import msg
 
-from teachable.results import Context, ContextInfo, LabelProbability, RecognizedObject
+from teachable.results import Context, ContextInfo, ContextMatch, LabelProbability, RecognizedObject
 
 
 def object_message(item: RecognizedObject, source: msg.ObjectView) -> msg.RecognizedObject:
@@ -28,6 +28,10 @@ def context_info_message(info: ContextInfo) -> msg.ContextInfo:
     return msg.ContextInfo(**{**vars(info), "objects": label_messages(info.objects)})
 
 
+def context_match_message(match: ContextMatch) -> msg.ContextMatch:
+    return msg.ContextMatch(id=match.id, name=match.name, probability=float(match.probability))
+
+
 def context_message(context: Context, header: Header) -> msg.Context:
     return msg.Context(
         header=header,
@@ -36,10 +40,7 @@ def context_message(context: Context, header: Header) -> msg.Context:
         name=context.name,
         probability=float(context.probability),
         ancestors=[context_info_message(ancestor) for ancestor in context.ancestors],
-        alternatives=[
-            msg.ContextMatch(id=other.id, name=other.name, probability=float(other.probability))
-            for other in context.alternatives
-        ],
+        alternatives=[context_match_message(other) for other in context.alternatives],
         objects=list(context.objects),
         expected=label_messages(context.expected),
         out_of_place=label_messages(context.out_of_place),

@@ -15,7 +15,7 @@ from teachable.recognition.stored_contexts import StoredContexts
 from teachable.results import Context, ContextState
 from teachable_ros.conversion.models import context_model_message, table_from
 from teachable_ros.conversion.places import context_table_message, surroundings_from
-from teachable_ros.conversion.results import context_info_message, context_message
+from teachable_ros.conversion.results import context_info_message, context_match_message, context_message
 from teachable_ros.conversion.sensors import seconds
 from teachable_ros.runtime import qos
 from teachable_ros.runtime.guarded_node import Reply
@@ -29,6 +29,7 @@ class ContextNode(ManagedNode):
     def __init__(self) -> None:
         super().__init__()
         self._contexts = self.create_publisher(msg.Context, "context", qos.LATCHED)
+        self._sure = self.create_publisher(msg.ContextMatch, "sure_context", qos.LATCHED)
         self._models = self.create_publisher(msg.ContextModel, "context_model", qos.LATCHED)
         self._tables = self.create_publisher(msg.ContextTable, "contexts", qos.LATCHED)
         self._table: ContextTable | None = None
@@ -100,6 +101,7 @@ class ContextNode(ManagedNode):
             self._tables.publish(context_table_message(self._table))
         self._published = self._stored.current
         self._contexts.publish(context_message(self._published, self._header))
+        self._sure.publish(context_match_message(self._published.sure))
 
     def _query_context(self, request: srv.QueryContext.Request) -> Reply:
         return {"context": context_message(self._stored.query_context(request.objects), Header())}

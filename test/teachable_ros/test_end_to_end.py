@@ -9,7 +9,7 @@ import pytest
 from rcl_interfaces.srv import SetParameters
 from rclpy.parameter import Parameter
 from sensor_msgs.msg import PointCloud2
-from teachable_perception.msg import Context
+from teachable_perception.msg import Context, ContextMatch
 
 from object_views import Frame
 from teachable import Perception, Settings
@@ -47,6 +47,9 @@ def teach_read_restart_and_read_again(graph, nearest, places):
         lambda: settled() and not old_ids & {item.id for item in graph.objects.objects}, "the same"
     )
     assert (graph.context.id, graph.context.name) == (context_id, "larder")
+    sure = []
+    graph.node.create_subscription(ContextMatch, "sure_context", sure.append, qos.LATCHED)
+    graph.wait_for(lambda: sure and (sure[-1].id, sure[-1].name) == (context_id, "larder"), "a sure context")
     assert graph.call("list_categories").labels == sorted(places)
 
 

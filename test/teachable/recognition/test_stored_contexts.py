@@ -44,6 +44,16 @@ def test_a_scene_is_learned_once_without_what_is_held_or_unknown(keeper):
     assert vocabulary(keeper) == {"kettle", "mug"}
 
 
+def test_an_unclear_scene_is_sure_only_of_the_context_above(keeper):
+    keeper.follow(CategoryTable("a", {number: str(number) for number in range(1, 18)}))
+    indoors = [1, 2, 3, 4, 5, 6]
+    for ids in [[*indoors, 7, 8, 9], [*indoors, 10, 11, 12], [13, 14, 15, 16, 17]] * 8:
+        last = visit(keeper, ids)
+    assert last.sure == (last.id, last.name, last.probability)
+    unclear = keeper.query_context(map(str, indoors))
+    assert unclear.probability < 0.7 and unclear.sure.id == unclear.ancestors[-1].id
+
+
 def test_frozen_it_learns_nothing(keeper):
     assert visit(keeper, [1, 2], learning=False).id == 0
     assert keeper.list_contexts() == []
