@@ -36,6 +36,8 @@ class Found(NamedTuple):
 
 
 def find(labelled: LabelledFrame) -> Found:
+    if labelled.labels is None:
+        raise SystemExit(f"{labelled.name} has no NAME_label.png.")
     views = find_views(labelled.frame)
     numbers, f = overlaps([np.asarray(view.indices) for view in views], labelled.labels)
     names = [""] * len(views)

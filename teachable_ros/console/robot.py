@@ -65,8 +65,8 @@ class RemoteRobot:
         point: Sequence[float] | None = None,
     ) -> RecognizedObject:
         points = [PointStamped(point=point_message(np.array(point)))] if point else []
-        numbers = {"pixel": list(map(float, pixel or ())), "box": list(map(float, box or ()))}
-        object_id = self._call("pick", point=points, **numbers).object_id
+        pixel, box = list(map(float, pixel or ())), list(map(float, box or ()))
+        object_id = self._call("pick", pixel=pixel, box=box, point=points).object_id
         deadline = time.monotonic() + _PICK_SECONDS
         while time.monotonic() < deadline:
             if (snapshot := self._feed.newest) and object_id in snapshot.views:

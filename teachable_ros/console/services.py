@@ -31,7 +31,7 @@ class Services:
     def call(self, name: str, /, timeout: float = 30.0, **fields: Any) -> Any:
         """Return the reply, or raise its refusal as a `RequestError`."""
         client, server, replied = self._clients[name], self._servers[name], threading.Event()
-        request = _request(client.srv_type.Request, fields)
+        request = _request(service_type(name).Request, fields)
         if not client.wait_for_service(_DISCOVERY_SECONDS):
             raise RequestError(ErrorCode.INACTIVE, f"{server} is not running. Start it.")
         future = client.call_async(request)
