@@ -12,8 +12,9 @@ from teachable.results import Context, ContextInfo, ContextMatch, ContextState, 
 
 
 def result_from(kind: Any, message: Any, **given: Any) -> Any:
-    copied = {field.name: getattr(message, field.name) for field in fields(kind) if field.name not in given}
-    return kind(**copied, **given)
+    """A field that the message lacks keeps its default: a result may gain one, but a message may not."""
+    names = [field.name for field in fields(kind) if hasattr(message, field.name)]
+    return kind(**{name: getattr(message, name) for name in names} | given)
 
 
 def labels_from(messages: Iterable[msg.LabelProbability]) -> tuple[LabelProbability, ...]:
