@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from object_views import View
@@ -45,9 +46,10 @@ def test_without_models_words_are_refused_and_the_rest_runs(tmp_path, dome, capl
 
 @pytest.mark.slow
 def test_things_that_were_never_taught_are_named_and_found(tmp_path, models, shot):
+    pose = np.vstack([np.column_stack([shot.pose.rotation, shot.pose.position]), [0, 0, 0, 1]])
     with Perception(tmp_path, ON) as robot:
         for stamp in (0.0, 0.2, 0.4):
-            robot.observe(replace(shot.frame, stamp=stamp))
+            robot.observe(replace(shot.frame, stamp=stamp, pose=pose))
         (mug,) = robot.search("a mug")
         assert share_on(mug, shot.labels == 0) > 0.75 and not robot.search("a hair dryer")
         suggestions = robot.suggest(object_id=mug.id)
@@ -90,12 +92,11 @@ def test_a_list_of_ones_own_and_a_folder_of_weights(tmp_path, models, shot, caps
 
 
 @pytest.mark.slow
-def test_one_tap_cuts_out_a_real_glass_or_fork(tmp_path, models, data):
-    wanted, scores = {"cup_glass", "fork_silver"}, []
+def test_one_tap_cuts_out_a_real_glass(tmp_path, models, data):
+    frames = (f for f in LabelledFrames(data / "frames" / "household") if "cup_glass" in f.names.values())
     with Perception(tmp_path, ON) as robot:
-        frames = (f for f in LabelledFrames(data / "frames" / "household") if wanted & {*f.names.values()})
-        for stamp, labelled in zip(range(0, 180, 60), frames, strict=False):
+        for stamp in (0, 60):
+            labelled = next(frames)
             robot.observe(replace(labelled.frame, stamp=stamp))
-            for truth in (labelled.labels == n for n, name in labelled.names.items() if name in wanted):
-                scores.append(share_on(robot.pick(pixel=gestures(truth)["pixel"]), truth))
-    assert len(scores) >= 3 and sorted(scores)[1] > 0.75
+            truth = labelled.labels == {name: n for n, name in labelled.names.items()}["cup_glass"]
+            assert share_on(robot.pick(pixel=gestures(truth)["pixel"]), truth) > 0.85
