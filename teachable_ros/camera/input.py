@@ -148,7 +148,7 @@ class CameraInput:
                 health.dropped("no camera info", f"Depth images arrive, but nothing on {topic}.")
         elif time.monotonic() - self._colorless_since > _COLORLESS_AFTER:
             # Depth stays registered, so that it does not pass for another camera's when colour stops.
-            header, decode = self._capture(depth, self._registered_to.get(depth.header.frame_id))
+            header, decode = self._capture(depth, self._registered_to.get(depth.header.frame_id), self._info)
             self._deliver(Capture(header, lambda: replace(decode(), colors=None)))
         else:
             if pairs.colors and len(pairs.depths) == pairs.depths.maxlen:

@@ -22,6 +22,7 @@ def camera(simulation):
     return simulation.SimulatedCamera(320, 240)
 
 
+@pytest.mark.slow
 def test_contexts_are_learned_on_the_move(tmp_path, simulation, camera):
     """The camera never stops: it drives past three tables, with an empty corridor after each."""
     stamps = (tick / 5 for tick in itertools.count(1))

@@ -106,6 +106,7 @@ def test_the_baselines_learn_two_rooms():
         assert guess[:6].min() > 2 * guess[6:].max()
 
 
+@pytest.mark.slow
 def test_every_protocol_runs(scene_file, tmp_path, capsys):
     evaluate(scene_file, "--json", "--plots", tmp_path / "plots")
     tables = {key: table["rows"] for key, table in json.loads(capsys.readouterr().out).items()}
@@ -134,6 +135,7 @@ def test_an_unknown_category_is_named(scene_file):
         evaluate(scene_file, "--categories", "hall")
 
 
+@pytest.mark.slow
 def test_the_default_finds_the_rooms_of_ade(data):
     from sklearn.metrics import normalized_mutual_info_score
 

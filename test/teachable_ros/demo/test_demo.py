@@ -8,6 +8,7 @@ from teachable_ros.demo.simulated_tour import SimulatedTour
 from teachable_ros.demo.teacher import FIXED_FRAME, Teacher
 
 
+@pytest.mark.slow
 def test_the_demo_plays_a_recording_and_leaves_the_real_memory_alone(data, simulation, tmp_path):
     recording = data / "frames/pcl/milk_cartoon_all_small_clorox.pcd"
     done = subprocess.run(

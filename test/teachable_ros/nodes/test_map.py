@@ -58,7 +58,8 @@ def test_the_map_serves_what_perception_does_and_the_four_nodes_outlive_it(graph
     assert (answer.header.frame_id, mug.in_sight) == ("map", False)
     assert np.linalg.norm(mug.box.center - truth["mug"]) < 0.03
     assert graph.call("locate", label="mugg").error_code == "UNKNOWN_LABEL"
-    graph.wait(2.0)  # Longer than the window of a scene.
+    blind_since = graph.objects.header.stamp.sec
+    graph.wait_for(lambda: graph.context.header.stamp.sec > blind_since + 2, "the end of the scene's window")
     assert (graph.context.id, graph.context.state) == (context_id, msg.Context.STABLE)
 
     assert graph.call("set_home", label="mug", position=[Point(x=9.0)]).success
