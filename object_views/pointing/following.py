@@ -34,8 +34,8 @@ class FollowedRegion:
         across, down = cv2.minMaxLoc(cv2.matchTemplate(near, self._template, cv2.TM_CCOEFF_NORMED))[3]
         seen = near[down : down + self._height, across : across + self._width]
         # The region alone decides: a patterned table would match just as well with the thing gone.
-        rows = (np.ascontiguousarray(part[self._rimmed][None]) for part in (seen, self._template))
-        correlation = cv2.matchTemplate(*rows, cv2.TM_CCOEFF_NORMED).item()
+        now, before = (np.ascontiguousarray(part[self._rimmed][None]) for part in (seen, self._template))
+        correlation = cv2.matchTemplate(now, before, cv2.TM_CCOEFF_NORMED).item()
         if correlation < FOUND:
             return None
         self._left, self._top = left + across, top + down

@@ -76,6 +76,7 @@ class Pointer:
         if self.box is not None:
             grown = (view.crop.bounds + margin * np.array([-1, -1, 1, 1]) for margin in BOX_MARGINS)
             return (1 - max(_overlap(self.box, bounds) for bounds in grown)) / (1 - BOX_FIT)
+        assert self.pixel is not None
         offsets = np.argwhere(view.crop.mask)[:, ::-1] + (view.crop.left, view.crop.top) - self.pixel
         return float(np.abs(offsets).max(axis=1).min()) / NEAR_PIXELS
 

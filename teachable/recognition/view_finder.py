@@ -63,7 +63,7 @@ class ViewFinder:
         assert self._last is not None
         (frame, sight), segmented, pointer = self._last, self._segmenter.last, aim.pointer
         key, mask = choose_with_masks(pointer, aim.views, masks)
-        if key in sight.views:
+        if key is not None and key in sight.views:
             return key, sight
         picked = (
             segmented
