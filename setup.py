@@ -24,7 +24,7 @@ setup(
     license=MANIFEST.findtext("license"),
     packages=find_packages(include=PACKAGES + [f"{package}.*" for package in PACKAGES]),
     package_data={
-        "": ["py.typed", "*.html", "*.css", "*.js", "*.txt"],
+        "": ["py.typed", "*.html", "*.css", "*.js", "*.txt", "*.onnx"],
         "teachable_console": ["page/*", "page/*/*"],
     },
     python_requires=">=3.10",

@@ -56,12 +56,15 @@ def explain_no_objects(frame: Frame, settings: ViewSettings | None = None) -> st
         )
     if reason := _out_of_size(frame, settings):
         return reason
+    if settings.segmenter == "network":
+        return "The network sees no thing. Point the camera at some things, or hold one up."
     if supports := segment(gridded, settings).background.supports:
         distance = f"{supports[0].depth:.1f} m away"
         return f"A surface is in sight, {distance}, with nothing on it. Put a thing there, or hold one up."
     return (
         "No level surface is in sight, and nothing is held up. Point the camera down at a table or the "
-        "floor. If it is on its side or upside down, set base_frame."
+        "floor. If it is on its side or upside down, set base_frame. For a shelf, a tote or a gripper, set "
+        "views.segmenter to network."
     )
 
 

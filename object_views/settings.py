@@ -1,12 +1,12 @@
 """What a user can choose about finding objects."""
 
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Literal
 
 
 @dataclass(frozen=True)
 class ViewSettings:
-    """Range and size limits. Every other threshold follows from the noise measured in each frame."""
+    """Range and size limits, and which segmenter finds the things."""
 
     min_range: Annotated[float, "Points nearer than this are ignored, such as a gripper, in metres."] = 0.1
     max_range: Annotated[float, "Objects farther from the camera than this are ignored, in metres."] = 2.5
@@ -15,10 +15,16 @@ class ViewSettings:
     )
     max_size: Annotated[float, "Things with a side longer than this are furniture, in metres."] = 0.55
     hold_range: Annotated[float, "A thing held up counts within this distance, in metres; 0 is off."] = 1.0
+    segmenter: Annotated[
+        Literal["rules", "network"],
+        "`rules` for things on a level surface, `network` for shelves, totes and grippers.",
+    ] = "rules"
 
     def __post_init__(self) -> None:
+        if self.segmenter not in ("rules", "network"):
+            raise ValueError(f"segmenter must be 'rules' or 'network', got {self.segmenter!r}")
         for name, value in vars(self).items():
-            if not value >= 0:
+            if name != "segmenter" and not value >= 0:
                 raise ValueError(f"{name} must be 0 or more metres, got {value!r}")
         if self.max_range <= self.min_range:
             raise ValueError(f"max_range must be above min_range ({self.min_range}), got {self.max_range}")

@@ -9,6 +9,7 @@ import numpy as np
 from object_views.arrays import as_colors, as_direction, as_points, as_vector
 from object_views.box import Box
 from object_views.crop import Crop
+from object_views.frame import Frame
 
 MAX_VIEW_POINTS = 5000
 """Views are thinned to this many points before they are sent, stored or described."""
@@ -77,6 +78,13 @@ class View:
         )
         if len(self) == 0:
             raise ValueError(f"a view needs at least one point that is not a hole, got none in shape {shape}")
+
+    @classmethod
+    def from_mask(cls, frame: Frame | np.ndarray, mask: np.ndarray) -> View:
+        """Return the view under a boolean `mask`, in a frame or in an (H, W, 3) picture without depth."""
+        from object_views.segmentation.from_masks import view_of_mask  # That module needs this class.
+
+        return view_of_mask(frame, mask)
 
     def __len__(self) -> int:
         return max(len(rows) for rows in (self.points, self.colors) if rows is not None)

@@ -11,6 +11,7 @@ from object_views.frame import Frame
 from object_views.layouts import Intrinsics, decode_cloud, frame_from_depth
 from object_views.layouts.registration import register_depth
 from object_views.segmentation.finder import find_views
+from object_views.settings import ViewSettings
 from object_views.tracking.tracker import Tracker
 
 
@@ -35,6 +36,8 @@ def warm_up() -> None:
     tracker = Tracker()
     for each in (frame, _through_a_message(frame), Frame(dense), Frame(thinned)):
         tracker.update(find_views(each), 0.0)
+    for each in (frame, Frame(thinned)):
+        find_views(each, ViewSettings(segmenter="network"))
 
 
 def _through_a_message(frame: Frame) -> Frame:

@@ -23,6 +23,7 @@ from object_views.layouts.registration import register_depth
 from object_views.layouts.units import depth_unit
 
 DEPTH_ENCODINGS = {"16UC1": "u2", "mono16": "u2", "32FC1": "f4"}  # REP 118
+LABEL_ENCODINGS = {"mono8": "u1", "8UC1": "u1", "mono16": "u2", "16UC1": "u2", "32SC1": "i4"}
 COLOR_ENCODINGS = {  # Bytes per pixel, and OpenCV's conversion to RGB.
     "rgb8": (3, None),
     "bgr8": (3, cv2.COLOR_BGR2RGB),
@@ -68,7 +69,10 @@ def decode_images(
         LayoutError: If an encoding or length is wrong, a camera is not calibrated, or depth is not aligned
             and cannot be registered.
     """
-    pixels, camera = _depth_pixels(depth), decode_camera_info(info, rectified=rectified)
+    pixels, camera = (
+        _one_channel("depth", depth, DEPTH_ENCODINGS),
+        decode_camera_info(info, rectified=rectified),
+    )
     colors, frame_id = None if color is None else _color_pixels(color), depth.header.frame_id
     if color is not None:
         _check_registrable(frame_id, color.header.frame_id, color_info, depth_to_color)
@@ -126,6 +130,24 @@ def frame_from_depth(
     return Frame(points, color, **frame_keywords)
 
 
+def decode_labels(image: ImageMessage, shape: tuple[int, ...]) -> np.ndarray:
+    """Return the labels of an `Image`, in which 0 is no thing, at the `shape` of its frame."""
+    labels = _one_channel("label", image, LABEL_ENCODINGS).astype(np.int32)
+    if len(shape) != 2 or shape[0] == 1:
+        raise LayoutError("masks need a frame with pixels; use the camera's images, or an organised cloud")
+    if not _same_proportions(labels.shape, shape):
+        sizes = f"the label image is {image.width} × {image.height} and its frame {shape[1]} × {shape[0]}"
+        raise LayoutError(f"{sizes}; send labels for the whole picture, without padding")
+    if labels.min() < 0:
+        raise LayoutError(f"the label image holds {labels.min()}; send 0 for no thing")
+    return cv2.resize(labels, shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
+
+
+def _same_proportions(one: tuple[int, ...], other: tuple[int, ...]) -> bool:
+    """Drivers round a size by a few pixels."""
+    return abs(other[1] * one[0] - other[0] * one[1]) < 0.02 * other[0] * one[1]
+
+
 def _check_registrable(depth_frame: str, color_frame: str, color_info: object, transform: object) -> None:
     depth_frame, color_frame = depth_frame.lstrip("/"), color_frame.lstrip("/")
     differ = depth_frame and color_frame and depth_frame != color_frame
@@ -154,9 +176,7 @@ def _at_one_size(depth: np.ndarray, color: np.ndarray) -> tuple[np.ndarray, np.n
     """Return aligned images at the larger one's size. Depth is interpolated, but not over edges or holes."""
     (height, width), (rows, columns) = depth.shape, color.shape[:2]
     check_point_count(columns, rows)
-    if (
-        not abs(columns * height - rows * width) < 0.02 * rows * width
-    ):  # Drivers round a size by a few pixels.
+    if not _same_proportions(depth.shape, color.shape):
         raise LayoutError(f"depth is {width} × {height} and colour {columns} × {rows}; {_ALIGN}")
     if width > columns:
         return depth, cv2.resize(color, (width, height))
@@ -168,12 +188,10 @@ def _at_one_size(depth: np.ndarray, color: np.ndarray) -> tuple[np.ndarray, np.n
     return np.where(np.abs(between - nearest) < _SAME_SURFACE * nearest, between, nearest), color
 
 
-def _depth_pixels(image: ImageMessage) -> np.ndarray:
-    if image.encoding not in DEPTH_ENCODINGS:
-        raise LayoutError(
-            f"the depth image's encoding is {image.encoding!r}; send one of {list(DEPTH_ENCODINGS)}"
-        )
-    kind = np.dtype((">" if image.is_bigendian else "<") + DEPTH_ENCODINGS[image.encoding])
+def _one_channel(name: str, image: ImageMessage, encodings: dict[str, str]) -> np.ndarray:
+    if image.encoding not in encodings:
+        raise LayoutError(f"the {name} image's encoding is {image.encoding!r}; send one of {list(encodings)}")
+    kind = np.dtype((">" if image.is_bigendian else "<") + encodings[image.encoding])
     return _pixel_bytes(image, kind.itemsize).view(kind)[..., 0]
 
 

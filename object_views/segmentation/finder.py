@@ -7,6 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from object_views.frame import Frame
+from object_views.segmentation.from_masks import views_of_masks
+from object_views.segmentation.masks import Masks
 from object_views.segmentation.step1_grid.gridding import GriddedFrame, lay_on_grid
 from object_views.segmentation.step2_background.contrast import Contrast, measure_contrast
 from object_views.segmentation.step2_background.support_planes import Background, find_background
@@ -31,13 +33,17 @@ class Segmentation(NamedTuple):
     things: Things
 
 
-def find_views(frame: Frame, settings: ViewSettings | None = None) -> list[View]:
-    """Return a view of each thing that lies on a surface or is held up, from left to right.
+def find_views(
+    frame: Frame, settings: ViewSettings | None = None, *, masks: Masks | None = None
+) -> list[View]:
+    """Return a view of each thing that lies on a surface or is held up, or of `masks`; from left to right.
 
     Views keep the frame's resolution and axes: their points are `frame.points.reshape(-1, 3)[view.indices]`,
     except that a pixel without depth gets an estimated point.
     """
     settings = settings or ViewSettings()
+    if masks is not None or settings.segmenter == "network":
+        return views_of_masks(frame, masks, settings)
     gridded = lay_on_grid(frame, settings.min_range)
     return views_of(segment(gridded, settings), gridded, settings) if gridded else []
 

@@ -7,6 +7,8 @@ import numpy as np
 
 from object_views.frame import Frame
 from object_views.segmentation.finder import Segmentation, segment, views_of
+from object_views.segmentation.from_masks import views_of_masks
+from object_views.segmentation.masks import Masks
 from object_views.segmentation.step1_grid.grid import Grid
 from object_views.segmentation.step1_grid.gridding import GriddedFrame, lay_on_grid
 from object_views.settings import ViewSettings
@@ -28,16 +30,18 @@ class VideoSegmenter:
     That takes about a third of the time, and noise cannot make a still thing come and go.
 
     Attributes:
-        last: The last frame and its segmentation; None if it showed nothing.
+        last: The last frame and its segmentation; None if it showed nothing, or the rules did not segment it.
     """
 
     def __init__(self) -> None:
         self.last: tuple[GriddedFrame, Segmentation] | None = None
         self._settings, self._stamp = ViewSettings(), 0.0
 
-    def find_views(self, frame: Frame, settings: ViewSettings) -> list[View]:
+    def find_views(self, frame: Frame, settings: ViewSettings, masks: Masks | None = None) -> list[View]:
         """Return the views of the next frame."""
         before, self.last = self.last, None
+        if masks is not None or settings.segmenter == "network":
+            return views_of_masks(frame, masks, settings)
         if (gridded := lay_on_grid(frame, settings.min_range)) is None:
             return []
         reusable = 0 < frame.stamp - self._stamp < REFRESH_SECONDS and settings == self._settings

@@ -71,7 +71,7 @@ def cuboid(size: Sequence[float], texture: np.ndarray, repeat_m: float | None = 
         ) * size
         repeats = (1, 1) if repeat_m is None else np.abs([right, up]) @ size / repeat_m
         faces.append((points, np.broadcast_to(normal, points.shape), np.dstack([across, down]) * repeats))
-    return _from_grids(faces, texture)
+    return from_grids(faces, texture)
 
 
 def lathe(profile: ArrayLike, texture: np.ndarray) -> Mesh:
@@ -90,7 +90,7 @@ def lathe(profile: ArrayLike, texture: np.ndarray) -> Mesh:
             np.meshgrid(angles / (2 * np.pi), 0.99 - 0.98 * rings[:, 1] / profile[:, 1].max())
         )
         strips.append((spun(rings), spun(normals), texture_points))
-    return _from_grids(strips, texture)
+    return from_grids(strips, texture)
 
 
 def cylinder(radius: float, height: float, texture: np.ndarray) -> Mesh:
@@ -116,7 +116,7 @@ def tube(path: ArrayLike, radius: ArrayLike, texture: np.ndarray) -> Mesh:
     for end, outward in ((0, -along[0]), (-1, along[-1])):
         cap = np.stack(np.broadcast_arrays(points[end], path[end]))
         grids.append((cap, np.broadcast_to(outward, cap.shape), texture_points[[end, end]]))
-    return _from_grids(grids, texture)
+    return from_grids(grids, texture)
 
 
 def arc(radius: float, start: float, end: float) -> np.ndarray:
@@ -134,7 +134,7 @@ def _profile_normals(profile: np.ndarray) -> np.ndarray:
     return normals
 
 
-def _from_grids(grids: Sequence[tuple[np.ndarray, np.ndarray, np.ndarray]], texture: np.ndarray) -> Mesh:
+def from_grids(grids: Sequence[tuple[np.ndarray, np.ndarray, np.ndarray]], texture: np.ndarray) -> Mesh:
     """Join (rows, columns, ...) grids of points, normals and texture points into one mesh."""
 
     def triangles(grid: np.ndarray) -> np.ndarray:

@@ -1,0 +1,1 @@
+"""Any frame as a small range image."""

@@ -1,0 +1,146 @@
+"""Any frame as an image: which of its points lies in which pixel."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from object_views.kernel import kernel
+
+CELL_ANGLE = 1 / 290
+"""The size of a cell in radians, 3 mm at arm's length, which most of the network's training had."""
+MAX_CELLS = 125_000
+"""A wider image gets larger cells, to keep the time of a frame bounded."""
+IMAGE_SAMPLES, CLOUD_SAMPLES = 1000, 4000
+"""How many points are looked at to find the rays. Those of a cloud must hit most of its columns."""
+GOLDEN_STEP = 0.6180339887498949
+MAX_SLOPE = 4.0
+"""Rays more than 76° from the axis are outside any depth camera's image."""
+MAX_PIXELS = 4096 * 3072
+MIN_FILL = 0.5
+"""A cloud that fills less of its camera's pixels than this has been thinned."""
+MAX_SPACING = 0.02
+"""Nothing can be found in a cloud with more than this many metres from a point to the next."""
+MIN_SIDE = 16
+"""An organised cloud with a shorter side than this is no image, and is laid out anew."""
+
+
+class Raster(NamedTuple):
+    """The pixel layout of a frame.
+
+    Attributes:
+        shape: Rows and columns.
+        rays: (4,) x / z of column 0, its step per column, y / z of row 0 and its step per row.
+        pixels: (N,) the flat pixel of each point of a cloud, or -1; None if the frame is this image itself.
+        spacing: For a cloud that is not on a camera's rays, the usual metres between points; else 0.
+    """
+
+    shape: tuple[int, int]
+    rays: np.ndarray
+    pixels: np.ndarray | None = None
+    spacing: float = 0.0
+
+
+def rasterize(points: np.ndarray) -> Raster | None:
+    """Return the layout of a frame's points in optical axes, or None if next to none lie before the camera.
+
+    A cloud that a driver has stripped of its holes still lies on the camera's rays, so its very pixels are
+    found again.
+    """
+    is_image = points.ndim == 3 and min(points.shape[:2]) >= MIN_SIDE
+    indices, (x, y, z) = sample_points(points.reshape(-1, 3), IMAGE_SAMPLES if is_image else CLOUD_SAMPLES)
+    seen = np.maximum(np.abs(x), np.abs(y)) < MAX_SLOPE * z
+    if np.count_nonzero(seen) < MIN_SIDE:
+        return None
+    across, down = x[seen] / z[seen], y[seen] / z[seen]
+    if is_image:
+        height, width = points.shape[:2]
+        rays = _fit_rays(indices[seen] % width, across), _fit_rays(indices[seen] // width, down)
+        if rays[0] and rays[1]:
+            return Raster((height, width), np.ravel(rays))
+    return _project(points.reshape(-1, 3), across, down)
+
+
+def _fit_rays(pixels: np.ndarray, slopes: np.ndarray) -> tuple[float, float] | tuple[()]:
+    """Return the slope at pixel 0 and its step, or nothing if the rays do not follow the pixels in order."""
+    offsets = pixels - pixels.mean()
+    covariance = offsets @ slopes
+    if covariance <= 0.98 * len(pixels) * offsets.std() * slopes.std() + 1e-9:
+        return ()
+    step = covariance / (offsets @ offsets)
+    return slopes.mean() - step * pixels.mean(), step
+
+
+def _project(points: np.ndarray, across: np.ndarray, down: np.ndarray) -> Raster | None:
+    """Lay out an unorganised cloud, given the slopes of a sample of its rays."""
+    slopes = _slopes(points)
+    low, high = np.fmin.reduce(slopes, axis=1), np.fmax.reduce(slopes, axis=1)
+    seen = slopes[0] == slopes[0]
+    spacing, steps = 0.0, np.array([_lattice_step(across), _lattice_step(down)])
+    area_per_point = _covered_area(across, down) / np.count_nonzero(seen)
+    if steps.prod() < MIN_FILL * area_per_point:
+        spacing = max(point_spacing(points), 1e-4) if area_per_point > CELL_ANGLE**2 / 2 else 1e-3
+        steps[:] = max(CELL_ANGLE, np.sqrt((high - low).prod() / MAX_CELLS))
+    width, height = ((high - low) / steps + 1.5).astype(int).tolist()
+    if min(width, height) < 3 or width * height > 2 * MAX_PIXELS or spacing > MAX_SPACING:
+        return None
+    columns, rows = np.rint((slopes - low[:, None]) / steps[:, None].astype(np.float32))
+    pixels = np.where(seen, rows.clip(max=height - 1).astype(float) * width + columns.clip(max=width - 1), -1)
+    rays = np.array([low[0], steps[0], low[1], steps[1]])
+    return Raster((height, width), rays, pixels.astype(np.int32), spacing)
+
+
+def point_spacing(points: np.ndarray) -> float:
+    """Return the median distance from a point to its nearest neighbour."""
+    return float(np.median(np.partition(cdist(sample_points(points, 40)[1].T, points), 1)[:, 1]))
+
+
+def _lattice_step(slopes: np.ndarray) -> float:
+    """Return the step of which all `slopes` are whole multiples apart, or 0."""
+    ordered = np.sort(slopes)
+    gaps = np.diff(ordered)
+    wide = gaps[gaps > 1e-4]  # Finer than any camera's pixel, coarser than rounding.
+    if len(wide) < MIN_SIDE:
+        return 0.0
+    step = np.median(wide)
+    step = (ordered[-1] - ordered[0]) / np.rint(gaps / step).sum()
+    pixels = (ordered - ordered[0]) / step
+    return step if np.abs(pixels - np.rint(pixels)).max() < 0.25 else 0.0
+
+
+def _covered_area(across: np.ndarray, down: np.ndarray) -> float:
+    """Return the area, in slopes, over which a sample of rays is spread."""
+    tile = max(np.sqrt(np.ptp(across) * np.ptp(down) * 8 / len(across)), 1e-3)
+    return tile**2 * len(np.unique(np.floor(across / tile) * 1e5 + np.floor(down / tile)))
+
+
+@kernel
+def sample_points(points: np.ndarray, wanted: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return the indices and the (3, m) values of up to `wanted` well spread points that are not holes."""
+    indices, sample, found, place = np.empty(wanted, np.int64), np.empty((3, wanted)), 0, 0.0
+    for k in range(min(len(points), 20 * wanted)):
+        place += GOLDEN_STEP - (place + GOLDEN_STEP >= 1)
+        i = k if len(points) <= wanted else int(place * len(points))
+        if 0 < abs(points[i, 0]) + abs(points[i, 1]) + abs(points[i, 2]) < 1e4:
+            indices[found] = i
+            for axis in range(3):
+                sample[axis, found] = points[i, axis]
+            found += 1
+            if found == wanted:
+                break
+    return indices[:found], sample[:, :found]
+
+
+@kernel
+def _slopes(points: np.ndarray) -> np.ndarray:
+    """Return (2, N): x / z and y / z, and NaN for what is not before the camera."""
+    slopes = np.empty((2, len(points)), np.float32)
+    for i in range(len(points)):
+        x, y, z = points[i, 0], points[i, 1], points[i, 2]
+        limit = np.float32(MAX_SLOPE) * z
+        seen = (abs(x) < limit) & (abs(y) < limit) & (z < np.float32(np.inf))
+        z = z if seen else np.float32(np.nan)
+        slopes[0, i], slopes[1, i] = x / z, y / z
+    return slopes

@@ -1,0 +1,100 @@
+"""What any segmenter gives, and the one that is a network."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
+
+import cv2
+import numpy as np
+
+from object_views.frame import Frame
+from object_views.grid.grid import Grid, RangeImage
+from object_views.segmentation.fragments import find_fragments
+from object_views.segmentation.grouping import label_things
+from object_views.segmentation.network import Prediction, predict
+
+Masks = np.ndarray | Sequence[np.ndarray]
+"""A label image, in which 0 is no thing, or a boolean image for each thing. In the frame's pixels."""
+MAX_MASKS = 2000
+
+
+class Segmenter(Protocol):
+    def segment(self, frame: Frame) -> Masks:
+        """Return where the things of a frame are."""
+
+
+class Outlines(NamedTuple):
+    """Things on the cells of a grid.
+
+    Attributes:
+        labels: (h, w) uint16, 0 for no thing.
+        margin: (h, w) float32 like a logit: positive inside, and 0 at the very outline, between cells.
+    """
+
+    labels: np.ndarray
+    margin: np.ndarray
+
+    @classmethod
+    def of(cls, prediction: Prediction, cells: RangeImage) -> Outlines:
+        fragments, margin = find_fragments(prediction)
+        return cls(label_things(fragments, prediction, cells), margin)
+
+    def in_pixels(self, grid: Grid) -> np.ndarray:
+        """Return (H, W) uint16 labels."""
+        if grid.step == 1:
+            return self.labels
+        grown = np.where(self.labels > 0, self.labels, cv2.dilate(self.labels, np.ones((3, 3))))
+        labels = grid.to_pixels(grown, cv2.INTER_NEAREST)
+        return cv2.copyTo(labels, (grid.to_pixels(self.margin) > 0).view(np.uint8))
+
+
+class NetworkSegmenter:
+    """A small network that was trained on simulated scenes. It needs no surface, and no particular up."""
+
+    def segment(self, frame: Frame) -> np.ndarray:
+        """Return a label image, or for a cloud without pixels a label for each point."""
+        if (grid := Grid.of(frame)) is None:
+            return np.zeros(frame.points.shape[:-1], np.uint16)
+        return grid.labels_of_points(Outlines.of(predict(grid.cells), grid.cells).in_pixels(grid))
+
+
+def as_labels(masks: Masks, shape: tuple[int, ...]) -> np.ndarray:
+    """Return `masks` as uint16 labels of `shape`. Where two overlap, the smaller one has the pixel."""
+    array = np.asarray(masks) if not isinstance(masks, list | tuple) else None
+    if array is not None and array.shape == shape:
+        if array.dtype.kind not in "bui" or (array.dtype.kind == "i" and array.min(initial=0) < 0):
+            raise ValueError(f"a label image has whole numbers, with 0 for no thing, got {_range_of(array)}")
+        if array.max(initial=0) <= MAX_MASKS:
+            return np.ascontiguousarray(array, np.uint16)
+        numbers = np.union1d(array, np.zeros(1, array.dtype))
+        _check_count(len(numbers) - 1)
+        return np.searchsorted(numbers, array).astype(np.uint16)
+    if array is not None and array.shape[1:] != shape and array.size:
+        raise ValueError(f"masks must have the frame's shape, {shape}, got {array.shape}")
+    _check_count(len(masks))
+    labels = np.zeros(shape, np.uint16)
+    largest_first = sorted((as_mask(mask, shape) for mask in masks), key=np.count_nonzero, reverse=True)
+    for label, mask in enumerate(largest_first, 1):
+        labels[mask] = label
+    return labels
+
+
+def as_mask(mask: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """Return one thing's mask as booleans. It may come as 0 and 1, or 0 and 255."""
+    mask = np.asarray(mask)
+    if mask.shape != shape:
+        raise ValueError(f"a mask must have the frame's shape, {shape}, got {mask.shape}")
+    inside = mask.astype(bool)
+    if mask.dtype != bool and (mask[inside] != max(mask.max(initial=0), 1)).any():
+        raise ValueError(f"a mask has one value on its thing and 0 elsewhere, got {_range_of(mask)}")
+    return inside
+
+
+def _check_count(count: int) -> None:
+    if count > MAX_MASKS:
+        raise ValueError(f"a frame may have {MAX_MASKS} masks, got {count}")
+
+
+def _range_of(array: np.ndarray) -> str:
+    return f"{array.dtype} from {array.min()} to {array.max()}"

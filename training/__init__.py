@@ -1,0 +1,1 @@
+"""Trains `NetworkSegmenter` on simulated scenes. Run `python -m training --help`."""
