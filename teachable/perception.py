@@ -11,7 +11,8 @@ from typing import Any
 
 from codebook_learner.codebook import Codebook
 from context_learner.model import ContextModel
-from object_views import Frame, View
+from object_views import Frame, Segmenter, View
+from object_views.segmentation.masks import Masks, as_labels
 from teachable.config.settings import Settings
 from teachable.errors import ErrorCode, RequestError, StorageError, after_commit, refusing
 from teachable.memory import memory_folder
@@ -53,6 +54,8 @@ class Perception:
 
     Args:
         memory_dir: The memory's folder. None: the one that the nodes use by default.
+        segmenter: Finds the things of each frame, in place of the default: anything with `segment(frame)`,
+            which returns masks as for `observe`.
         read_only: Learn and store nothing. This works while nodes are running on the same memory.
     """
 
@@ -61,6 +64,7 @@ class Perception:
         memory_dir: str | Path | None = None,
         settings: Settings | None = None,
         *,
+        segmenter: Segmenter | None = None,
         seed: int = 0,
         read_only: bool = False,
     ) -> None:
@@ -68,10 +72,10 @@ class Perception:
         self._settings = settings = settings or Settings()
         self.memory_dir = folder = memory_folder(memory_dir or settings.nodes.memory_dir)
         self._read_only = read_only
-        self._finder = ViewFinder(settings.views)
         models, self._why_no_models = (
             load_models(settings.nodes) if settings.nodes.models else (None, MODELS_OFF)
         )
+        self._segmenter, self._finder = segmenter, ViewFinder(settings.views)
         with ExitStack() as parts:
             opening: dict[str, Any] = {"seed": seed, "read_only": read_only}
             recognizer = Recognizer(folder, settings.objects, model_id=models.id if models else "", **opening)
@@ -101,10 +105,19 @@ class Perception:
             self._contexts.publish(self._use_context_model)
             self._map.save()
 
-    def observe(self, frame: Frame) -> Scene:
-        """Find and name the objects of a frame, and learn words and contexts from it."""
+    def observe(self, frame: Frame, *, masks: Masks | None = None) -> Scene:
+        """Find and name the objects of a frame, and learn words and contexts from it.
+
+        Args:
+            masks: Where the things are, if that is known: a label image in which 0 is no thing, or a list of
+                boolean images. Either is in the frame's pixels.
+        """
         with self._lock:
-            sight = self._finder.look(frame)
+            if masks is None and self._segmenter is not None:
+                masks = self._segmenter.segment(frame)
+            with refusing():
+                labels = None if masks is None else as_labels(masks, frame.points.shape[:-1])
+            sight = self._finder.look(frame, labels)
             objects = self._recognizer.see(sight)
             if self._models and self._models.catch_up():
                 objects = self._recognizer.objects_in_sight()

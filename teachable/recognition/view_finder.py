@@ -9,9 +9,12 @@ from object_views import Crop, Frame, Tracker, View, ViewSettings, explain_no_ob
 from object_views.pointing.masks import Aim, choose_with_masks
 from object_views.pointing.picked import PickedThings, is_covered
 from object_views.pointing.pointer import Pointer
+from object_views.segmentation.masks import Masks
 from object_views.tracking.video import VideoSegmenter
 from teachable.errors import ErrorCode, RequestError, refusing
 from teachable.recognition.objects_in_sight import ObjectsInSight
+
+_NO_MASKS = "The masks that were given cover nothing within the range and size limits of `views`."
 
 
 class ViewFinder:
@@ -22,14 +25,16 @@ class ViewFinder:
         self._segmenter = VideoSegmenter()
         self._tracker = Tracker(first_id)
         self._picked = PickedThings(self._tracker.new_id)
+        self._has_masks = False
         self._last: tuple[Frame, ObjectsInSight] | None = None
 
     @property
     def next_id(self) -> int:
         return self._tracker.next_id
 
-    def look(self, frame: Frame) -> ObjectsInSight:
-        views = self._segmenter.find_views(frame, self.settings)
+    def look(self, frame: Frame, masks: Masks | None = None) -> ObjectsInSight:
+        """Return the objects of the next frame. `masks` take the default segmenter's place."""
+        views, self._has_masks = self._segmenter.find_views(frame, self.settings, masks), masks is not None
         picked = self._picked.follow(*self._segmenter.last) if self._segmenter.last else {}
         views = [view for view in views if not is_covered(view, picked.values())]
         thinned = self._tracker.update([view.thinned() for view in views], frame.stamp)
@@ -87,5 +92,7 @@ class ViewFinder:
     def _sight(self, frame: Frame, views: Mapping[int, View], thinned: Mapping[int, View]) -> ObjectsInSight:
         thinned = {key: thinned.get(key) or view.thinned() for key, view in views.items()}
         why_empty = cache(partial(explain_no_objects, frame, self.settings))
+        if self._has_masks:
+            why_empty = cache(lambda: _NO_MASKS)
         self._last = frame, ObjectsInSight(frame.stamp, thinned, views, frame.frame_id, why_empty)
         return self._last[1]

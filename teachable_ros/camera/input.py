@@ -16,8 +16,8 @@ from std_msgs.msg import Header
 
 from object_views import Frame
 from object_views.layouts import decode_cloud, decode_images, is_rectified
-from teachable_ros.camera.image_pairs import ImagePairs
 from teachable_ros.camera.moved_clouds import SensorFinder
+from teachable_ros.camera.stamp_pairs import StampPairs
 from teachable_ros.camera.subscription import MatchedSubscription
 from teachable_ros.camera.transforms import TransformError, Transforms
 from teachable_ros.runtime.guarded_node import GuardedNode
@@ -47,7 +47,7 @@ class CameraInput:
         self.transforms = Transforms(node)
         self.sensor = SensorFinder(node, self.transforms)
         self._depth_scale = node.settings.nodes.depth_scale or None
-        self._pairs = ImagePairs()
+        self._pairs = StampPairs[Image]()
         self._info: CameraInfo | None = None
         self._color_info: CameraInfo | None = None
         self._colorless_since: float | None = None
@@ -74,7 +74,7 @@ class CameraInput:
         self.transforms.close()
         for subscription in self.subscriptions:
             subscription.close()
-        self._pairs, self._registered_to = ImagePairs(), {}
+        self._pairs, self._registered_to = StampPairs[Image](), {}
 
     def check(self) -> None:
         """Tell the node's health about frames that are lost or do not come. Call it once a second."""
@@ -134,7 +134,7 @@ class CameraInput:
 
     def _on_color(self, color: Image) -> None:
         self._colorless_since = None
-        self._pairs.colors.append(color)
+        self._pairs.partners.append(color)
         self._deliver_pair()
 
     def _on_depth(self, depth: Image) -> None:
@@ -151,12 +151,12 @@ class CameraInput:
             header, decode = self._capture(depth, self._registered_to.get(depth.header.frame_id), self._info)
             self._deliver(Capture(header, lambda: replace(decode(), colors=None)))
         else:
-            if pairs.colors and len(pairs.depths) == pairs.depths.maxlen:
+            if pairs.partners and len(pairs.firsts) == pairs.firsts.maxlen:
                 health.dropped(
                     "unmatched stamps",
                     "No colour image has the stamp of a depth image. Turn on the driver's synchronisation.",
                 )
-            pairs.depths.append(depth)
+            pairs.firsts.append(depth)
             self._deliver_pair()
 
     def _deliver_pair(self) -> None:

@@ -102,6 +102,7 @@ class LaunchArguments:
     color_image: str = _argument("The colour Image topic that goes with the depth.")
     depth_camera_info: str = _argument("The depth's CameraInfo, if it is not `camera_info` beside the image.")
     color_camera_info: str = _argument("The same for colour. It is needed if depth is not aligned.")
+    masks: str = _argument("An Image topic of your own segmenter's labels, in place of the default's.")
     depth_scale: str = _argument("The unit of depth, such as 0.0001, if not millimetres or metres.")
     namespace: str = _argument("Namespace of the nodes. Each has a memory of its own.", "teachable")
     params_file: str = _argument("YAML file of parameters, in place of config/perception.yaml.")
@@ -167,7 +168,11 @@ class LaunchArguments:
         return {name: value for name, value in chosen.items() if value != ""}
 
     def remappings(self, enclosing_namespace: str = "/") -> list[tuple[str, str]]:
-        """The camera's topics. Relative names start from the namespace that the launch file is put in."""
+        """The input topics. Relative names start from the namespace that the launch file is put in."""
+        masks = [("masks", join("/", enclosing_namespace, self.masks))] if self.masks else []
+        return self._camera_remappings(enclosing_namespace) + masks
+
+    def _camera_remappings(self, enclosing_namespace: str) -> list[tuple[str, str]]:
         typed = {name: getattr(self, argument) for name, argument in TOPIC_ARGUMENTS.items()}
         given = {name: join("/", enclosing_namespace, topic) for name, topic in typed.items() if topic}
         if self.points:

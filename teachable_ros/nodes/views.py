@@ -19,6 +19,7 @@ from teachable_ros.camera.debug_cloud import DebugCloud
 from teachable_ros.camera.debug_image import DebugImage
 from teachable_ros.camera.frame_info import FrameInfoOutput
 from teachable_ros.camera.input import CameraInput, Capture
+from teachable_ros.camera.masks import MaskInput
 from teachable_ros.camera.poses import CameraPoses
 from teachable_ros.conversion.crops import crops_message
 from teachable_ros.conversion.views import view_message
@@ -63,6 +64,7 @@ class ViewsNode(ManagedNode):
     def start(self) -> None:
         self._camera = CameraInput(self, self._on_capture)
         self._poses = CameraPoses(self, self._camera.transforms, self._process)
+        self._masks = MaskInput(self, self._poses.add)
         self._picking.start(self._finder, self._camera.transforms)
         self.while_active.callback(self._debug_image.stop)
 
@@ -77,7 +79,7 @@ class ViewsNode(ManagedNode):
         self.health.heard()
         if not capture.header.frame_id:
             self.health.problem("frame_id", "The camera's frame_id is empty. Set it in the driver.")
-        self._poses.add(capture)
+        self._masks.add(capture)
 
     def _process(self, frame: Frame, header: Header, pose: np.ndarray | None) -> None:
         if frame.points.size:
@@ -86,7 +88,7 @@ class ViewsNode(ManagedNode):
             self.health.problem("color", COLOR_LOST)
         elif frame.colors is None:
             self.health.say_once("The camera sends no colour, so objects are recognised by shape alone.")
-        sight = self._finder.look(frame)
+        sight = self._finder.look(frame, self._masks.labels(frame, header))
         publish = partial(self._publish, frame, header, pose)
         publish(sight)
         self._picking.show(frame, sight, header, publish)

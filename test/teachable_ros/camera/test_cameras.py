@@ -14,8 +14,8 @@ from teachable_perception.msg import CoarseFrame, FrameInfo
 from object_views import Frame
 from object_views.layouts import decode_cloud
 from teachable_ros.camera.debug_cloud import level_pose
-from teachable_ros.camera.image_pairs import ImagePairs
 from teachable_ros.camera.output import CameraOutput, as_cloud, as_images
+from teachable_ros.camera.stamp_pairs import StampPairs
 from teachable_ros.conversion.frames import frame_from_coarse
 from teachable_ros.runtime import qos
 from teachable_ros.runtime.local_graph import LocalGraph
@@ -127,8 +127,8 @@ def test_the_newest_pair_of_images_is_taken():
     def image(milliseconds):
         return Image(header=Header(stamp=Time(nanosec=milliseconds * 10**6)))
 
-    pairs = ImagePairs()
-    pairs.depths.extend(map(image, (0, 33, 66, 99)))
-    pairs.colors.extend(map(image, (3, 36, 69)))
+    pairs = StampPairs()
+    pairs.firsts.extend(map(image, (0, 33, 66, 99)))
+    pairs.partners.extend(map(image, (3, 36, 69)))
     assert pairs.take() == (image(66), image(69))
-    assert (pairs.take(), list(pairs.depths)) == (None, [image(99)])
+    assert (pairs.take(), list(pairs.firsts)) == (None, [image(99)])

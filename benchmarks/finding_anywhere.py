@@ -1,0 +1,74 @@
+"""How well `Perception` cuts out the things of labelled frames, upright and turned.
+
+Usage: python benchmarks/finding_anywhere.py FOLDER... [--segmenter network] [--turns 0 90 180]
+
+Each frame is a new scene, and says nothing of which way is up. Things of under 200 pixels are left out.
+"""
+
+import argparse
+import itertools
+import tempfile
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from object_views import Frame
+from teachable import Perception, Settings
+from teachable.evaluation.labelled_frames import LabelledFrames
+from teachable.evaluation.segmentation.scores import MATCHED_F, ROUGH_F, overlap_scores, overlaps
+
+MIN_PIXELS = 200
+
+
+def turned(frame: Frame, labels: np.ndarray, degrees: int) -> tuple[Frame, np.ndarray]:
+    """Rotate the picture and the points about the optical axis."""
+    points, colors = frame.points, frame.colors
+    for _ in range(degrees // 90):
+        points, colors, labels = (np.rot90(image) for image in (points, colors, labels))
+        points = points[..., [1, 0, 2]] * (1, -1, 1)
+    return Frame(points, colors), labels
+
+
+def measure(frames: LabelledFrames, degrees: int, args: argparse.Namespace) -> str:
+    settings = Settings.from_parameters({"views.segmenter": args.segmenter, "learning": False})
+    best, rows = [], []
+    with tempfile.TemporaryDirectory() as folder, Perception(folder, settings) as robot:
+        chosen = (each for each in frames if args.only in each.name and each.labels is not None)
+        for number, labelled in enumerate(itertools.islice(chosen, 0, None, args.every)):
+            frame, labels = turned(labelled.frame, labelled.labels, degrees)
+            start = time.perf_counter()
+            segments = [
+                item.view.indices for item in robot.observe(replace(frame, stamp=60.0 * number)).objects
+            ]
+            seconds = time.perf_counter() - start
+            numbers, f = overlaps(segments, labels)
+            best += f.max(axis=0, initial=0)[np.bincount(labels.ravel())[numbers] >= MIN_PIXELS].tolist()
+            rows.append(
+                ((f.max(axis=1, initial=0) <= ROUGH_F).sum(), *overlap_scores(segments, labels), seconds)
+            )
+    spurious, f, matched, _ = np.mean(rows, axis=0)
+    shares = f"{np.mean(np.array(best) > MATCHED_F):.2f} / {np.mean(np.array(best) > ROUGH_F):.2f}"
+    seconds = np.median(rows, axis=0)[3]
+    return f"{len(best)} | {shares} | {spurious:.1f} | {f:.3f} / {matched:.3f} | {seconds:.3f}"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("folders", type=Path, nargs="+", metavar="FOLDER")
+    parser.add_argument("--segmenter", choices=("rules", "network"), default="rules")
+    parser.add_argument(
+        "--turns", type=int, nargs="+", choices=(0, 90, 180, 270), default=[0], help="degrees"
+    )
+    parser.add_argument("--every", type=int, default=1, help="take one in so many frames")
+    parser.add_argument("--only", default="", help="take the frames with this in their names")
+    args = parser.parse_args()
+    print("| Frames | Turned | Things | Cut out / roughly | Spurious | F / matched | Seconds to observe |")
+    for folder, degrees in itertools.product(args.folders, args.turns):
+        name = Path(*folder.parts[-2:])
+        print(f"| {name} | {degrees} | {measure(LabelledFrames(folder), degrees, args)} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
