@@ -7,7 +7,6 @@ import signal
 import sys
 
 import rclpy
-from rclpy.executors import ExternalShutdownException
 from rclpy.node import Node
 from rclpy.utilities import remove_ros_args
 from teachable_perception.msg import RecognizedObjectArray
@@ -50,8 +49,9 @@ def main() -> None:
         if not reply.success:
             sys.exit(f"{reply.error_code}: {reply.message}")
         rclpy.spin(watcher)
-    except ExternalShutdownException:
-        pass
+    except Exception:
+        if rclpy.ok():  # Else it was Ctrl-C, which rclpy reports with one of several errors.
+            raise
     finally:
         rclpy.try_shutdown()
 
