@@ -49,7 +49,11 @@ def test_a_turned_camera_needs_no_up(turns, kitchen_shot, overlaps):
     views = found(Frame(points, np.rot90(kitchen_shot.color, turns)))
     upright = np.rot90(np.arange(640 * 480).reshape(480, 640), turns).ravel()
     assert len(views) == 6 and all(view.up @ up > 0.999 for view in views)
-    assert min(overlaps(kitchen_shot, [replace(view, indices=upright[view.indices]) for view in views])) > 0.9
+    turned = overlaps(kitchen_shot, [replace(view, indices=upright[view.indices]) for view in views])
+    assert min(turned) > scores.MATCHED_F
+    assert np.mean(turned) == pytest.approx(
+        np.mean(overlaps(kitchen_shot, found(kitchen_shot.frame))), abs=0.02
+    )
 
 
 def test_most_of_500_small_blocks_are_found(simulation, bare_table, block, overlaps):
