@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -102,7 +103,11 @@ def _hidden_share(gridded: GriddedFrame) -> float:
 
 def _out_of_size(frame: Frame, settings: ViewSettings) -> str:
     """Look again with each limit widened."""
-    wider = {"min_size": 0.0, "max_size": 3 * settings.max_size, "max_range": 2 * settings.max_range}
+    wider: dict[str, Any] = {
+        "min_size": 0.0,
+        "max_size": 3 * settings.max_size,
+        "max_range": 2 * settings.max_range,
+    }
     for name, word in (("min_size", "smaller"), ("max_range", "farther away"), ("max_size", "larger")):
         if count := len(find_views(frame, replace(settings, **{name: wider[name]}))):
             change = "Lower" if name == "min_size" else "Raise"
