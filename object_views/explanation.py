@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from object_views.frame import Frame
+from object_views.grid.raster import MAX_SPACING, point_spacing
 from object_views.segmentation.finder import find_views, segment
 from object_views.segmentation.step1_grid.gridding import GriddedFrame, lay_on_grid
-from object_views.segmentation.step1_grid.raster import MAX_SPACING, point_spacing
 from object_views.settings import ViewSettings
 
 MIN_POINTS = 500

@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import replace
 
 from object_views import Frame
+from object_views.grid.axes import X_FORWARD
 from object_views.layouts.sensor_search import choose_sensor, is_misnamed_optical, names_a_camera
-from object_views.segmentation.step1_grid.raster import X_FORWARD
 from teachable.readers.bag_transforms import BagTransforms
 from teachable.readers.options import ReadOptions
 

@@ -14,9 +14,9 @@ from std_msgs.msg import Header
 
 from object_views import Frame
 from object_views.arrays import as_pose
+from object_views.grid.axes import X_FORWARD
 from object_views.layouts import LayoutError
 from object_views.layouts.sensor_search import is_misnamed_optical
-from object_views.segmentation.step1_grid.raster import X_FORWARD
 from teachable_ros.camera.input import Capture
 from teachable_ros.camera.transforms import TransformError, Transforms
 from teachable_ros.conversion.frames import pose_matrix

@@ -6,31 +6,29 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from scipy.spatial.distance import cdist
 
 from object_views.frame import Frame
+from object_views.grid.axes import X_FORWARD
+from object_views.grid.raster import (
+    CELL_ANGLE,
+    CLOUD_SAMPLES,
+    IMAGE_SAMPLES,
+    MAX_CELLS,
+    MAX_PIXELS,
+    MAX_SLOPE,
+    MAX_SPACING,
+    MIN_SIDE,
+    fit_rays,
+    lattice_step,
+    point_spacing,
+    sample_points,
+)
 from object_views.kernel import kernel
 
-CELL_ANGLE = 1 / 290
-"""The wanted size of a cell in radians, 3 mm at arm's length. Depth cameras resolve nothing finer."""
-MAX_CELLS = 125_000
-"""A wider image gets larger cells, to keep the time of a frame bounded."""
 OPTICAL = np.eye(3)
-X_FORWARD = np.array([[0.0, -1, 0], [0, 0, -1], [1, 0, 0]])
-"""Turns x forward, y left, z up into x right, y down, z forward."""
-IMAGE_SAMPLES, CLOUD_SAMPLES = 1000, 4000
-"""How many points are looked at to find the rays. Those of a cloud must hit most of its columns."""
-GOLDEN_STEP = 0.6180339887498949
-MAX_SLOPE = 4.0
-"""Rays more than 76° from the axis are outside any depth camera's image."""
-MAX_PIXELS = 4096 * 3072
 POINTS_PER_PIXEL = 3
 MIN_FILL = 0.5
 """A cloud that fills less of its camera's pixels than this has been thinned, and gets larger ones."""
-MAX_SPACING = 0.02
-"""Nothing can be found in a cloud with more than this many metres from a point to the next."""
-MIN_SIDE = 16
-"""An organised cloud with a shorter side than this is no image, and is laid out anew."""
 
 
 class Raster(NamedTuple):
@@ -74,7 +72,7 @@ def rasterize(frame: Frame) -> Raster | None:
     across, down = x[seen] / z[seen], y[seen] / z[seen]
     if is_image:
         height, width = frame.points.shape[:2]
-        rays = _fit_rays(indices[seen] % width, across), _fit_rays(indices[seen] // width, down)
+        rays = fit_rays(indices[seen] % width, across), fit_rays(indices[seen] // width, down)
         if rays[0] and rays[1]:
             pixels = _pixel_numbers(height, width)
             return Raster(pixels, np.empty(0, np.int32), to_optical, np.ravel(rays), is_image=True)
@@ -86,23 +84,13 @@ def _pixel_numbers(height: int, width: int) -> np.ndarray:
     return np.arange(height * width, dtype=np.int32).reshape(height, width)
 
 
-def _fit_rays(pixels: np.ndarray, slopes: np.ndarray) -> tuple[float, float] | tuple[()]:
-    """Return the slope at pixel 0 and its step, or nothing if the rays do not follow the pixels in order."""
-    offsets = pixels - pixels.mean()
-    covariance = offsets @ slopes
-    if covariance <= 0.98 * len(pixels) * offsets.std() * slopes.std() + 1e-9:
-        return ()
-    step = covariance / (offsets @ offsets)
-    return slopes.mean() - step * pixels.mean(), step
-
-
 def _project(
     points: np.ndarray, to_optical: np.ndarray, across: np.ndarray, down: np.ndarray
 ) -> Raster | None:
     """Lay out an unorganised cloud, given the slopes of a sample of its rays."""
     slopes = _slopes(points, to_optical is X_FORWARD)
     low, high = np.fmin.reduce(slopes, axis=1), np.fmax.reduce(slopes, axis=1)
-    spacing, steps = 0.0, np.array([_lattice_step(across), _lattice_step(down)])
+    spacing, steps = 0.0, np.array([lattice_step(across), lattice_step(down)])
     gapless = _gapless_step(across, down, int(np.count_nonzero(slopes[0] == slopes[0])))
     if steps.prod() * POINTS_PER_PIXEL < MIN_FILL * gapless**2:
         spacing = point_spacing(points) if gapless > 1.5 * CELL_ANGLE else 0.0
@@ -115,46 +103,11 @@ def _project(
     return Raster(first, following, to_optical, rays, spacing=spacing)
 
 
-def point_spacing(points: np.ndarray) -> float:
-    """Return the median distance from a point to its nearest neighbour."""
-    return float(np.median(np.partition(cdist(sample_points(points, 40)[1].T, points), 1)[:, 1]))
-
-
-def _lattice_step(slopes: np.ndarray) -> float:
-    """Return the step of which all `slopes` are whole multiples apart, or 0."""
-    ordered = np.sort(slopes)
-    gaps = np.diff(ordered)
-    wide = gaps[gaps > 1e-4]  # Finer than any camera's pixel, coarser than rounding.
-    if len(wide) < MIN_SIDE:
-        return 0.0
-    step = np.median(wide)
-    step = (ordered[-1] - ordered[0]) / np.rint(gaps / step).sum()
-    pixels = (ordered - ordered[0]) / step
-    return step if np.abs(pixels - np.rint(pixels)).max() < 0.25 else 0.0
-
-
 def _gapless_step(across: np.ndarray, down: np.ndarray, count: int) -> float:
     """Return the pixel size at which `count` points, spread like the sample, leave few pixels empty."""
     tile = max(np.sqrt(np.ptp(across) * np.ptp(down) * 8 / len(across)), 1e-3)
     tiles = np.unique(np.floor(across / tile) * 1e5 + np.floor(down / tile))
     return tile * np.sqrt(POINTS_PER_PIXEL * len(tiles) / count)
-
-
-@kernel
-def sample_points(points: np.ndarray, wanted: int) -> tuple[np.ndarray, np.ndarray]:
-    """Return the indices and the (3, m) values of up to `wanted` well spread points that are not holes."""
-    indices, sample, found, place = np.empty(wanted, np.int64), np.empty((3, wanted)), 0, 0.0
-    for k in range(min(len(points), 20 * wanted)):
-        place += GOLDEN_STEP - (place + GOLDEN_STEP >= 1)
-        i = k if len(points) <= wanted else int(place * len(points))
-        if 0 < abs(points[i, 0]) + abs(points[i, 1]) + abs(points[i, 2]) < 1e4:
-            indices[found] = i
-            for axis in range(3):
-                sample[axis, found] = points[i, axis]
-            found += 1
-            if found == wanted:
-                break
-    return indices[:found], sample[:, :found]
 
 
 @kernel
