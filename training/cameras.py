@@ -7,6 +7,8 @@ from functools import cache
 import cv2
 import numpy as np
 
+from object_views.grid.grid import RangeImage
+from object_views.grid.splatting import splat
 from training.draws import chance, generator, integer, log_uniform, normal, pick, uniform
 
 FIELD = 512
@@ -37,25 +39,26 @@ def sensed_depth(depth: np.ndarray, echo: np.ndarray, solids: np.ndarray, focal:
     inverse: np.ndarray = 1 / np.where(depth > 0, depth, np.float32(10))
     if chance(0.05):  # A simulator's camera.
         return np.where(echo > 0, depth, np.float32(0))
+    faults = pick(1, uniform(0.15, 1))  # A good camera has little of any.
     dull = np.where(uniform(0, 1, 256) < 0.05, uniform(0, 0.4, 256), 1).astype(np.float32)
     ragged = 1 + 0.35 * noise(shape, log_uniform(1, 6))
-    holes = echo * dull[solids] < pick(log_uniform(0.03, 0.3), log_uniform(0.05, 0.6)) * ragged
+    holes = echo * dull[solids] < pick(log_uniform(0.03, 0.3), log_uniform(0.05, 0.6 * faults)) * ragged
     holes |= (depth == 0) | (depth > pick(7, uniform(1.2, 4)))
     for _ in range(pick(0, 1, 1, 1, 2)):
         holes |= _projector_shadow(inverse, focal * uniform(0.01, 0.075) * pick(-1, 1))
     if chance(0.4):
         jump = cv2.morphologyEx(inverse, cv2.MORPH_GRADIENT, np.ones((integer(2, 4),) * 2))
         holes |= jump > uniform(0.02, 0.1) * inverse * ragged
-    if chance(0.4):
+    if chance(0.4 * faults):
         speckle = noise(shape, log_uniform(1.2, 6)) + noise(shape, uniform(20, 90))
         holes |= speckle > uniform(1.3, 3.2)
 
-    if chance(0.35):  # Block matching fattens what is near.
+    if chance(0.35 * faults):  # Block matching fattens what is near.
         inverse = cv2.dilate(inverse, np.ones((integer(2, 3),) * 2))
-    smooth = cv2.GaussianBlur(inverse, (0, 0), log_uniform(0.4, 2.5))
-    inverse = np.where(abs(smooth - inverse) < log_uniform(0.003, 0.08) * inverse, smooth, inverse)
-    inverse += log_uniform(0.0002, 0.0022) * noise(shape, log_uniform(1, 3))
-    inverse += log_uniform(0.0002, 0.003) * noise(shape, log_uniform(3, 14))
+    smooth = cv2.GaussianBlur(inverse, (0, 0), log_uniform(0.4, 0.5 + 2 * faults))
+    inverse = np.where(abs(smooth - inverse) < log_uniform(0.003, 0.08 * faults) * inverse, smooth, inverse)
+    inverse += log_uniform(0.0002, 0.0022 * faults) * noise(shape, log_uniform(1, 3))
+    inverse += log_uniform(0.0002, 0.003 * faults) * noise(shape, log_uniform(3, 14))
     if chance(0.3):
         step = uniform(0.001, 0.003)
         inverse = cv2.blur(np.rint(inverse / step) * step, (pick(1, 2),) * 2)
@@ -80,18 +83,15 @@ def sensed_colors(colors: np.ndarray) -> np.ndarray:
     return image.clip(0, 255).astype(np.uint8)
 
 
-def thinned(depth: np.ndarray, colors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return a picture as it looks when it is laid out again from a cloud of voxels."""
-    scale = uniform(0.35, 0.8)
-    small = [
-        cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_NEAREST_EXACT)
-        for image in (depth, colors)
-    ]
-    depth, colors = (
-        cv2.resize(image, depth.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT) for image in small
-    )
-    smooth = cv2.blur(depth, (3, 3))
-    return np.where(abs(smooth - depth) < 0.01, smooth, depth), cv2.blur(colors, (3, 3))
+def thinned(cells: RangeImage) -> tuple[np.ndarray, np.ndarray]:
+    """Return depth and colour as they are laid out again from a cloud that was thinned to voxels."""
+    side, seen = uniform(0.003, 0.008), np.nonzero(cells.depth)
+    points = cells.points(*seen)
+    voxels = np.unique(np.floor(points / side) @ (1, 2**12, 2**24), return_inverse=True)[1]
+    sums = [np.bincount(voxels, column) for column in (*points.T, *cells.colors[seen].T)]
+    means = (np.column_stack(sums) / np.bincount(voxels)[:, None]).astype(np.float32)
+    spacing = uniform(0.7, 0.85) * side
+    return splat(means[:, :3].copy(), means[:, 3:].astype(np.uint8), cells.depth.shape, cells.rays, spacing)
 
 
 def _projector_shadow(inverse: np.ndarray, disparity: float) -> np.ndarray:

@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from object_views.grid.grid import RangeImage
+from object_views.grid.turning import turned, turned_cells, usual_turns
 from object_views.segmentation.features import network_input
 from object_views.segmentation.network import VOTE_UNIT
 from training import cameras
@@ -72,15 +73,15 @@ def sensed_window(picture: np.ndarray, side: int) -> Window:
     colors = cameras.sensed_colors(colors)
     if chance(0.05):
         _add_own_finger(colors, depth, solids, roles)
-    if is_thinned := chance(0.05):
-        depth, colors = cameras.thinned(depth, colors)
-    if is_thinned or chance(0.08):  # A cloud has no colour in its holes.
+    rays = np.array([[(left - cx) / fx, 1 / fx], [(top - cy) / fy, 1 / fy]])
+    if chance(0.07):
+        depth, colors = cameras.thinned(RangeImage(depth, colors, rays.ravel()))
+    elif chance(0.08):  # A cloud has no colour in its holes.
         colors[depth == 0] = 0
     if chance(0.07):
         colors[:] = 0
 
     images = [depth, colors, solids, level]
-    rays = np.array([[(left - cx) / fx, 1 / fx], [(top - cy) / fy, 1 / fy]])
     for axis in (0, 1):
         if chance(0.5):
             images = [np.flip(image, 1 - axis) for image in images]
@@ -88,14 +89,23 @@ def sensed_window(picture: np.ndarray, side: int) -> Window:
     if chance(0.5):
         images, rays = [image.swapaxes(0, 1) for image in images], rays[::-1]
     depth, colors, solids, level = map(np.ascontiguousarray, images)
-    return Window(RangeImage(depth, colors, rays.ravel()), solids, roles, level)
+    cells = RangeImage(depth, colors, rays.ravel())
+    turns = (
+        usual_turns(cells) if chance(0.8) else 0
+    )  # A window does not always turn as its whole frame would.
+    return Window(
+        turned_cells(cells, turns),
+        turned(solids, turns),
+        roles,
+        turned(level.view(np.uint8), turns).view(bool),
+    )
 
 
 def _add_clutter(colors: np.ndarray, depth: np.ndarray, roles: np.ndarray) -> None:
     """Paint shapes on clothes, robots and far furniture, as real rooms are busier than the simulated ones."""
     things = depth[roles >= Role.THING]
     far = (depth == 0) | (depth > (things.max() if len(things) else 1) + 0.15)
-    painted = np.where(roles == Role.BODY, chance(0.3), far & (roles == Role.FURNITURE))
+    painted = np.where(roles == Role.BODY, chance(0.4), far & (roles == Role.FURNITURE))
     busy, side = colors.copy(), len(depth)
     for _ in range(integer(5, 40) if painted.any() else 0):
         box = uniform(0, side, 2).tolist(), log_uniform(2, 80, 2).tolist(), pick(normal(8), uniform(0, 90))

@@ -90,11 +90,14 @@ def robot(grasp: Grasp) -> Solid:
             meshes, joint = _suction_cup(grasp, dark)
         case _:
             meshes, joint = _hand(grasp, pick(dark, dark, *paints), uniform(0.009, 0.014))
-    heading, radius = grasp.axes[:, 2], uniform(0.025, 0.045)
+    heading, radius = grasp.axes[:, 2], uniform(0.025, 0.055)
     shell = pick(*paints, textures.printed([textures.grey(0.6), *textures.palette()]))
-    for length in uniform((0.06, 0.12, 0.25, 0.35), (0.14, 0.3, 0.45, 0.6)):
+    is_cast = chance(0.5)
+    for length in uniform((0.05, 0.1, 0.2, 0.3), (0.14, 0.3, 0.45, 0.6)):
         end = joint + heading * length
         meshes.append(rod(joint, end, radius * uniform(0.8, 1.2, 6), pick(shell, shell, *paints)))
+        if is_cast and length > 0.1:
+            meshes += _covers(joint, end, radius, shell, pick(*paints))
         pivot = axes_along(heading)[:, 0] * radius * 1.3
         hub = rod(end - pivot, end + pivot, radius * 1.1, pick(shell, *paints))
         meshes.append(pick(hub, blob((radius * 2.5,) * 3, shell, 0.7).at(*end)))
@@ -107,6 +110,25 @@ def robot(grasp: Grasp) -> Solid:
             meshes.append(tube(np.linspace(joint, end, 9) + pivot * 0.6 + slack, uniform(0.003, 0.008), dark))
         joint, heading, radius = end, unit(heading + normal(0.45, 3)), radius * uniform(1.05, 1.35)
     return Solid(meshes, plastic(), Role.BODY)
+
+
+def _covers(
+    start: np.ndarray, end: np.ndarray, radius: float, shell: np.ndarray, trim: np.ndarray
+) -> list[Mesh]:
+    """The castings and plates of an industrial arm's link, some with a label."""
+    length, axes = float(np.linalg.norm(end - start)), axes_along(end - start)
+    labelled = textures.printed([tuple(shell[0, 0].tolist()), *textures.palette()])
+    meshes = []
+    for _ in range(integer(2, 5)):
+        size, paint = (
+            uniform((0.5, 1.2, 0.5), (2, 2.3, 1.1)) * (radius, radius, length),
+            pick(shell, shell, trim),
+        )
+        faces = pick(paint, labelled), paint, paint
+        parts = pick([blob(size, paint, uniform(0.4, 1))], rounded_box(size, uniform(0.005, 0.04), faces))
+        place, yaw = (radius * uniform(0.3, 1), 0, length * uniform(0.3, 0.7)), pick(0, 90, 180, 270)
+        meshes += [part.at(*place).turned("z", yaw).transformed(axes, start) for part in parts]
+    return meshes
 
 
 def held(thing: Solid) -> Solid:
@@ -137,11 +159,15 @@ def _jaws(grasp: Grasp, fingers: np.ndarray, housing: np.ndarray) -> tuple[list[
     gripped = grasp.points[grasp.points[:, 2] > min(root - size[2], grasp.points[:, 2].max() - 0.01), 0]
     left, right = gripped.min() - size[0] / 2, gripped.max() + size[0] / 2
     body = np.array([uniform(0.06, 0.12), uniform(0.03, 0.075), uniform(0.04, 0.09)])
-    middle, gap = (left + right) / 2, uniform(0, 0.04)
+    middle, gap, links = (left + right) / 2, uniform(0, 0.04), pick(0, integer(1, 4))
     meshes = [mesh.at(middle, 0, root + gap + body[2] / 2) for mesh in rounded_box(body, 0.01, [housing] * 3)]
     for x in (left, right):
         meshes += [mesh.at(x, 0, root - size[2] / 2) for mesh in rounded_box(size, 0.003, [fingers] * 3)]
         meshes.append(rod((x, 0, root - 0.005), (middle, 0, root + gap + 0.02), size[1] / 2, fingers))
+        for _ in range(links):
+            link = rounded_box(size * uniform(0.5, 1.4, 3), 0.002, [pick(fingers, fingers, housing)] * 3)
+            spot = x + np.sign(x - middle) * uniform(0.01, 0.03), normal(0.015), root + uniform(0, gap + 0.02)
+            meshes += [mesh.turned("y", normal(30)).at(*spot) for mesh in link]
     return grasp.placed(meshes), grasp.center + grasp.axes @ (middle, 0, root + gap + body[2] - 0.005)
 
 

@@ -38,8 +38,8 @@ class Scene(NamedTuple):
 
 
 def random_scene() -> Scene:
-    on_surfaces = {laid_table: 1.3, cluttered_table: 1.3, hidden_parts: 0.8, low_place: 0.3}
-    return weighted({**on_surfaces, tote: 1.7, shelf: 2, holding: 1.5, showing: 2})()
+    on_surfaces = {laid_table: 1.2, cluttered_table: 1.3, hidden_parts: 1.3, low_place: 0.3}
+    return weighted({**on_surfaces, tote: 1.8, shelf: 2, holding: 1.2, showing: 1.5, robot_at_work: 0.9})()
 
 
 def laid_table() -> Scene:
@@ -113,7 +113,7 @@ def shelf() -> Scene:
         if chance(0.2):
             pack_rows(bin_, [random_thing(things.PACKAGED) for _ in range(3)], 1)
         for _ in range(pick(0, 1, 1, 2, 3)):
-            bin_.lean(random_thing({things.book: 3, things.pouch: 1, things.carton: 1}))
+            bin_.lean(random_thing({things.book: 3, things.pouch: 1, things.carton: 1, things.packet: 1}))
         for thing in _stock(things.BULKY, integer(0, int(width * (10 if offset else 18)))):
             bin_.scatter(thing, 1, chance(0.2), pick(0, 90) + normal(12) if chance(0.6) else None)
         solids += [thing.moved((offset * (width + 0.025), 0, 0)) for thing in bin_.things]
@@ -173,6 +173,18 @@ def showing() -> Scene:
     return Scene(solids, target + np.array([0, 0, 0.07]), (0.4, 1.2), (-5, 25), (-50, 50))
 
 
+def robot_at_work() -> Scene:
+    """An arm reaches into the picture from beside the camera, often with nothing in its gripper."""
+    top = Arrangement(*uniform((0.7, 0.5), (1.4, 1.0)))
+    for thing in _stock(things.BULKY, pick(0, 0, integer(1, 4))):
+        top.scatter(thing, 0.4)
+    thing = random_thing(IN_HANDS).moved((*normal(0.08, 2), uniform(0.12, 0.35)), _any_turn(1))
+    to_wrist = unit(normal((0.8, 0.4, 0.4)) + np.array([0, -0.5, 0.3]))
+    solids = [*_on_a_table(top), holders.robot(Grasp.of(thing, to_wrist))]
+    solids += [holders.held(thing)] if chance(0.5) else []
+    return Scene(solids, thing.center + to_wrist * uniform(0, 0.25), (0.55, 1.3), (15, 60), (-40, 40))
+
+
 def hidden_parts() -> Scene:
     """Things that lie across others or stand before them, and so cut them in two."""
     top = Arrangement(*uniform((0.7, 0.6), (1.3, 1.1)))
@@ -186,7 +198,10 @@ def hidden_parts() -> Scene:
         top.drop(long, turn("z", yaw + 90 * (long.size[1] > long.size[0])), place, 0)
         for _ in range(integer(1, 2)):
             before = (0, -long.size[:2].min() / 2 - uniform(0.03, 0.09)) if chance(0.55) else normal(0.015, 2)
-            top.drop(random_thing(things.PACKAGED), turn("z", uniform(0, 360)), place + before, 0.15)
+            hiding = random_thing(things.PACKAGED)
+            if chance(0.5) and hiding.size[2] < hiding.size.max():  # On its end.
+                hiding = hiding.turned("y" if hiding.size[0] > hiding.size[1] else "x", 90)
+            top.drop(hiding, turn("z", pick(yaw + 90, uniform(0, 360))), place + before, 0.15)
     return Scene(_on_a_table(top), np.array([0, 0, 0.05]), (0.55, 1.1), (20, 55), (-20, 20))
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 
+import cv2
 import numpy as np
 from scipy.spatial.transform import Rotation
 
@@ -16,6 +17,8 @@ from training.scenery.solids import Role, Solid, blob, matt, metal, plastic, rod
 
 def carton() -> Solid:
     size = log_uniform((0.02, 0.04, 0.06), (0.09, 0.18, 0.27))
+    if chance(0.25):
+        size = uniform((0.04, 0.12, 0.17), (0.08, 0.2, 0.3))
     return _on_any_side(Solid(_printed_box(size), pick(plastic(), matt())))
 
 
@@ -123,6 +126,38 @@ def pouch() -> Solid:
     return Solid([from_above], metal() if chance(0.15) else plastic())
 
 
+def packet() -> Solid:
+    """Loose things on a card or in a bag, under clear film."""
+    size = uniform((0.1, 0.05, 0.012), (0.25, 0.14, 0.05))
+    count, colors = integer(1, 12), [textures.banded() for _ in range(integer(1, 5))]
+    radii = np.minimum(size[1] / count, size[2] / 2) * uniform(0.6, 1, 4)
+    meshes = [
+        rod((-0.45 * size[0], y, z), (0.45 * size[0], y + normal(0.003), z), radii, pick(*colors))
+        for y in ((np.arange(count) + 0.5) / count - 0.5) * 0.8 * size[1]
+        for z in np.array([-1, 1]) * (size[2] / 2 - radii.max())
+    ]
+    if chance(0.5):
+        card = rounded_box((*size[:2] * 1.2, 0.002), 0.001, [textures.printed(textures.palette())] * 3)
+        meshes += [mesh.at(z=-size[2] / 2) for mesh in card]
+    film = blob(size * 1.05, textures.plain(textures.grey(0.7, 1)), 0.3, 0.05)
+    return Solid(
+        [*meshes, replace(film, clear=True)] if chance(0.4) else meshes, metal() if chance(0.2) else plastic()
+    )
+
+
+def keyboard() -> Solid:
+    """Or a remote control, or a calculator."""
+    length, shell = (
+        pick(uniform(0.3, 0.46), uniform(0.12, 0.2)),
+        textures.plain(pick(textures.grey(0.03, 0.2), textures.grey())),
+    )
+    top = cv2.resize(shell, (128, 48))
+    for row, column in np.ndindex(5, 15):
+        top[4 + 8 * row :, 4 + 8 * column :][:6, :6] = (shell[0, 0] * uniform(0.5, 1.6)).clip(0, 255)
+    size = length, length * uniform(0.28, 0.45), uniform(0.01, 0.03)
+    return Solid(rounded_box(size, 0.005, (shell, shell, top)), plastic())
+
+
 def pen() -> Solid:
     length, radius = uniform(0.1, 0.2), log_uniform(0.004, 0.013)
     radii = radius * np.array([uniform(0.3, 1), 1, 1, 1, uniform(0.9, 1.2), uniform(0.9, 1.2)])
@@ -215,7 +250,7 @@ def laptop() -> Solid:
 
 
 Mix = Mapping[Callable[[], Solid], float]
-PACKAGED: Mix = {carton: 6, book: 1.5, can: 2, bottle: 2, pouch: 1.5, block: 1}
+PACKAGED: Mix = {carton: 6, book: 1.5, can: 2, bottle: 2, pouch: 1.5, block: 1, packet: 0.8}
 BULKY: Mix = {
     **PACKAGED,
     cup: 2.5,
@@ -225,7 +260,8 @@ BULKY: Mix = {
     toy: 1.5,
     ring: 0.3,
     glass: 1,
-    laptop: 0.15,
+    laptop: 0.2,
+    keyboard: 0.4,
 }
 ANY: Mix = {**BULKY, fruit: 3, pen: 3, utensil: 4, scissors: 1.2, glass: 2.5}
 
@@ -238,9 +274,13 @@ def _printed_box(size: np.ndarray) -> list[Mesh]:
     colors = textures.palette() if chance(0.85) else [textures.brown(), *textures.palette()[3:]]
     sides = [np.sort(np.delete(size, axis)) for axis in range(3)]
     faces = [
-        textures.printed(colors if chance(0.8) else colors[::-1], max(int(96 * short / long), 24))
+        textures.printed(pick(colors, colors, colors[::-1], colors[1:]), max(int(96 * short / long), 24))
         for short, long in sides
     ]
+    if chance(0.3):  # One end has another design, right round the box.
+        other, share = textures.palette(), uniform(0.25, 0.6)
+        for face in faces[:2]:
+            face[:, : int(96 * share)] = textures.printed(other, len(face), int(96 * share))
     if chance(0.1):
         faces = [textures.plain(colors[0])] * 3
     if chance(0.3):  # Folds show the white of the card.
