@@ -27,9 +27,10 @@ from teachable_ros.runtime.local_graph import LocalGraph, local_ros
 
 RATE = 30
 SIZES = {"640x480": (640, 480), "1280x720": (1280, 720)}
+LAYOUTS = {"all_nodes": ["all_nodes"], "four": NODES, "models": [*NODES, "models_node"]}
 CHOICES = {
     "size": list(SIZES),
-    "layout": ["all_nodes", "four"],
+    "layout": list(LAYOUTS),
     "input": ["images", "cloud"],
     "scene": ["still", "moving"],
 }
@@ -113,7 +114,7 @@ def measure(
 ) -> dict[str, float]:
     with tempfile.TemporaryDirectory() as folder, closing(LocalGraph(Path(folder))) as graph:
         shutil.copytree(memory, graph.memory_dir)
-        graph.start(*(NODES if layout == "four" else [layout]), input=input)
+        graph.start(*LAYOUTS[layout], input=input)
         graph.frame_period = 1 / RATE
         graph.show(*frames)
         meter = Meter(graph)
@@ -126,7 +127,7 @@ def measure(
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     for name, choices in CHOICES.items():
-        parser.add_argument(f"--{name}", nargs="+", choices=choices, default=choices)
+        parser.add_argument(f"--{name}", nargs="+", choices=choices, default=choices[:2])
     parser.add_argument("--seconds", type=float, default=15)
     parser.add_argument("--frame", type=Path, metavar="NAME_depth.png", help="show this real frame instead")
     args = parser.parse_args()

@@ -112,13 +112,17 @@ def time_tap() -> None:
     start = time.monotonic()
     models.outline(frame.colors, np.array([left + right, top + bottom]) // 2)
     print(f"A tap took {time.monotonic() - start:.2f} s on the clock, on all cores.")
+    for _ in range(3):
+        start = time.monotonic()
+        models.segment(frame)
+        print(f"A key frame took {time.monotonic() - start:.2f} s.")
     print(f"The process has taken up to {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6:.1f} GB.")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runtimes", action="store_true", help="compare the runtimes")
-    parser.add_argument("--tap", action="store_true", help="time a tap on all cores, and tell the memory")
+    parser.add_argument("--tap", action="store_true", help="time a tap and key frames, and tell the memory")
     args = parser.parse_args()
     if args.tap:
         time_tap()

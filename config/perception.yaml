@@ -65,10 +65,7 @@
     # views.max_size: 0.55
 
     # A thing held up counts within this distance, in metres; 0 is off.
-    # views.hold_range: 1.0
-
-    # `rules` for things on a level surface, `network` for shelves, totes and grippers. One of `rules`, `network`.
-    # views.segmenter: "rules"
+    # views.hold_range: 1.5
 
     # Ours, or that of Oliveira et al. behind a duplicate filter and a release gate. One of `default`, `paper`.
     # objects.method: "default"

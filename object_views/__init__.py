@@ -5,8 +5,8 @@ from object_views.crop import Crop
 from object_views.explanation import explain_no_objects
 from object_views.frame import Frame
 from object_views.pointing.cutting import cut_out, find_target
-from object_views.segmentation.finder import find_views
-from object_views.segmentation.masks import NetworkSegmenter, Segmenter
+from object_views.segmentation.finder import NetworkSegmenter, find_views
+from object_views.segmentation.masks import Segmenter
 from object_views.settings import ViewSettings
 from object_views.tracking.tracker import Tracker
 from object_views.view import View

@@ -2,20 +2,16 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-from typing import Any
-
 import numpy as np
 
 from object_views.frame import Frame
+from object_views.grid.grid import Grid
 from object_views.grid.raster import MAX_SPACING, point_spacing
-from object_views.segmentation.finder import find_views, segment
-from object_views.segmentation.step1_grid.gridding import GriddedFrame, lay_on_grid
+from object_views.segmentation.finder import Segmentation
 from object_views.settings import ViewSettings
+from object_views.view import View
 
 MIN_POINTS = 500
-MAX_HIDDEN = 0.03
-"""A camera sees nothing that is hidden. More than this share of such points were seen from elsewhere."""
 MIN_FIELD = 0.05
 """A camera's points spread over more than this angle round their middle, in radians."""
 NOT_AT_THE_ORIGIN = (
@@ -29,7 +25,7 @@ UNITS = ((100.0, "millimetres", 0.001), (25.0, "centimetres", 0.01), (4.0, "tent
 def explain_no_objects(frame: Frame, settings: ViewSettings | None = None) -> str:
     """Return the likeliest reason why `find_views` finds nothing in a frame, and what to change.
 
-    It looks at the frame several times over, so it is no call to make for every frame.
+    It segments the frame again, so it is no call to make for every frame.
     """
     settings = settings or ViewSettings()
     points = frame.points.reshape(-1, 3)
@@ -47,26 +43,14 @@ def explain_no_objects(frame: Frame, settings: ViewSettings | None = None) -> st
         return reason
     if len(points) < MIN_POINTS or point_spacing(points) > MAX_SPACING:
         return f"The cloud is too sparse, with {len(points)} points. Thin it to voxels of 1 cm at most."
-    gridded = lay_on_grid(frame, settings.min_range)
-    if gridded is None or _hidden_share(gridded) > MAX_HIDDEN:
+    if (grid := Grid.of(frame)) is None:
         return NOT_AT_THE_ORIGIN
-    if frame.up is not None and find_views(replace(frame, up=None, pose=None), settings):
-        return (
-            'The "up" that was given does not fit the scene. Check base_frame and TF: the frame of a depth '
-            "image must be optical, with z forward."
-        )
-    if reason := _out_of_size(frame, settings):
+    found = Segmentation.of(grid)
+    if reason := _out_of_limits(found.views(None), settings):
         return reason
-    if settings.segmenter == "network":
-        return "The network sees no thing. Point the camera at some things, or hold one up."
-    if supports := segment(gridded, settings).background.supports:
-        distance = f"{supports[0].depth:.1f} m away"
-        return f"A surface is in sight, {distance}, with nothing on it. Put a thing there, or hold one up."
-    return (
-        "No level surface is in sight, and nothing is held up. Point the camera down at a table or the "
-        "floor. If it is on its side or upside down, set base_frame. For a shelf, a tote or a gripper, set "
-        "views.segmenter to network."
-    )
+    if found.cutter.plane is not None:
+        return "A surface is in sight, with nothing on it. Put a thing there, or hold one up."
+    return "No level surface is in sight, and nothing is held up. Point the camera at some things."
 
 
 def _out_of_range(ranges: np.ndarray, settings: ViewSettings) -> str:
@@ -86,32 +70,21 @@ def _out_of_range(ranges: np.ndarray, settings: ViewSettings) -> str:
     return ""
 
 
-def _hidden_share(gridded: GriddedFrame) -> float:
-    """Return the share of the points that, seen from the sensor, lie well behind others."""
-    if gridded.raster.is_image:
-        return 0.0
-    points = gridded.frame.points.reshape(-1, 3)
-    x, y, z = gridded.raster.to_optical @ points[np.isfinite(points).all(axis=1) & points.any(axis=1)].T
-    (across, down), ahead = gridded.grid.rays, z > 0
-    rows, columns = (
-        np.searchsorted(slopes[:-1], side[ahead] / z[ahead]) for slopes, side in ((down, y), (across, x))
+def _out_of_limits(views: list[View], settings: ViewSettings) -> str:
+    """Name the limit that keeps the most of these views out."""
+    boxes = [(view.box, view) for view in views if view.box]
+    sizes = np.array([box.size.max() for box, _ in boxes])
+    ranges = np.array([np.linalg.norm(box.center - view.viewpoint) for box, view in boxes])
+    held = np.array([not view.supported for _, view in boxes], bool)
+    count, name, word = max(
+        (np.count_nonzero(sizes < settings.min_size), "min_size", "smaller"),
+        (np.count_nonzero(sizes > settings.max_size), "max_size", "larger"),
+        (np.count_nonzero(ranges < settings.min_range), "min_range", "nearer"),
+        (np.count_nonzero(ranges > settings.max_range), "max_range", "farther away"),
+        (np.count_nonzero(ranges[held] > settings.hold_range), "hold_range", "held farther away"),
     )
-    nearest = np.full(gridded.grid.at_edge.shape, np.inf)
-    np.minimum.at(nearest, (rows, columns), z[ahead])
-    return 1 - np.count_nonzero(z[ahead] < 1.05 * nearest[rows, columns] + 0.02) / len(z)
-
-
-def _out_of_size(frame: Frame, settings: ViewSettings) -> str:
-    """Look again with each limit widened."""
-    wider: dict[str, Any] = {
-        "min_size": 0.0,
-        "max_size": 3 * settings.max_size,
-        "max_range": 2 * settings.max_range,
-    }
-    for name, word in (("min_size", "smaller"), ("max_range", "farther away"), ("max_size", "larger")):
-        if count := len(find_views(frame, replace(settings, **{name: wider[name]}))):
-            change = "Lower" if name == "min_size" else "Raise"
-            things = "1 thing is" if count == 1 else f"{count} things are"
-            limit = f"views.{name}, {getattr(settings, name):g} m"
-            return f"{things} in sight, but {word} than {limit}. {change} it, or check depth_scale."
-    return ""
+    if not count:
+        return ""
+    things = "1 thing is" if count == 1 else f"{count} things are"
+    limit, change = f"views.{name}, {getattr(settings, name):g} m", "Lower" if "min" in name else "Raise"
+    return f"{things} in sight, but {word} than {limit}. {change} it, or check depth_scale."

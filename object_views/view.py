@@ -82,7 +82,7 @@ class View:
     @classmethod
     def from_mask(cls, frame: Frame | np.ndarray, mask: np.ndarray) -> View:
         """Return the view under a boolean `mask`, in a frame or in an (H, W, 3) picture without depth."""
-        from object_views.segmentation.from_masks import view_of_mask  # That module needs this class.
+        from object_views.segmentation.finder import view_of_mask  # That module needs this class.
 
         return view_of_mask(frame, mask)
 

@@ -75,7 +75,7 @@ class Perception:
         models, self._why_no_models = (
             load_models(settings.nodes) if settings.nodes.models else (None, MODELS_OFF)
         )
-        self._segmenter, self._finder = segmenter, ViewFinder(settings.views)
+        self._segmenter, self._finder = segmenter, ViewFinder(settings.views, slow=models)
         with ExitStack() as parts:
             opening: dict[str, Any] = {"seed": seed, "read_only": read_only}
             recognizer = Recognizer(folder, settings.objects, model_id=models.id if models else "", **opening)

@@ -49,7 +49,7 @@ def run(args: argparse.Namespace) -> None:
     port = settings.nodes.console_port if args.port is None else args.port
     source = Recording(args.path, **read_options(args)) if args.path else SimulatedRooms()
     with listen(host, port) as listener, Perception(folder, settings) as robot:
-        print(f"Memory: {folder}. A first start compiles for up to two minutes.", flush=True)
+        print(f"Memory: {folder}. A first start compiles for up to a minute.", flush=True)
         feed = Feed()
         player = Player(robot, feed, source)
         player.start()

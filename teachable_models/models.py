@@ -9,8 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
-from object_views import Crop
-from teachable_models import runtimes
+from object_views import Crop, Frame
+from teachable_models import runtimes, segmenter
 from teachable_models.cache import digest
 from teachable_models.dinov2 import Dinov2
 from teachable_models.interface import ASPECTS
@@ -28,7 +28,7 @@ _SIGLIP_PART = np.s_[..., ASPECTS["dinov2"] :]
 
 
 class Models:
-    """Embeds crops, names them, matches them with descriptions, and outlines what is pointed at.
+    """Embeds crops, names them, matches them with descriptions, and outlines things.
 
     Missing packages are an ImportError, and missing weights an OSError.
 
@@ -96,6 +96,10 @@ class Models:
             return self._sam.in_box(picture, box)
         assert pixel is not None
         return self._sam.at_pixel(picture, pixel)
+
+    def segment(self, frame: Frame) -> np.ndarray:
+        """Find the things of a frame, as a `Segmenter`."""
+        return segmenter.segment(self._sam, frame)
 
     @cached_property
     def _chosen_names(self) -> Vocabulary:

@@ -1,4 +1,4 @@
-"""SAM 2.1 (Ravi et al.): the outline of what is pointed at."""
+"""SAM 2.1 (Ravi et al.): the outlines of what is pointed at."""
 
 from __future__ import annotations
 
@@ -17,13 +17,12 @@ CLICK_WINDOW = 0.44
 BOX_WINDOW, LEAST_BOX_WINDOW = 1.6, 0.25
 """Round a box, it sees this many times the box's longer side, but at least that share of the picture's."""
 STABLE = 0.6
-"""A mask is stable if so much of it stays as the threshold on its logits goes from -1 to 1."""
-_CLICK, _CORNERS = [1], [2, 3]  # SAM's kinds of points.
+_CLICK, _CORNERS, _NO_POINT = [1], [2, 3], -1  # SAM's kinds of points.
 
 
 class Sam:
     def __init__(self, weights: Weights, runtime: Runtime) -> None:
-        inputs = ((1, 3, SIDE, SIDE), "float32"), ((-2, 2), "float32"), ((-2,), "int64")
+        inputs = ((1, 3, SIDE, SIDE), "float32"), ((-3, -2, 2), "float32"), ((-3, -2), "int64")
         self._network = runtime(Blueprint("Sam", weights, inputs))
 
     def at_pixel(self, picture: np.ndarray, pixel: np.ndarray) -> list[Crop]:
@@ -43,6 +42,18 @@ class Sam:
         side = max(BOX_WINDOW * np.ptp(corners, axis=0).max(), LEAST_BOX_WINDOW * max(picture.shape))
         return self._masks(picture, _window(picture, corners.mean(axis=0), side), corners, _CORNERS)
 
+    def at_prompts(
+        self, picture: np.ndarray, boxes: np.ndarray, clicks: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Return the square logits and the stability of three masks for each (4,) box and (2,) click."""
+        points = np.concatenate([boxes.reshape(-1, 2, 2), clicks[:, None].repeat(2, axis=1)])
+        logits, _ = self._network(
+            normalized(resized(picture, SIDE), *IMAGENET),
+            (points * SIDE / picture.shape[1::-1]).astype(np.float32),
+            np.array([_CORNERS] * len(boxes) + [[*_CLICK, _NO_POINT]] * len(clicks), np.int64),
+        )
+        return logits, _stability(logits)
+
     def _masks(
         self, picture: np.ndarray, window: np.ndarray, points: np.ndarray, kinds: list[int]
     ) -> list[Crop]:
@@ -50,14 +61,19 @@ class Sam:
         size = right - left, bottom - top
         logits, scores = self._network(
             normalized(resized(picture[top:bottom, left:right], SIDE), *IMAGENET),
-            ((points - (left, top)) * SIDE / size).astype(np.float32),
-            np.array(kinds, np.int64),
+            ((points[None] - (left, top)) * SIDE / size).astype(np.float32),
+            np.array([kinds], np.int64),
         )
         logits = np.array([cv2.resize(one, size) for one in logits])
         if kinds == _CLICK:
-            inner, outer = (np.count_nonzero(logits > level, axis=(1, 2)) for level in (1, -1))
-            scores = scores + inner * (inner > STABLE * outer)
+            scores = scores + np.count_nonzero(logits > 1, axis=(1, 2)) * (_stability(logits) > STABLE)
         return [Crop(left, top, mask) for mask in logits[np.argsort(-scores)] > 0 if mask.any()]
+
+
+def _stability(logits: np.ndarray) -> np.ndarray:
+    """The share of each mask that stays as the threshold on its logits goes from -1 to 1."""
+    inner, outer = (np.count_nonzero(logits > level, axis=(1, 2)) for level in (1, -1))
+    return inner / np.maximum(outer, 1)
 
 
 def _window(picture: np.ndarray, center: np.ndarray, side: float) -> np.ndarray:

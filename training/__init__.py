@@ -1,1 +1,1 @@
-"""Trains `NetworkSegmenter` on simulated scenes. Run `python -m training --help`."""
+"""Trains the default segmenter on simulated scenes. Run `python -m training --help`."""

@@ -12,7 +12,7 @@ from torch import nn
 
 from object_views.segmentation.fragments import find_fragments
 from object_views.segmentation.grouping import merge
-from object_views.segmentation.measures import CELLS
+from object_views.segmentation.measures import CELLS, Regions
 from object_views.segmentation.network import predict
 from training import draws
 from training.pictures import Pictures
@@ -20,9 +20,12 @@ from training.rendering import SIDE
 from training.samples import Window, sensed_window
 from training.scenery.solids import Role
 
-HIDDEN, EPOCHS, BATCH = 64, 12, 512
-WHOLE_F = 0.45, 0.7
+HIDDEN, EPOCHS, BATCH = 96, 12, 512
+WHOLE_F = 0.45, 0.8
 """A region's target rises from 0 to 1 between these overlaps with a true thing."""
+
+OTHERS = 0.3
+"""The weight of regions that the merging did not end with."""
 
 
 class Examples(NamedTuple):
@@ -41,7 +44,7 @@ def fit_classifiers(pictures: Pictures, count: int, path: Path) -> None:
         if number == count // 3:
             same, regions = _fitted(pairs), []
         draws.seed(2_000_000 + number)
-        regions.append(_examples(sensed_window(pictures.draw(), SIDE), same, pairs.append))
+        regions += _examples(sensed_window(pictures.draw(), SIDE), same, pairs.append)
     models = {"same": _fitted(pairs), "whole": _fitted(regions)}
     layers = {
         f"{name}{number}": torch.cat([layer.weight.T, layer.bias[None]]).detach().numpy()
@@ -51,10 +54,15 @@ def fit_classifiers(pictures: Pictures, count: int, path: Path) -> None:
     np.savez(path, **layers)
 
 
-def _examples(window: Window, same: nn.Sequential | None, note_pairs: Callable[[Examples], None]) -> Examples:
-    """Merge a window's fragments, note each pair on the way, and return the regions that are left."""
+def _examples(
+    window: Window, same: nn.Sequential | None, note_pairs: Callable[[Examples], None]
+) -> list[Examples]:
+    """Merge a window's fragments, note each pair on the way, and return the regions that are left.
+
+    Parts and groups of things come with them, since SAM's masks are such too.
+    """
     prediction = predict(window.cells)
-    fragments, solids = find_fragments(prediction)[0], window.solids[::2, ::2]
+    fragments, solids = find_fragments(prediction, window.cells.depth)[0], window.solids[::2, ::2]
     things = np.where(window.roles[solids] >= Role.THING, solids, 0)
     counts = np.zeros((fragments.max() + 1, 256))
     np.add.at(counts, (fragments, things), 1)
@@ -75,11 +83,28 @@ def _examples(window: Window, same: nn.Sequential | None, note_pairs: Callable[[
             return np.where(is_same, 1, -1) * draws.uniform(0, 2, len(pairs))
         return same(torch.from_numpy(measures).float())[:, 0].detach().numpy()
 
+    def rated(groups: np.ndarray, regions: Regions, weight: float) -> Examples:
+        cells, sizes = cells_of_things(groups)[1:], regions.sums[1:, CELLS]
+        f = 2 * cells[:, 1:] / (sizes[:, None] + counts[:, 1:].sum(axis=0))
+        targets = np.interp(f.max(axis=1, initial=0), WHOLE_F, (0, 1))
+        return Examples(regions.described()[1:].astype(np.float32), targets, weight * sizes**0.25)
+
     groups, regions = merge(fragments, prediction, window.cells, judge)
-    cells, sizes = cells_of_things(groups)[1:], regions.sums[1:, CELLS]
-    f = 2 * cells[:, 1:] / (sizes[:, None] + counts[:, 1:].sum(axis=0))
-    targets = np.interp(f.max(axis=1, initial=0), WHOLE_F, (0, 1))
-    return Examples(regions.described()[1:].astype(np.float32), targets, sizes**0.25)
+    joined = _joined_at_random(regions)
+    return [
+        rated(groups, regions, 1),
+        rated(joined[groups], regions.merged(joined), OTHERS),
+        rated(np.arange(len(groups)), Regions.of(fragments, prediction, window.cells), OTHERS**2),
+    ]
+
+
+def _joined_at_random(regions: Regions) -> np.ndarray:
+    """Return groups in which some regions have gone over to a neighbour."""
+    groups = np.arange(len(regions.sums))
+    for own, other in draws.generator.permutation(regions.sides):
+        if own and other and groups[other] == other and (groups == own).sum() == 1:
+            groups[own] = other
+    return np.unique(groups, return_inverse=True)[1]
 
 
 def _fitted(examples: list[Examples]) -> nn.Sequential:

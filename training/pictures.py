@@ -17,7 +17,7 @@ from training.scenery.places import random_scene
 from training.scenery.rare_places import rare_scene
 
 PICTURES_PER_SCENE = 5
-RARE_EVERY = 7
+RARE_EVERY = 6
 """One in so many files is of rare scenes."""
 BATCHES = {160: 6, 176: 5, 208: 4}
 """How many windows of each side make a batch."""

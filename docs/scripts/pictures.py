@@ -12,19 +12,12 @@ from pathlib import Path
 import cv2
 import numpy as np
 from PIL import Image
+from scipy.special import expit
 
-from object_views import Frame, ViewSettings, find_views
-from object_views.segmentation.step1_grid.gridding import lay_on_grid
-from object_views.segmentation.step2_background.contrast import measure_contrast
-from object_views.segmentation.step2_background.support_planes import FOREGROUND, HOLE, find_background
-from object_views.segmentation.step3_parts.foreground import measure_foreground
-from object_views.segmentation.step3_parts.parts import measure_parts
-from object_views.segmentation.step3_parts.patches import find_patches, label_convex_parts
-from object_views.segmentation.step3_parts.relief import without_ripples
-from object_views.segmentation.step4_joining.joining import join_into_things
-from object_views.segmentation.step5_holes import fill_holes
-from object_views.segmentation.step6_selection.selection import Things, select_things
-from object_views.segmentation.step7_flat_things import add_flat_things
+from object_views import Frame, find_views
+from object_views.grid.grid import Grid
+from object_views.segmentation.masks import Outlines
+from object_views.segmentation.network import predict
 from teachable import Perception
 from teachable.drawing import annotate
 from teachable.drawing.annotation import PALETTE
@@ -69,53 +62,25 @@ def named_objects() -> np.ndarray:
 
 
 def segmentation_steps(frame: Frame) -> Iterator[tuple[str, np.ndarray]]:
-    """Run the steps as `segment` does, and draw what each leaves."""
-    settings = ViewSettings()
-    gridded = lay_on_grid(frame, settings.min_range)
-    assert gridded and frame.colors is not None
-    grid, grey = gridded.grid, cv2.cvtColor(frame.colors, cv2.COLOR_RGB2GRAY)[..., None] * 0.55
-
-    def enlarged(cells: np.ndarray) -> np.ndarray:
-        rows, columns = (
-            (np.arange(size) - start) // grid.step
-            for size, start in zip(grey.shape, grid.origin, strict=False)
-        )
-        return cells.reshape(grid.points.shape[:2])[np.ix_(rows, columns)]
-
-    def painted(labels: np.ndarray) -> np.ndarray:
-        pixels = enlarged(labels)
-        colors = np.array(PALETTE)[pixels % len(PALETTE)] * (0.6 + grey / 350)
-        image = np.where(pixels[..., None] >= 0, colors, grey)
-        image[(pixels != np.roll(pixels, 1, 0)) | (pixels != np.roll(pixels, 1, 1))] = 20
-        return image.astype(np.uint8)
-
-    def chosen(things: Things) -> np.ndarray:
-        return painted(np.where(np.isin(things.labels, list(things.chosen)), things.labels, -1))
-
-    depth = enlarged(grid.points[..., 2])
+    """Draw what each step of `find_views` leaves."""
+    grid = Grid.of(frame)
+    assert grid and frame.colors is not None
+    depth = grid.to_pixels(grid.cells.depth, cv2.INTER_NEAREST)
     shades = np.interp(depth, np.quantile(depth[depth > 0], [0, 0.75]), [255, 0]).astype(np.uint8)
     yield "step1_grid", cv2.applyColorMap(shades, cv2.COLORMAP_VIRIDIS)[..., ::-1] * (depth[..., None] > 0)
 
-    background = find_background(grid, None, settings)
-    contrast = measure_contrast(grid, background, settings.max_size)
-    is_rest = np.isin(enlarged(background.cells), (FOREGROUND, HOLE))[..., None]
-    yield "step2_background", np.where(is_rest, frame.colors, painted(background.cells + 1))
+    prediction = predict(grid.cells)
+    level = cv2.resize(prediction.level, prediction.thing.shape[::-1])
+    maps = np.dstack([expit(prediction.contact), 0.7 * expit(prediction.thing), 0.5 * level])
+    yield "step2_network", grid.to_pixels((255 * maps).astype(np.uint8))
 
-    foreground = measure_foreground(grid, background)
-    patches = find_patches(foreground, contrast.colors)
-    parts = without_ripples(measure_parts(foreground, label_convex_parts(foreground, patches)), background)
-    yield "step3_parts", painted(parts.labels)
-    parts, rims = join_into_things(foreground, parts, background, settings.max_size)
-    yield "step4_joining", painted(parts.labels)
-    parts, labels = fill_holes(foreground, parts, background, contrast)
-    yield "step5_holes", painted(labels)
-    things = select_things(foreground, patches, parts, labels, rims, background, settings)
-    yield "step6_selection", chosen(things)
-    add_flat_things(things, grid, background, contrast)
-    yield "step7_flat_things", chosen(things)
+    labels = Outlines.of(prediction, grid.cells).in_pixels(grid)
+    grey = cv2.cvtColor(frame.colors, cv2.COLOR_RGB2GRAY)[..., None] * 0.55
+    colors = np.array(PALETTE)[labels % len(PALETTE)] * (0.6 + grey / 350)
+    yield "step3_masks", np.where(labels[..., None] > 0, colors, grey).astype(np.uint8)
     sizes = [(view.box.size, view) for view in find_views(frame) if view.box]
     yield (
-        "step8_views",
+        "step4_views",
         annotate(frame, [("{:.0f} × {:.0f} × {:.0f} cm".format(*100 * s), v) for s, v in sizes]),
     )
 

@@ -49,13 +49,13 @@ def find_sensor_pose(frame: Frame) -> SensorPose:
         forward = np.sign(forward[axis]) * np.eye(3)[axis]
     # Viewers and phone scanners have y up and look along -z; most other axes have z up.
     up = frame.up if frame.up is not None else np.eye(3)[1 if forward[2] == -1 else 2]
-    rotation = looking(forward, np.cross(forward, up))
+    rotation = _looking(forward, np.cross(forward, up))
     if frame.points.ndim == 3 and min(frame.points.shape[:2]) >= MIN_SIDE and abs(forward[axis]) < 1:
-        rotation = image_axes(rays, np.divmod(indices, frame.points.shape[1]), rotation)
+        rotation = _image_axes(rays, np.divmod(indices, frame.points.shape[1]), rotation)
     return SensorPose(rotation, position)
 
 
-def image_axes(rays: np.ndarray, pixels: tuple[np.ndarray, np.ndarray], guess: np.ndarray) -> np.ndarray:
+def _image_axes(rays: np.ndarray, pixels: tuple[np.ndarray, np.ndarray], guess: np.ndarray) -> np.ndarray:
     """Return the axes of the camera whose rows and columns, at `pixels`, have these `rays`."""
     x, y, z = (rays @ guess).T
     ahead = z > 0.1
@@ -66,10 +66,10 @@ def image_axes(rays: np.ndarray, pixels: tuple[np.ndarray, np.ndarray], guess: n
         return guess
     right, down = (guess @ homography[:, :2]).T
     forward = np.cross(right, down)
-    return looking(forward / np.linalg.norm(forward), right) if forward @ guess[:, 2] > 0 else guess
+    return _looking(forward / np.linalg.norm(forward), right) if forward @ guess[:, 2] > 0 else guess
 
 
-def looking(forward: np.ndarray, right: np.ndarray) -> np.ndarray:
+def _looking(forward: np.ndarray, right: np.ndarray) -> np.ndarray:
     if not right.any():  # Straight down, where any turn is as good as another.
         right = np.cross(forward, np.eye(3)[np.abs(forward).argmin()])
     right = right / np.linalg.norm(right)

@@ -18,6 +18,8 @@ SAME_SURFACE = 0.015
 """Neighbouring pixels lie on one surface if their depths differ by less than this share."""
 FAR = 100.0
 """A depth beyond this many metres stands for a hole."""
+MAX_HIDDEN = 0.12
+"""A cloud was not seen from the origin if more than this share of it would be hidden from there."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +61,7 @@ class Grid:
 
     @classmethod
     def of(cls, frame: Frame) -> Grid | None:
-        """Return None if next to nothing lies before the camera."""
+        """Return None if next to nothing lies before the camera, or if it is unknown where that was."""
         sensor = find_sensor_pose(frame)
         points = sensor.to_optical(frame.points)
         if (raster := rasterize(points)) is None:
@@ -73,6 +75,12 @@ class Grid:
         else:
             depth, colors = _images_of_cloud(points.reshape(-1, 3), colors.reshape(-1, 3), raster)
             colored_holes = False
+            if (
+                raster.spacing
+                and frame.viewpoint is None
+                and _hidden_share(points, depth, raster) > MAX_HIDDEN
+            ):
+                return None
         finest = int(np.ceil(np.sqrt(depth.size / MAX_CELLS) - 0.05))
         step = min(max(round(CELL_ANGLE / raster.rays[1::2].mean()), finest, 1), *raster.shape)
         return cls(frame, sensor, raster, RangeImage(depth, colors, raster.rays), step, colored_holes)
@@ -89,15 +97,23 @@ class Grid:
             [left + across * (step - 1) / 2, across * step, top + down * (step - 1) / 2, down * step]
         )
         colors = self.to_cells(self.pixels.colors)
-        if not self.colored_holes:  # Or the black of the holes would darken what is beside them.
+        if not self.colored_holes:  # Their black would darken what is beside them, and look like edges.
             share = self.to_cells((self.pixels.depth > 0).astype(np.float32))
-            colors = cv2.divide(colors, cv2.merge([share + 1e-6] * 3), dtype=cv2.CV_8U)
+            spread = _without_black(*(cv2.GaussianBlur(image, (5, 5), 0) for image in (colors, share)))
+            colors = cv2.copyTo(_without_black(colors, share), (share > 0).view(np.uint8), spread)
         return RangeImage(_cell_depths(self.pixels.depth, step), colors, rays)
 
-    def to_cells(self, image: np.ndarray) -> np.ndarray:
+    @cached_property
+    def picture(self) -> np.ndarray:
+        """(h, w, 3) uint8: the cells' colours, or without those their inverse depth in grey."""
+        if self.frame.colors is not None:
+            return self.cells.colors
+        return cv2.cvtColor(cv2.convertScaleAbs(100 / (self.cells.depth + 0.4)), cv2.COLOR_GRAY2RGB)
+
+    def to_cells(self, image: np.ndarray, interpolation: int = cv2.INTER_AREA) -> np.ndarray:
         rows, columns = (side // self.step for side in self.raster.shape)
         whole = image[: rows * self.step, : columns * self.step]
-        return cv2.resize(whole, (columns, rows), interpolation=cv2.INTER_AREA)
+        return cv2.resize(whole, (columns, rows), interpolation=interpolation)
 
     def to_pixels(self, image: np.ndarray, interpolation: int = cv2.INTER_LINEAR) -> np.ndarray:
         large = cv2.resize(image, None, fx=self.step, fy=self.step, interpolation=interpolation)
@@ -124,10 +140,21 @@ class Grid:
         )
 
 
+def _without_black(colors: np.ndarray, share: np.ndarray) -> np.ndarray:
+    """Undo a mixing with black, in which the true colours had this `share`."""
+    return cv2.divide(colors, cv2.merge([share + 1e-6] * 3), dtype=cv2.CV_8U)
+
+
 def _has_colored_holes(depth: np.ndarray, colors: np.ndarray) -> bool:
     """Some drivers paint all the holes of a cloud black or white."""
     colors = colors[::15, ::15][depth[::15, ::15] == 0]
     return bool(len(colors) == 0 or (colors == colors[len(colors) // 2]).all(axis=1).mean() < 0.9)
+
+
+def _hidden_share(points: np.ndarray, depth: np.ndarray, raster: Raster) -> float:
+    """Return the share of a cloud that lies behind the camera, or well behind the `depth` of its pixel."""
+    z, nearest = points[..., 2].ravel(), np.append(depth, 0)[raster.pixels]
+    return np.count_nonzero((z < 0) | (z > 1.05 * nearest + 0.02)) / np.count_nonzero(abs(z) > 0)
 
 
 def _images_of_cloud(points: np.ndarray, colors: np.ndarray, raster: Raster) -> tuple[np.ndarray, np.ndarray]:

@@ -57,13 +57,13 @@ def rasterize(points: np.ndarray) -> Raster | None:
     across, down = x[seen] / z[seen], y[seen] / z[seen]
     if is_image:
         height, width = points.shape[:2]
-        rays = fit_rays(indices[seen] % width, across), fit_rays(indices[seen] // width, down)
+        rays = _fit_rays(indices[seen] % width, across), _fit_rays(indices[seen] // width, down)
         if rays[0] and rays[1]:
             return Raster((height, width), np.ravel(rays))
     return _project(points.reshape(-1, 3), across, down)
 
 
-def fit_rays(pixels: np.ndarray, slopes: np.ndarray) -> tuple[float, float] | tuple[()]:
+def _fit_rays(pixels: np.ndarray, slopes: np.ndarray) -> tuple[float, float] | tuple[()]:
     """Return the slope at pixel 0 and its step, or nothing if the rays do not follow the pixels in order."""
     offsets = pixels - pixels.mean()
     covariance = offsets @ slopes
@@ -78,7 +78,7 @@ def _project(points: np.ndarray, across: np.ndarray, down: np.ndarray) -> Raster
     slopes = _slopes(points)
     low, high = np.fmin.reduce(slopes, axis=1), np.fmax.reduce(slopes, axis=1)
     seen = slopes[0] == slopes[0]
-    spacing, steps = 0.0, np.array([lattice_step(across), lattice_step(down)])
+    spacing, steps = 0.0, np.array([_lattice_step(across), _lattice_step(down)])
     area_per_point = _covered_area(across, down) / np.count_nonzero(seen)
     if steps.prod() < MIN_FILL * area_per_point:
         spacing = max(point_spacing(points), 1e-4) if area_per_point > CELL_ANGLE**2 / 2 else 1e-3
@@ -97,7 +97,7 @@ def point_spacing(points: np.ndarray) -> float:
     return float(np.median(np.partition(cdist(sample_points(points, 40)[1].T, points), 1)[:, 1]))
 
 
-def lattice_step(slopes: np.ndarray) -> float:
+def _lattice_step(slopes: np.ndarray) -> float:
     """Return the step of which all `slopes` are whole multiples apart, or 0."""
     ordered = np.sort(slopes)
     gaps = np.diff(ordered)

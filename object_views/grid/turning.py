@@ -1,4 +1,4 @@
-"""Quarter turns of a range image, so that a camera on its side or upside down sees what an upright one does."""
+"""Quarter turns of a range image, so that it does not matter how a camera is mounted."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ _ROTATIONS = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTAT
 
 
 def usual_turns(cells: RangeImage) -> int:
-    """How many quarter turns to the left make the steepest surfaces recede towards the top, as a table does."""
+    """Return the quarter turns to the left after which steep surfaces recede upwards, as a table does."""
     height, width = (side // EVERY for side in cells.depth.shape)
     depth = np.where(cells.depth > 0, cells.depth, np.nan)
     depth = np.log(cv2.resize(depth, (max(width, 1), max(height, 1)), interpolation=cv2.INTER_AREA))

@@ -5,8 +5,7 @@ from __future__ import annotations
 import cv2
 import numpy as np
 
-from object_views.pointing.regions import picture
-from object_views.segmentation.step1_grid.grid import Grid
+from object_views.grid.grid import Grid
 
 RIM = 3
 """So many cells round a region are part of its picture, since its outline is often all that shows."""
@@ -23,11 +22,11 @@ class FollowedRegion:
         rimmed = cv2.dilate(region.view(np.uint8), np.ones((2 * RIM + 1,) * 2, np.uint8))
         self._left, self._top, self._width, self._height = cv2.boundingRect(rimmed)
         self._region, self._rimmed = region[self._window()], rimmed[self._window()] > 0
-        self._template = picture(grid)[self._window()].copy()
+        self._template = grid.picture[self._window()].copy()
 
     def find(self, grid: Grid) -> np.ndarray | None:
         """Return the (h, w) cells in a new frame; None if nothing near looks like them."""
-        image, left, top = picture(grid), max(self._left - REACH, 0), max(self._top - REACH, 0)
+        image, left, top = grid.picture, max(self._left - REACH, 0), max(self._top - REACH, 0)
         near = image[top : self._top + self._height + REACH, left : self._left + self._width + REACH]
         if near.shape[0] < self._height or near.shape[1] < self._width:
             return None

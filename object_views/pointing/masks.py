@@ -10,10 +10,9 @@ import numpy as np
 
 from object_views.crop import Crop
 from object_views.frame import Frame
+from object_views.grid.grid import Grid
 from object_views.pointing.pointer import NEAR_METRES, Pointer
 from object_views.pointing.regions import MIN_CELLS
-from object_views.segmentation.step1_grid.grid import Grid
-from object_views.segmentation.step1_grid.gridding import GriddedFrame
 from object_views.view import View
 
 AGREEMENT = 0.85
@@ -26,12 +25,12 @@ class Aim(NamedTuple):
     pointer: Pointer
     frame: Frame
     views: Mapping[int, View]
-    gridded: GriddedFrame | None
+    grid: Grid | None
 
     def in_picture(self) -> tuple[np.ndarray, np.ndarray | None, np.ndarray | None] | None:
         """Return the camera's picture, and either a pixel or a box in it; None if there is no picture."""
         pointer, points, colors = self.pointer, self.frame.points, self.frame.colors
-        if colors is None or self.gridded is None or not self.gridded.raster.is_image:
+        if colors is None or self.grid is None or not self.grid.is_image:
             return None
         if pointer.point is None:
             return colors, pointer.pixel, pointer.box
@@ -54,10 +53,8 @@ def choose_with_masks(
 
 def cells_of(mask: Crop, grid: Grid) -> np.ndarray | None:
     """Return the (h, w) cells under a mask; None for too few to follow."""
-    (height, width), (first_row, first_column) = grid.at_edge.shape, grid.origin
-    shift = np.array([[1, 0, mask.left - first_column], [0, 1, mask.top - first_row]], float)
-    pixels = cv2.warpAffine(mask.mask.astype(np.float32), shift, (width * grid.step, height * grid.step))
-    cells = np.pad(cv2.resize(pixels, (width, height), interpolation=cv2.INTER_AREA)[1:-1, 1:-1] >= 0.5, 1)
+    shift = np.array([[1, 0, mask.left], [0, 1, mask.top]], float)
+    cells = grid.to_cells(cv2.warpAffine(mask.mask.astype(np.float32), shift, grid.raster.shape[::-1])) >= 0.5
     return cells if cells.sum() >= MIN_CELLS else None
 
 

@@ -7,13 +7,13 @@ from collections.abc import Callable, Collection
 import numpy as np
 
 from object_views.crop import Crop
+from object_views.grid.grid import Grid
 from object_views.pointing.cutting import region_of, view_of
 from object_views.pointing.following import FollowedRegion
 from object_views.pointing.masks import cells_of
 from object_views.pointing.pointer import Pointer
-from object_views.pointing.regions import is_background, raised_thing_like
+from object_views.pointing.regions import is_background, thing_like
 from object_views.segmentation.finder import Segmentation
-from object_views.segmentation.step1_grid.gridding import GriddedFrame
 from object_views.settings import ViewSettings
 from object_views.tracking.tracker import MEMORY_FRAMES, MEMORY_SECONDS
 from object_views.view import View
@@ -31,45 +31,41 @@ class PickedThings:
         self._last_seen: dict[int, tuple[float, int]] = {}
         self._frames = 0
 
-    def pick(
-        self, pointer: Pointer, gridded: GriddedFrame, found: Segmentation, settings: ViewSettings
-    ) -> dict[int, View]:
+    def pick(self, pointer: Pointer, found: Segmentation, settings: ViewSettings) -> dict[int, View]:
         """Cut out what is pointed at, and return its view by its id; nothing if there is none."""
-        return self._keep(region_of(pointer, gridded, found, settings), gridded, found)
+        return self._keep(region_of(pointer, found, settings), found)
 
-    def pick_mask(
-        self, mask: Crop, drawn_on: GriddedFrame, gridded: GriddedFrame, found: Segmentation, max_size: float
-    ) -> dict[int, View]:
+    def pick_mask(self, mask: Crop, drawn_on: Grid, found: Segmentation, max_size: float) -> dict[int, View]:
         """As `pick`, for a mask that was drawn on this frame or an earlier one."""
-        region = cells_of(mask, drawn_on.grid)
-        if region is not None and drawn_on is not gridded:
-            region = FollowedRegion(region, drawn_on.grid).find(gridded.grid)
-        if region is None or is_background(region, gridded.grid, found, max_size):
+        region = cells_of(mask, drawn_on)
+        if region is not None and drawn_on is not found.grid:
+            region = FollowedRegion(region, drawn_on).find(found.grid)
+        if region is None or is_background(region, found, max_size):
             return {}
-        return self._keep(region, gridded, found)
+        return self._keep(region, found)
 
-    def _keep(self, region: np.ndarray | None, gridded: GriddedFrame, found: Segmentation) -> dict[int, View]:
-        if region is None or (view := view_of(region, gridded, found)) is None:
+    def _keep(self, region: np.ndarray | None, found: Segmentation) -> dict[int, View]:
+        if region is None or (view := view_of(region, found)) is None:
             return {}
         key = self._new_id()
-        self._regions[key] = FollowedRegion(region, gridded.grid)
-        self._last_seen[key] = gridded.frame.stamp, self._frames
+        self._regions[key] = FollowedRegion(region, found.grid)
+        self._last_seen[key] = found.grid.frame.stamp, self._frames
         self.drop(list(self._regions)[:-MAX_PICKED])
         return {key: view}
 
-    def follow(self, gridded: GriddedFrame, found: Segmentation) -> dict[int, View]:
+    def follow(self, found: Segmentation) -> dict[int, View]:
         """Return the views of those that are in the next frame."""
-        stamp, views = gridded.frame.stamp, {}
+        stamp, views = found.grid.frame.stamp, {}
         self._frames += 1
         for key, (seen_at, seen_in) in list(self._last_seen.items()):
             missed = self._frames - 1 - seen_in
             if stamp < seen_at or missed > MEMORY_FRAMES or (missed and stamp - seen_at > MEMORY_SECONDS):
                 self.drop([key])
-            elif (region := self._regions[key].find(gridded.grid)) is not None:
+            elif (region := self._regions[key].find(found.grid)) is not None:
                 self._last_seen[key] = stamp, self._frames
-                if (raised := raised_thing_like(region, found.things.labels)) is not None:
-                    region, self._regions[key] = raised, FollowedRegion(raised, gridded.grid)
-                if view := view_of(region, gridded, found):
+                if (thing := thing_like(region, found.outlines.labels)) is not None:
+                    region, self._regions[key] = thing, FollowedRegion(thing, found.grid)
+                if view := view_of(region, found):
                     views[key] = view
         return views
 

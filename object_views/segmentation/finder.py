@@ -1,82 +1,86 @@
-"""The steps from a frame to its views. Each has a folder or a file, numbered in this order."""
+"""From a frame to its views."""
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
 
+import cv2
 import numpy as np
 
+from object_views.arrays import as_colors
+from object_views.crop import Crop
 from object_views.frame import Frame
-from object_views.segmentation.from_masks import views_of_masks
-from object_views.segmentation.masks import Masks
-from object_views.segmentation.step1_grid.gridding import GriddedFrame, lay_on_grid
-from object_views.segmentation.step2_background.contrast import Contrast, measure_contrast
-from object_views.segmentation.step2_background.support_planes import Background, find_background
-from object_views.segmentation.step3_parts.foreground import measure_foreground
-from object_views.segmentation.step3_parts.parts import measure_parts
-from object_views.segmentation.step3_parts.patches import find_patches, label_convex_parts
-from object_views.segmentation.step3_parts.relief import without_ripples
-from object_views.segmentation.step4_joining.joining import join_into_things
-from object_views.segmentation.step5_holes import fill_holes
-from object_views.segmentation.step6_selection.selection import Things, select_things
-from object_views.segmentation.step7_flat_things import add_flat_things
-from object_views.segmentation.step8_views.views import make_views
+from object_views.grid.grid import Grid
+from object_views.segmentation.masks import Masks, Outlines, as_labels, as_mask
+from object_views.segmentation.network import predict
+from object_views.segmentation.views import ViewCutter
 from object_views.settings import ViewSettings
 from object_views.view import View
 
 
-class Segmentation(NamedTuple):
-    """What is where on a grid."""
+@dataclass(frozen=True, eq=False)
+class Segmentation:
+    """What is where in a frame. `held` and `level` are as in the network's `Prediction`."""
 
-    background: Background
-    contrast: Contrast
-    things: Things
+    grid: Grid
+    outlines: Outlines
+    held: np.ndarray
+    level: np.ndarray
+
+    @classmethod
+    def of(cls, grid: Grid) -> Segmentation:
+        prediction = predict(grid.cells)
+        return cls(grid, Outlines.of(prediction, grid.cells), prediction.held, prediction.level)
+
+    @cached_property
+    def cutter(self) -> ViewCutter:
+        return ViewCutter(self.grid, self.held, self.level)
+
+    def views(self, limits: ViewSettings | None, labels: np.ndarray | None = None) -> list[View]:
+        """Cut along the outlines, or along `labels` that have the shape of the frame's points."""
+        if labels is None:
+            return self.cutter.views(self.outlines.in_pixels(self.grid), limits)
+        return self.cutter.views(self.grid.labels_of_pixels(labels), limits, whole=True)
+
+
+class NetworkSegmenter:
+    """The default segmenter: a small network that was trained on simulated scenes."""
+
+    def segment(self, frame: Frame) -> np.ndarray:
+        """Return a label image, or for a cloud without pixels a label for each point."""
+        if (grid := Grid.of(frame)) is None:
+            return np.zeros(frame.points.shape[:-1], np.uint16)
+        return grid.labels_of_points(Segmentation.of(grid).outlines.in_pixels(grid))
 
 
 def find_views(
     frame: Frame, settings: ViewSettings | None = None, *, masks: Masks | None = None
 ) -> list[View]:
-    """Return a view of each thing that lies on a surface or is held up, or of `masks`; from left to right.
+    """Return a view of each thing in a frame, from left to right. `masks` take the default segmenter's place.
 
     Views keep the frame's resolution and axes: their points are `frame.points.reshape(-1, 3)[view.indices]`,
-    except that a pixel without depth gets an estimated point.
+    except that a pixel without depth gets an estimated point. So does one that `masks` give to a thing
+    although it has the depth of what is behind.
     """
-    settings = settings or ViewSettings()
-    if masks is not None or settings.segmenter == "network":
-        return views_of_masks(frame, masks, settings)
-    gridded = lay_on_grid(frame, settings.min_range)
-    return views_of(segment(gridded, settings), gridded, settings) if gridded else []
+    labels = None if masks is None else as_labels(masks, frame.points.shape[:-1])
+    grid = Grid.of(frame)
+    return Segmentation.of(grid).views(settings or ViewSettings(), labels) if grid else []
 
 
-def segment(gridded: GriddedFrame, settings: ViewSettings) -> Segmentation:
-    """Steps 2 to 7: label the things on a grid."""
-    frame, raster, grid, _ = gridded
-    up = None if frame.up is None else raster.to_optical @ frame.up
-    from_pose = frame.pose is not None and frame.up @ frame.pose[2, :3] > 0.99  # Not every z is up.
-    background = find_background(grid, up, settings, sure=not from_pose)
-    contrast = measure_contrast(grid, background, settings.max_size)
-
-    foreground = measure_foreground(grid, background)
-    patches = find_patches(foreground, contrast.colors)
-    parts = without_ripples(measure_parts(foreground, label_convex_parts(foreground, patches)), background)
-
-    parts, rims = join_into_things(foreground, parts, background, settings.max_size)
-    parts, labels = fill_holes(foreground, parts, background, contrast)
-    things = select_things(foreground, patches, parts, labels, rims, background, settings)
-    add_flat_things(things, grid, background, contrast)
-    return Segmentation(background, contrast, things)
-
-
-def views_of(found: Segmentation, gridded: GriddedFrame, limits: ViewSettings | None = None) -> list[View]:
-    """Step 8: cut the things out of a frame, but for those outside the `limits` of range and size."""
-    frame, raster, grid, sensor = gridded
-    views = [
-        view for view in make_views(frame, raster, grid, *found) if not limits or _is_within(limits, view)
-    ]
-    return [sensor.from_optical(view) for view in views] if sensor else views
-
-
-def _is_within(limits: ViewSettings, view: View) -> bool:
-    assert view.box is not None
-    in_range = np.linalg.norm(view.box.center) <= limits.max_range
-    return bool(in_range and limits.min_size <= view.box.size.max() <= limits.max_size)
+def view_of_mask(source: Frame | np.ndarray, mask: np.ndarray) -> View:
+    """As `View.from_mask`. Where a frame has no depth in or round the mask, the view has only colours."""
+    frame = source if isinstance(source, Frame) else None
+    picture = frame.colors if frame else as_colors(source)
+    mask = as_mask(mask, (source.points if isinstance(source, Frame) else np.asarray(source)).shape[:-1])
+    if not mask.any():
+        raise ValueError("a mask needs at least one true pixel, got none")
+    grid = frame and Grid.of(frame)
+    if grid and (view := Segmentation.of(grid).cutter.view(grid.labels_of_pixels(mask), whole=True)):
+        return view
+    if picture is None or picture.ndim != 3:
+        raise ValueError("there is no depth in or round the mask, and no (H, W, 3) picture")
+    left, top, width, height = cv2.boundingRect(mask.view(np.uint8))
+    layout = mask[top : top + height, left : left + width]
+    crop = Crop.around(layout, left, top, mask.shape, picture)
+    return View(colors=picture[mask], mask=layout, indices=np.flatnonzero(mask), crop=crop)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import cv2
 import numpy as np
 
+from object_views.grid.grid import FAR
 from object_views.kernel import kernel
 from object_views.segmentation.network import Prediction
 
@@ -13,12 +14,14 @@ LEAST_PEAK, PEAK_WINDOW = 0.6, 7
 if its own is at least half of that peak. So a faint thing keeps its width, and a sure one gains none."""
 SEED, MIN_SEED = 0.05, 6
 """A fragment grows from where the probability of a border is below the first, over so many cells."""
+JUMP = 0.12
+"""A jump in depth of this share is a border, whatever the network says."""
 MIN_CELLS, MAX_FRAGMENTS = 4, 1500
 """Smaller fragments are dropped, and of too many, the smallest."""
 _LEVELS = 16
 
 
-def find_fragments(prediction: Prediction) -> tuple[np.ndarray, np.ndarray]:
+def find_fragments(prediction: Prediction, depth: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return (h, w) int32 labels, with 0 for no fragment, and the margin of `Outlines`."""
     window = np.ones((PEAK_WINDOW, PEAK_WINDOW), np.uint8)
     peak = cv2.dilate(prediction.thing, window)
@@ -32,11 +35,28 @@ def find_fragments(prediction: Prediction) -> tuple[np.ndarray, np.ndarray]:
     border = _probability(
         np.where(deep, np.maximum(prediction.contact, prediction.outline), prediction.contact)
     )
-    seeds = cv2.connectedComponents((inside & (border < SEED)).view(np.uint8), connectivity=4)[1]
+    border[_jumps(depth)] = 1
+    seeds = _seeds(inside & (border < SEED), prediction.outline < 0)
     fragments = _flood(np.pad(seeds, 1), np.pad(inside, 1), np.pad(border, 1))[1:-1, 1:-1]
     sizes = np.bincount(fragments[inside], minlength=1)
     kept = (sizes >= MIN_CELLS) & (np.argsort(np.argsort(-sizes)) < MAX_FRAGMENTS)
     return (np.cumsum(kept) * kept).astype(np.int32).take(fragments), margin
+
+
+def _seeds(calm: np.ndarray, off_outline: np.ndarray) -> np.ndarray:
+    """Label the `calm` areas. An outline cuts one too, unless it is so thin that nothing else is left."""
+    count, areas = cv2.connectedComponents(calm.view(np.uint8), connectivity=4)
+    cores = calm & off_outline
+    is_thin = np.bincount(areas[cores], minlength=count) < MIN_SEED
+    return cv2.connectedComponents(
+        (cores | (calm & is_thin.take(areas.astype(np.intp)))).view(np.uint8), connectivity=4
+    )[1]
+
+
+def _jumps(depth: np.ndarray) -> np.ndarray:
+    square = np.ones((3, 3), np.uint8)
+    nearest = cv2.erode(np.where(depth > 0, depth, np.float32(FAR)), square)
+    return cv2.dilate(depth, square) / (1 + JUMP) > nearest
 
 
 def _probability(logits: np.ndarray) -> np.ndarray:

@@ -11,14 +11,19 @@ from scipy.sparse import coo_matrix
 from scipy.sparse.csgraph import connected_components
 
 from object_views.grid.grid import RangeImage
-from object_views.segmentation.measures import CELLS, Regions
+from object_views.segmentation.measures import Regions
 from object_views.segmentation.network import Prediction
 
 WEIGHTS = Path(__file__).with_name("classifiers.npz")
-SAME, CERTAINLY_SAME = 0.0, 3.0
+SAME, CERTAINLY_SAME = -0.75, 3.0
 """Two regions merge from the first logit up if each is the other's best match, and else from the second."""
-WHOLE = 0.0
+HIDDEN, CUT_IN_TWO = 0.1, 1.2
+"""Two that do not touch gain the second if one nearer region hides the first share of both their outlines.
+Real scenes have more such things than the simulated ones."""
+WHOLE = -0.6
 """A region is reported from this logit up."""
+SLIVER = 0.36
+"""Too little shows of one that has more than this share of its outline on the edge of the picture."""
 
 Judge = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
 """From each fragment's region, pairs of regions, and their measures, to the logit that a pair is one."""
@@ -26,9 +31,19 @@ Judge = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
 
 def label_things(fragments: np.ndarray, prediction: Prediction, cells: RangeImage) -> np.ndarray:
     """Return (h, w) uint16 labels from 1, with 0 for no thing."""
-    groups, regions = merge(fragments, prediction, cells, lambda _, __, measures: classify("same", measures))
-    kept = (classify("whole", regions.described()) > WHOLE) & (regions.sums[:, CELLS] > 0)
+
+    def judge(_: np.ndarray, __: np.ndarray, measures: np.ndarray) -> np.ndarray:
+        is_cut_in_two = (measures[:, -3] == 0) & (measures[:, -2:].min(axis=1) > HIDDEN)
+        return classify("same", measures) + CUT_IN_TWO * is_cut_in_two
+
+    groups, regions = merge(fragments, prediction, cells, judge)
+    kept = wholeness(regions) > WHOLE
     return (np.cumsum(kept) * kept).astype(np.uint16)[groups].take(fragments)
+
+
+def wholeness(regions: Regions) -> np.ndarray:
+    """Return the logit that each region is a whole thing."""
+    return np.where(regions.cut_shares() < SLIVER, classify("whole", regions.described()), -np.inf)
 
 
 def merge(

@@ -1,4 +1,4 @@
-"""What any segmenter gives, and the one that is a network."""
+"""What any segmenter gives, and outlines on the cells of a grid."""
 
 from __future__ import annotations
 
@@ -12,7 +12,8 @@ from object_views.frame import Frame
 from object_views.grid.grid import Grid, RangeImage
 from object_views.segmentation.fragments import find_fragments
 from object_views.segmentation.grouping import label_things
-from object_views.segmentation.network import Prediction, predict
+from object_views.segmentation.network import Prediction
+from object_views.segmentation.refining import refined
 
 Masks = np.ndarray | Sequence[np.ndarray]
 """A label image, in which 0 is no thing, or a boolean image for each thing. In the frame's pixels."""
@@ -37,26 +38,23 @@ class Outlines(NamedTuple):
 
     @classmethod
     def of(cls, prediction: Prediction, cells: RangeImage) -> Outlines:
-        fragments, margin = find_fragments(prediction)
+        fragments, margin = find_fragments(prediction, cells.depth)
         return cls(label_things(fragments, prediction, cells), margin)
+
+    @classmethod
+    def from_pixels(cls, labels: np.ndarray, grid: Grid) -> Outlines:
+        margin = 12 * (grid.to_cells((labels > 0).astype(np.float32)) - 0.5)
+        nearest = grid.to_cells(labels, cv2.INTER_NEAREST)
+        beside = grid.to_cells(cv2.dilate(labels, np.ones((3, 3))), cv2.INTER_NEAREST)
+        return cls(np.where(nearest > 0, nearest, beside * (margin > 0)), margin)
 
     def in_pixels(self, grid: Grid) -> np.ndarray:
         """Return (H, W) uint16 labels."""
         if grid.step == 1:
-            return self.labels
+            return refined(self.labels, grid)
         grown = np.where(self.labels > 0, self.labels, cv2.dilate(self.labels, np.ones((3, 3))))
         labels = grid.to_pixels(grown, cv2.INTER_NEAREST)
-        return cv2.copyTo(labels, (grid.to_pixels(self.margin) > 0).view(np.uint8))
-
-
-class NetworkSegmenter:
-    """A small network that was trained on simulated scenes. It needs no surface, and no particular up."""
-
-    def segment(self, frame: Frame) -> np.ndarray:
-        """Return a label image, or for a cloud without pixels a label for each point."""
-        if (grid := Grid.of(frame)) is None:
-            return np.zeros(frame.points.shape[:-1], np.uint16)
-        return grid.labels_of_points(Outlines.of(predict(grid.cells), grid.cells).in_pixels(grid))
+        return refined(cv2.copyTo(labels, (grid.to_pixels(self.margin) > 0).view(np.uint8)), grid)
 
 
 def as_labels(masks: Masks, shape: tuple[int, ...]) -> np.ndarray:

@@ -13,11 +13,12 @@ from object_views.grid.grid import RangeImage
 from object_views.kernel import kernel
 from object_views.segmentation.network import COARSE, Prediction
 
-# The columns of a region's sums over its cells. Those from SEEN on are over the cells that have depth.
+# The columns of a region's sums over its cells. Those of the second line are over the cells that have depth.
 CELLS, THING, CONTACT, BODY, HELD, LEVEL, RADIUS, U, V, SQUARE, VOTE_U, VOTE_V, VOTE_SQUARE, COLOR = range(14)
-SEEN, POINT, MOMENTS, NORMAL, NORMAL_MOMENTS, HISTOGRAM, COLUMNS = 16, 17, 20, 29, 31, 34, 98
+SEEN, POINT, MOMENTS, NORMAL, NORMAL_MOMENTS = 16, 17, 20, 29, 31
+SHAPE, HISTOGRAM, COLUMNS = 34, 36, 100
 # The columns of the sums along a border, seen from one side.
-BORDER_COLUMNS = 12
+LENGTH, CUT, STEP, BORDER_COLUMNS = 0, 1, 4, 16
 ACROSS = 2
 """The two sides of a border are compared so many cells from it."""
 STOPS = 12
@@ -51,16 +52,26 @@ class Regions(NamedTuple):
         """Return the regions that come of giving each its number in `groups`."""
         sums = np.zeros((groups.max() + 1, COLUMNS))
         np.add.at(sums, groups, self.sums)
-        sides = groups[self.sides]
+        sides = groups.astype(np.int64)[self.sides]
         apart = sides[:, 0] != sides[:, 1]
         return Regions(sums, sides[apart], self.borders[apart])
+
+    def cut_shares(self) -> np.ndarray:
+        """Return (n,) how much of each region's outline is the edge of the picture; 1 if it has none."""
+        lengths, cut = (
+            np.bincount(self.sides[:, 0], self.borders[:, k], len(self.sums)) for k in (LENGTH, CUT)
+        )
+        return (cut + 1e-9) / (lengths + 1e-9)
 
     def described(self) -> np.ndarray:
         """Return (n, k) the measures of each region."""
         return _describe(*self)[0]
 
     def pairs(self, prediction: Prediction, cells: RangeImage) -> tuple[np.ndarray, np.ndarray]:
-        """Return (p, 2) the regions that may be one thing, the larger first, and (p, k) their measures."""
+        """Return (p, 2) the regions that may be one thing, the larger first, and (p, k) their measures.
+
+        The last three tell how long their common border is, and how much of each a third region hides.
+        """
         return _describe_pairs(*self, *_describe(*self), cells.depth, np.ascontiguousarray(prediction.thing))
 
 
@@ -91,6 +102,8 @@ def _sum_cells(
                 sums[own, COLOR + k] += features[k, v, u]
             for k in range(6):
                 sums[own, U + k] += places[k]
+            sums[own, SHAPE] += u * u
+            sums[own, SHAPE + 1] += u * v
             sums[own, RADIUS] += coarse[5, row, column]
             sums[
                 own,
@@ -141,15 +154,15 @@ def _sum_borders(
                         continue
                     row, rows = rows, rows + 1
                     sides[row, 0], sides[row, 1], earlier[row], latest[own] = own, other, latest[own], row
-                borders[row, 0] += 1
+                borders[row, LENGTH] += 1
                 if not in_image:
-                    borders[row, 1] += 1
+                    borders[row, CUT] += 1
                     continue
                 y, x = _within(v + (ACROSS + 1) * down, height), _within(u + (ACROSS + 1) * right, width)
                 b, a = _within(v - ACROSS * down, height), _within(u - ACROSS * right, width)
                 is_seen = depth[y, x] > 0 and depth[b, a] > 0
                 step = _squashed(depth[y, x] - depth[b, a], 0.02) if is_seen else 0.0
-                contrast = 0.0
+                contrast, level = 0.0, np.float64(coarse[2, y // COARSE, x // COARSE])
                 for k in range(3):
                     contrast += abs(features[k, y, x] - features[k, b, a])
                 values = (
@@ -166,6 +179,10 @@ def _sum_borders(
                     ),
                     np.float64(coarse[0, y // COARSE, x // COARSE]),
                     _squashed(fine[0, y, x], 3),
+                    np.float64(features[9, v, u] + features[9, v + down, u + right]),
+                    np.float64(features[4, v, u]),
+                    level,
+                    level * is_seen * (1 - abs(step)) ** 2,  # It stands there.
                 )
                 for k in range(len(values)):
                     borders[row, 2 + k] += values[k]
@@ -177,14 +194,14 @@ def _describe(sums: np.ndarray, sides: np.ndarray, borders: np.ndarray) -> tuple
     """Return each region's measures, and the sums along its whole outline."""
     outlines, shared = np.zeros((len(sums), BORDER_COLUMNS)), np.zeros(len(sums))
     for row in range(len(sides)):
-        shared[sides[row, 0]] += borders[row, 0] * (sides[row, 1] > 0)
+        shared[sides[row, 0]] += borders[row, LENGTH] * (sides[row, 1] > 0)
         for k in range(BORDER_COLUMNS):
             outlines[sides[row, 0], k] += borders[row, k]
-    measures = np.zeros((len(sums), 18 + BORDER_COLUMNS - 1))
+    measures = np.zeros((len(sums), 21 + BORDER_COLUMNS - 1))
     for region in range(1, len(sums)):
-        own, length = sums[region], max(outlines[region, 0], 1)
+        own, length = sums[region], max(outlines[region, LENGTH], 1)
         cells = max(own[CELLS], 1)
-        radius, (thin, middle, long) = _radius(own), _extents(own)
+        radius, (thin, middle, long), (narrow, wide) = _radius(own), _extents(own), _ellipse(own)
         values = (
             np.log(cells),
             own[THING] / cells,
@@ -197,6 +214,9 @@ def _describe(sums: np.ndarray, sides: np.ndarray, borders: np.ndarray) -> tuple
             _squashed(np.hypot(own[VOTE_U] - own[U], own[VOTE_V] - own[V]) / cells, radius),
             np.log((_spread(own, U) + 1) / radius),
             np.log(length / radius),
+            np.log(length / (narrow + wide)),
+            np.log(cells / narrow / wide),
+            np.log(narrow),
             own[SEEN] / cells,
             np.log(own[POINT + 2] / max(own[SEEN], 1) + 0.2),
             thin,
@@ -228,10 +248,10 @@ def _describe_pairs(
         pair = row_of[sides[row, 0], sides[row, 1]]
         for k in range(BORDER_COLUMNS if pair >= 0 and pairs[pair, 0] == sides[row, 0] else 0):
             between[pair, k] += borders[row, k]
-    each = measures.shape[1]
-    described = np.zeros((len(pairs), 2 * each + BORDER_COLUMNS + 19))
+    each, hidden = measures.shape[1], _hidden_shares(sides, borders, outlines)
+    described = np.zeros((len(pairs), 2 * each + BORDER_COLUMNS + 24))
     for pair in range(len(pairs)):
-        first, second, length = pairs[pair, 0], pairs[pair, 1], between[pair, 0]
+        first, second, length = pairs[pair, 0], pairs[pair, 1], between[pair, LENGTH]
         a, b = sums[first], sums[second]
         both, radii = a + b, _radius(a) + _radius(b)
         shared_colors = 0.0
@@ -239,10 +259,17 @@ def _describe_pairs(
             shared_colors += np.sqrt(a[k] * b[k] / (a[CELLS] * b[CELLS]))
         apart = _gap(a, b, U, 2, CELLS)
         (thin, middle, long), (nearer, farther, things) = _extents(both), _on_the_way(a, b, depth, thing)
+        (narrow, wide), outline = (
+            _ellipse(both),
+            outlines[first, LENGTH] + outlines[second, LENGTH] - 2 * length,
+        )
+        cover = np.argmax(np.minimum(hidden[first], hidden[second]))
         values = (
-            np.log(length + 1),
-            length / max(outlines[first, 0], 1),
-            length / max(outlines[second, 0], 1),
+            np.log(max(outline, 1) / (narrow + wide)),
+            np.log(both[CELLS] / narrow / wide),
+            np.log(narrow),
+            length / max(outlines[first, LENGTH], 1),
+            length / max(outlines[second, LENGTH], 1),
             _squashed(apart, radii),
             _squashed(_gap(a, b, VOTE_U, 2, CELLS), radii / 2),
             _squashed(_gap(a, b, VOTE_U, 2, CELLS), apart + 1),
@@ -261,6 +288,9 @@ def _describe_pairs(
             nearer,
             farther,
             things,
+            np.log(length + 1),
+            hidden[first, cover],
+            hidden[second, cover],
         )
         for k in range(each):
             described[pair, k], described[pair, each + k] = measures[first, k], measures[second, k]
@@ -298,6 +328,18 @@ def _candidates(sums: np.ndarray, sides: np.ndarray) -> tuple[np.ndarray, np.nda
                 row_of[a, b] = row_of[b, a] = rows
                 rows += 1
     return pairs[:rows], row_of
+
+
+@kernel
+def _hidden_shares(sides: np.ndarray, borders: np.ndarray, outlines: np.ndarray) -> np.ndarray:
+    """Return (n, n) how much of one region's outline is where another stands before it."""
+    shares = np.zeros((len(outlines), len(outlines)))
+    for row in range(len(sides)):
+        if sides[row, 1]:
+            shares[sides[row, 0], sides[row, 1]] += (
+                0.3 * borders[row, LENGTH] - borders[row, STEP]
+            ) / outlines[sides[row, 0], 0]
+    return shares
 
 
 @kernel
@@ -341,6 +383,15 @@ def _extents(sums: np.ndarray) -> tuple[float, float, float]:
         np.log(abs(3 * mean - most - least) + 1e-6) / 2,
         np.log(most + 1e-6) / 2,
     )
+
+
+@kernel
+def _ellipse(sums: np.ndarray) -> tuple[float, float]:
+    """The deviations of a region's cells along their two principal axes."""
+    cells = max(sums[CELLS], 1)
+    u, v, total = sums[U] / cells, sums[V] / cells, _spread(sums, U) ** 2
+    split = np.hypot(sums[SHAPE] / cells - u * u - total / 2, sums[SHAPE + 1] / cells - u * v)
+    return np.sqrt(abs(total / 2 - split) + 0.1), np.sqrt(total / 2 + split + 0.1)
 
 
 @kernel

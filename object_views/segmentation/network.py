@@ -11,6 +11,7 @@ import numpy as np
 from scipy.special import expit
 
 from object_views.grid.grid import RangeImage
+from object_views.grid.turning import turned_cells, usual_turns
 from object_views.segmentation.features import network_input
 
 WEIGHTS = Path(__file__).with_name("network.onnx")
@@ -49,6 +50,17 @@ class Prediction(NamedTuple):
 
 
 def predict(cells: RangeImage) -> Prediction:
+    """Run the network on the cells, turned as in most of its training, and turn its maps back."""
+    turns = usual_turns(cells)
+    prediction = _predict(turned_cells(cells, turns))
+    right, down, radius = prediction.votes
+    for _ in range(turns):
+        right, down = -down, right
+    prediction = prediction._replace(votes=np.array([right, down, radius]))
+    return Prediction(*(np.ascontiguousarray(np.rot90(maps, -turns, (-2, -1))) for maps in prediction))
+
+
+def _predict(cells: RangeImage) -> Prediction:
     height, width = cells.depth.shape
     features = network_input(cells.depth, cells.colors, cells.rays)
     if height % STRIDE or width % STRIDE:

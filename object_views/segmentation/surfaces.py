@@ -40,8 +40,8 @@ def find_level_plane(grid: Grid, level: np.ndarray) -> np.ndarray | None:
     return np.append(normal, -normal @ center)
 
 
-def level_axes(grid: Grid, plane: np.ndarray | None) -> np.ndarray:
-    """Return (3, 3) rows in optical axes: right, away from the camera, and up.
+def level_axes(grid: Grid, plane: np.ndarray | None) -> tuple[np.ndarray | None, np.ndarray]:
+    """Return the `plane` if it counts as level, and (3, 3) rows in optical axes: right, away, and up.
 
     The frame's own `up` counts, made exact by a level `plane` that agrees with it. One that only comes from a
     pose gives way to the plane, since not every fixed frame has z up. With neither, the image's top is up.
@@ -49,12 +49,12 @@ def level_axes(grid: Grid, plane: np.ndarray | None) -> np.ndarray:
     frame = grid.frame
     up = np.array([0.0, -1, 0]) if frame.up is None else frame.up @ grid.sensor.rotation
     is_guess = frame.up is None or (frame.pose is not None and frame.up @ frame.pose[2, :3] > 0.99)
-    if plane is not None and (is_guess or plane[:3] @ up > AGREEMENT):
-        up = plane[:3]
+    plane = plane if plane is not None and (is_guess or plane[:3] @ up > AGREEMENT) else None
+    up = up if plane is None else plane[:3]
     right = np.eye(3)[int(abs(up[0]) > 0.9)]
     right = right - up * (right @ up)
     right /= np.linalg.norm(right)
-    return np.array([right, np.cross(up, right), up])
+    return plane, np.array([right, np.cross(up, right), up])
 
 
 def down_to_support(box: Box, around: np.ndarray) -> Box:

@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import cv2
 import numpy as np
 from scipy.ndimage import find_objects
 
-from object_views.box import Box
 from object_views.crop import Crop
 from object_views.grid.grid import SAME_SURFACE, Grid
+from object_views.segmentation.boxes import SAMPLES, fit_box
 from object_views.segmentation.depths import own_depth
-from object_views.segmentation.network import COARSE, Prediction
-from object_views.segmentation.step8_views.boxes import fit_box
-from object_views.segmentation.surfaces import down_to_support, find_level_plane, level_axes
+from object_views.segmentation.network import COARSE
+from object_views.segmentation.surfaces import FLATNESS, down_to_support, find_level_plane, level_axes
 from object_views.settings import ViewSettings
 from object_views.view import View
 
@@ -33,42 +32,52 @@ EDGE = 3
 
 
 class ViewCutter:
-    """Cuts views out of one frame. The network's `prediction` tells what is held, and what is level."""
+    """Cuts views out of one frame. `held` and `level` are as in the network's `Prediction` for it.
 
-    def __init__(self, grid: Grid, prediction: Prediction) -> None:
+    Where a mask spills over, a pixel has the depth of what is behind the thing. It is left out, unless the
+    view is to be `whole`: then it gets an estimated point, as a pixel without depth does.
+    """
+
+    def __init__(self, grid: Grid, held: np.ndarray, level: np.ndarray) -> None:
         self.grid, scale = grid, COARSE * grid.step
-        padded = np.pad((255 * prediction.held).astype(np.uint8), ((0, 1), (0, 1)), "edge")
+        padded = np.pad((255 * held).astype(np.uint8), ((0, 1), (0, 1)), "edge")
         self._held = cv2.resize(padded, None, fx=scale, fy=scale, interpolation=cv2.INTER_NEAREST)
-        self.plane = find_level_plane(grid, prediction.level)
-        self._axes = level_axes(grid, self.plane)
+        self.plane, self._axes = level_axes(grid, find_level_plane(grid, level))
 
-    def views(self, labels: np.ndarray, limits: ViewSettings | None = None) -> list[View]:
+    def views(self, labels: np.ndarray, limits: ViewSettings | None, whole: bool = False) -> list[View]:
         """Return a view for each of the (H, W) `labels`, within the `limits`, from left to right."""
         windows = [(window, label) for label, window in enumerate(find_objects(labels), 1) if window]
         windows.sort(key=lambda each: each[0][1].start + each[0][1].stop)
-        views = (self._view(labels[window] == label, window, limits) for window, label in windows)
+        views = (self._view(labels[window] == label, window, limits, whole) for window, label in windows)
         return [view for view in views if view is not None]
 
-    def view(self, mask: np.ndarray) -> View | None:
+    def view(self, mask: np.ndarray, whole: bool = False) -> View | None:
         """Return the view of an (H, W) mask; None if there is no depth in it or round it."""
         left, top, width, height = cv2.boundingRect(mask.view(np.uint8))
         window = np.s_[top : top + height, left : left + width]
-        return self._view(mask[window].copy(), window, None) if width else None
+        return self._view(mask[window].copy(), window, None, whole) if width else None
 
-    def _view(self, mask: np.ndarray, window: Window, limits: ViewSettings | None) -> View | None:
+    def _view(
+        self, mask: np.ndarray, window: Window, limits: ViewSettings | None, whole: bool
+    ) -> View | None:
         grid, (rotation, position) = self.grid, self.grid.sensor
         around = self._points_around(mask, window)
         depth = own_depth(grid.pixels.depth[window], mask, RIM * grid.step, grid.pixels.rays[1])
         if depth is None:  # Glass, or something black.
             depth = mask * np.float32(np.median(around[:, 2]) if len(around) > np.sqrt(mask.size) else 0)
-        indices, points, kept = self._points(depth, window)
+        indices, points, kept = self._points(depth, window, whole)
         if not len(indices):
             return None
-        box, around = fit_box(points, self._axes @ rotation.T, np.nan), around @ rotation.T + position
-        is_held = bool(self._held[window][mask].mean() > 127) and self._is_lifted(box)
+        box, around = (
+            fit_box(self._above_the_surface(points), self._axes @ rotation.T),
+            around @ rotation.T + position,
+        )
+        is_held = cv2.mean(self._held[window], mask.view(np.uint8))[0] > 127 and bool(
+            abs(self._heights(box.corners()).min()) > LIFTED
+        )
         box = box if is_held else down_to_support(box, around)
         center = (box.center - position) @ rotation
-        if limits and not _is_within(limits, float(np.linalg.norm(center)), box.size.max(), is_held):
+        if limits and not limits.allow(float(np.linalg.norm(center)), box.size.max(), is_held):
             return None
         crop, layout = None, None
         if kept is not None:
@@ -96,11 +105,17 @@ class ViewCutter:
             crop=crop,
         )
 
-    def _is_lifted(self, box: Box) -> bool:
+    def _above_the_surface(self, points: np.ndarray) -> np.ndarray:
+        """Return a sample without the strip of surface that a mask takes along, unless its thing is flat."""
+        points = points[:: 1 + len(points) // SAMPLES]
+        above = abs(self._heights(points)) > FLATNESS
+        return points.compress(above, axis=0) if 2 * np.count_nonzero(above) > len(above) else points
+
+    def _heights(self, points: np.ndarray) -> np.ndarray:
         if self.plane is None:
-            return True
-        corners = (box.corners() - self.grid.sensor.position) @ self.grid.sensor.rotation
-        return bool(abs((corners @ self.plane[:3]).min() + self.plane[3]) > LIFTED)
+            return np.full(len(points), np.inf)
+        up = self.grid.sensor.rotation @ self.plane[:3]
+        return points @ up + (self.plane[3] - self.grid.sensor.position @ up)
 
     def _points_around(self, mask: np.ndarray, window: Window) -> np.ndarray:
         """Return (N, 3) a sample of the points beside a mask, in optical axes."""
@@ -110,11 +125,13 @@ class ViewCutter:
         free[
             window[0].start - top : window[0].stop - top, window[1].start - left : window[1].stop - left
         ] &= ~mask
-        step = max(self.grid.step, int(np.sqrt(free.size / 1000)))
+        step = max(self.grid.step, int(np.sqrt(free.size / 400)))
         rows, columns = np.nonzero(free[::step, ::step])
         return pixels.points(top + step * rows, left + step * columns)
 
-    def _points(self, depth: np.ndarray, window: Window) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
+    def _points(
+        self, depth: np.ndarray, window: Window, whole: bool
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
         """Return the indices and the points that have a thing's `depth`, and their pixels, if any."""
         grid, points = self.grid, self.grid.frame.points.reshape(-1, 3)
         if grid.raster.spacing:
@@ -125,15 +142,15 @@ class ViewCutter:
             own = (points[indices] - grid.sensor.position) @ grid.sensor.rotation[:, 2]
             indices = indices[abs(own - expected[indices]) < SAME_SURFACE * own + 2 * grid.raster.spacing]
             return indices, points[indices], None
-        is_measured = depth == grid.pixels.depth[window]
-        kept = (depth > 0) & (grid.colored_holes | is_measured)
-        rows, columns = np.divmod(np.flatnonzero(kept), kept.shape[1])
-        rows, columns = rows + window[0].start, columns + window[1].start
-        indices = rows * grid.raster.shape[1] + columns
-        if not grid.is_image:
-            indices = self._point_of_pixel[indices]
-        points, estimated = points.take(indices, axis=0), np.flatnonzero(~is_measured[kept])
-        optical = grid.pixels.points(rows[estimated], columns[estimated], depth[kept & ~is_measured])
+        measured = grid.pixels.depth[window]
+        is_measured = depth == measured
+        kept = (depth > 0) & (is_measured | (grid.colored_holes & (whole | (measured == 0))))
+        indices = _pixel_numbers(grid.raster.shape)[window][kept]
+        estimated = np.flatnonzero(~is_measured[kept])
+        rows, columns = np.divmod(indices[estimated], grid.raster.shape[1])
+        indices = indices if grid.is_image else self._point_of_pixel[indices]
+        points = points.take(indices, axis=0)
+        optical = grid.pixels.points(rows, columns, depth[rows - window[0].start, columns - window[1].start])
         points[estimated] = optical @ grid.sensor.rotation.T + grid.sensor.position
         return indices, points, kept
 
@@ -158,6 +175,6 @@ class ViewCutter:
         return limits
 
 
-def _is_within(limits: ViewSettings, distance: float, longest_side: float, is_held: bool) -> bool:
-    reach = min(limits.hold_range, limits.max_range) if is_held else limits.max_range
-    return limits.min_range <= distance <= reach and limits.min_size <= longest_side <= limits.max_size
+@lru_cache(2)
+def _pixel_numbers(shape: tuple[int, int]) -> np.ndarray:
+    return np.arange(shape[0] * shape[1]).reshape(shape)

@@ -1,73 +1,112 @@
-"""Views of a stream of frames, which mostly show what the one before did."""
+"""Views of a stream of frames, each of which mostly shows what the one before did."""
 
 from __future__ import annotations
+
+from dataclasses import replace
 
 import cv2
 import numpy as np
 
 from object_views.frame import Frame
-from object_views.segmentation.finder import Segmentation, segment, views_of
-from object_views.segmentation.from_masks import views_of_masks
-from object_views.segmentation.masks import Masks
-from object_views.segmentation.step1_grid.grid import Grid
-from object_views.segmentation.step1_grid.gridding import GriddedFrame, lay_on_grid
+from object_views.grid.grid import Grid
+from object_views.segmentation.finder import Segmentation
+from object_views.segmentation.masks import Masks, Outlines, Segmenter, as_labels
+from object_views.segmentation.network import COARSE
 from object_views.settings import ViewSettings
+from object_views.tracking.motion import Motion
 from object_views.view import View
 
-REFRESH_SECONDS = 0.25
-"""A still scene is segmented anew after this long."""
-COLOR_CHANGE, COLOR_SIDE = 24, 2
-"""The scene has changed where a square of cells, of the second side, has by the first number of levels."""
-DEPTH_CHANGE, DEPTH_SIDE = 0.02, 5
-"""The same for depth, in metres at one metre. It grows with the square of the depth."""
-MAX_CHANGES = 8
-"""So many such squares are noise."""
+REFRESH_SECONDS = 1.0
+MAX_CHANGES, MAX_UNSEEN = 12, 0.06
+"""The network looks again after that long, when more cells have changed, or when a larger share is new."""
+KEY_FRAME_SECONDS = 2.0
+"""A new key frame is wanted this long after the last if a thing has changed, and at once if most have."""
+CHANGED_SHARE = 0.1
+"""A thing has changed if this share of its cells has."""
 
 
 class VideoSegmenter:
-    """As `find_views`, but while nothing moves, it cuts each frame along the outlines of an earlier one.
+    """As `find_views`, but it runs the network only now and then, and carries its outlines along in between.
 
-    That takes about a third of the time, and noise cannot make a still thing come and go.
+    A slow segmenter's masks of a key frame are carried along too, and count where nothing has changed.
+
+    Args:
+        slow: One to wait for. A caller that cannot wait calls `use_key_frame` instead.
 
     Attributes:
-        last: The last frame and its segmentation; None if it showed nothing, or the rules did not segment it.
+        last: Of the last frame; None if it showed nothing.
+        wants_key_frame: Whether a slow segmenter should look at that frame.
     """
 
-    def __init__(self) -> None:
-        self.last: tuple[GriddedFrame, Segmentation] | None = None
-        self._settings, self._stamp = ViewSettings(), 0.0
+    def __init__(self, slow: Segmenter | None = None) -> None:
+        self.last: Segmentation | None = None
+        self.wants_key_frame = False
+        self._slow = slow
+        self._fresh: Segmentation | None = None
+        self._key: tuple[Grid, Outlines] | None = None
 
     def find_views(self, frame: Frame, settings: ViewSettings, masks: Masks | None = None) -> list[View]:
         """Return the views of the next frame."""
-        before, self.last = self.last, None
-        if masks is not None or settings.segmenter == "network":
-            return views_of_masks(frame, masks, settings)
-        if (gridded := lay_on_grid(frame, settings.min_range)) is None:
+        labels = None if masks is None else as_labels(masks, frame.points.shape[:-1])
+        if (grid := Grid.of(frame)) is None:
+            self.last = None
             return []
-        reusable = 0 < frame.stamp - self._stamp < REFRESH_SECONDS and settings == self._settings
-        if before and reusable and _is_unchanged(before[0].grid, gridded.grid, settings.max_range):
-            # The depths of the segmented grid tell a thing's points from those behind it.
-            gridded, found = gridded._replace(grid=before[0].grid), before[1]
-        else:
-            found, self._settings, self._stamp = segment(gridded, settings), settings, frame.stamp
-        self.last = gridded, found
-        return views_of(found, gridded, settings)
+        if (found := self._carried(grid)) is None:
+            found, self.wants_key_frame = Segmentation.of(grid), False
+            self._fresh = found = self._with_key_frame(found) if masks is None else found
+        self.last = found
+        return found.views(settings, labels)
+
+    def use_key_frame(self, grid: Grid, labels: np.ndarray) -> Outlines:
+        """Take in a slow segmenter's (H, W) uint16 labels for the pixels of an earlier frame."""
+        self._key, self._fresh, self.wants_key_frame = (grid, Outlines.from_pixels(labels, grid)), None, False
+        return self._key[1]
+
+    def _carried(self, grid: Grid) -> Segmentation | None:
+        fresh = self._fresh
+        if fresh is None or not 0 < grid.frame.stamp - fresh.grid.frame.stamp < REFRESH_SECONDS:
+            return None
+        motion = Motion.between(fresh.grid, grid)
+        if motion is None or motion.unseen.mean() > MAX_UNSEEN:
+            return None
+        if np.count_nonzero(motion.changed & ~motion.unseen) > MAX_CHANGES:
+            return None
+        held, level = (motion.carry(image, coarse=COARSE) for image in (fresh.held, fresh.level))
+        return Segmentation(grid, _moved(fresh.outlines, motion), held, level)
+
+    def _with_key_frame(self, found: Segmentation) -> Segmentation:
+        grid, outlines, self.wants_key_frame = found.grid, found.outlines, found.grid.frame.colors is not None
+        if self._key and (motion := Motion.between(self._key[0], grid)):
+            outlines, changed = _combined(_moved(self._key[1], motion), outlines, motion)
+            is_recent = 0 < grid.frame.stamp - self._key[0].frame.stamp < KEY_FRAME_SECONDS
+            self.wants_key_frame = changed > (0.5 if is_recent else 0)
+        if self._slow and self.wants_key_frame:
+            labels = as_labels(self._slow.segment(grid.frame), grid.frame.points.shape[:-1])
+            outlines = self.use_key_frame(grid, grid.labels_of_pixels(labels))
+        return replace(found, outlines=outlines)
 
 
-def _is_unchanged(before: Grid, now: Grid, max_range: float) -> bool:
-    layouts = [(grid.points.shape, grid.origin, grid.colored, grid.colored_holes) for grid in (before, now)]
-    if layouts[0] != layouts[1]:
-        return False
-    old, new = (cv2.extractChannel(grid.points, 2) for grid in (before, now))
-    near = cv2.min(old, new)
-    if cv2.countNonZero(new) < 0.9 * cv2.countNonZero(old):
-        return False
-    measured = (near > 0) & (near < max_range)
-    moved = measured & (cv2.absdiff(old, new) > DEPTH_CHANGE * cv2.max(near * near, 0.5))
-    red, green, blue = cv2.split(cv2.absdiff(before.colors, now.colors))
-    repainted = (cv2.max(cv2.max(red, green), blue) > COLOR_CHANGE) & (measured | now.colored_holes)
-    return _squares(moved, DEPTH_SIDE) + _squares(repainted, COLOR_SIDE) <= MAX_CHANGES
+def _moved(outlines: Outlines, motion: Motion) -> Outlines:
+    return Outlines(motion.carry(outlines.labels), motion.carry(outlines.margin, cv2.INTER_LINEAR))
 
 
-def _squares(mask: np.ndarray, side: int) -> int:
-    return cv2.countNonZero(cv2.erode(mask.view(np.uint8), np.ones((side, side), np.uint8)))
+def _combined(key: Outlines, fresh: Outlines, motion: Motion) -> tuple[Outlines, float]:
+    """Return the key frame's unchanged things, with fresh ones for the rest; and the latter's share."""
+    unknown = motion.changed | motion.unseen
+    holds = _shares(key.labels, unknown) < CHANGED_SHARE
+    holds[0] = False
+    kept = holds[key.labels]
+    is_new = _shares(fresh.labels, unknown | ((key.labels > 0) & ~kept)) >= CHANGED_SHARE
+    is_new &= _shares(fresh.labels, kept) < 0.5
+    is_new[0] = False
+    added = is_new[fresh.labels]
+    labels = np.where(kept, key.labels, added * (fresh.labels + len(holds))).astype(np.uint16)
+    margin = np.where(cv2.dilate(kept.view(np.uint8), np.ones((3, 3))) > added, key.margin, fresh.margin)
+    changed = max(np.count_nonzero(np.bincount(key.labels[~kept])[1:]), is_new.sum())
+    return Outlines(labels, margin), changed / max(changed + holds.sum(), 1)
+
+
+def _shares(labels: np.ndarray, cells: np.ndarray) -> np.ndarray:
+    """Return for each label the share of it that is among `cells`; 1 for one that is absent."""
+    sizes = np.bincount(labels.ravel())
+    return (np.bincount(labels[cells], minlength=len(sizes)) + 1e-9) / (sizes + 1e-9)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from functools import cache, partial
 
-from object_views import Crop, Frame, Tracker, View, ViewSettings, explain_no_objects
+from object_views import Crop, Frame, Segmenter, Tracker, View, ViewSettings, explain_no_objects
 from object_views.pointing.masks import Aim, choose_with_masks
 from object_views.pointing.picked import PickedThings, is_covered
 from object_views.pointing.pointer import Pointer
@@ -18,11 +18,15 @@ _NO_MASKS = "The masks that were given cover nothing within the range and size l
 
 
 class ViewFinder:
-    """Cuts the objects out of each frame, and follows them."""
+    """Cuts the objects out of each frame, and follows them.
 
-    def __init__(self, settings: ViewSettings, first_id: int = 1) -> None:
+    Args:
+        slow: A segmenter that is asked on key frames, and waited for.
+    """
+
+    def __init__(self, settings: ViewSettings, first_id: int = 1, slow: Segmenter | None = None) -> None:
         self.settings = settings
-        self._segmenter = VideoSegmenter()
+        self.video = VideoSegmenter(slow)
         self._tracker = Tracker(first_id)
         self._picked = PickedThings(self._tracker.new_id)
         self._has_masks = False
@@ -34,8 +38,8 @@ class ViewFinder:
 
     def look(self, frame: Frame, masks: Masks | None = None) -> ObjectsInSight:
         """Return the objects of the next frame. `masks` take the default segmenter's place."""
-        views, self._has_masks = self._segmenter.find_views(frame, self.settings, masks), masks is not None
-        picked = self._picked.follow(*self._segmenter.last) if self._segmenter.last else {}
+        views, self._has_masks = self.video.find_views(frame, self.settings, masks), masks is not None
+        picked = self._picked.follow(self.video.last) if self.video.last else {}
         views = [view for view in views if not is_covered(view, picked.values())]
         thinned = self._tracker.update([view.thinned() for view in views], frame.stamp)
         return self._sight(frame, {**dict(zip(thinned, views, strict=True)), **picked}, thinned)
@@ -61,24 +65,24 @@ class ViewFinder:
         frame, sight = self._last
         with refusing():
             pointer = Pointer.into(frame, pixel, box, point)
-        return Aim(pointer, frame, sight.full_views, self._segmenter.last and self._segmenter.last[0])
+        return Aim(pointer, frame, sight.full_views, self.video.last.grid if self.video.last else None)
 
     def pick_at(self, aim: Aim, masks: Sequence[Crop] = ()) -> tuple[int, ObjectsInSight]:
         """As `pick`, with a model's `masks` of what the aim could mean. Frames may have come since."""
         assert self._last is not None
-        (frame, sight), segmented, pointer = self._last, self._segmenter.last, aim.pointer
+        (frame, sight), segmented, pointer = self._last, self.video.last, aim.pointer
         key, mask = choose_with_masks(pointer, aim.views, masks)
         if key is not None and key in sight.views:
             return key, sight
         picked = (
             segmented
-            and aim.gridded
+            and aim.grid
             and mask
-            and self._picked.pick_mask(mask, aim.gridded, *segmented, self.settings.max_size)
+            and self._picked.pick_mask(mask, aim.grid, segmented, self.settings.max_size)
         )
         if not picked and (key := pointer.choose(sight.full_views)):
             return key, sight
-        if not (picked := picked or (segmented and self._picked.pick(pointer, *segmented, self.settings))):
+        if not (picked := picked or (segmented and self._picked.pick(pointer, segmented, self.settings))):
             remedy = (
                 "Point at a thing, or draw a box round it."
                 if pointer.box is None

@@ -68,7 +68,7 @@ class SiglipTexts(torch.nn.Module):
 
 
 class Sam(torch.nn.Module):
-    """From a (1, 3, S, S) picture, (N, 2) points and their (N,) kinds to 3 masks' logits and scores."""
+    """From a (1, 3, S, S) picture, (P, N, 2) points and their (P, N) kinds to 3 P logits and scores."""
 
     def __init__(self, blueprint: Blueprint) -> None:
         super().__init__()
@@ -78,5 +78,5 @@ class Sam(torch.nn.Module):
         self.model = _pretrained(transformers.Sam2Model, blueprint, config=config)
 
     def forward(self, picture: Tensor, points: Tensor, kinds: Tensor) -> tuple[Tensor, Tensor]:
-        output = self.model(picture, points[None, None], kinds[None, None], multimask_output=True)
-        return output.pred_masks[0, 0], output.iou_scores[0, 0]
+        output = self.model(picture, points[None], kinds[None], multimask_output=True)
+        return output.pred_masks[0].flatten(0, 1), output.iou_scores.flatten()

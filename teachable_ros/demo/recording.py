@@ -6,6 +6,7 @@ import itertools
 import math
 import time
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 from teachable_perception.msg import RecognizedObject
@@ -24,19 +25,24 @@ def has_poses(recordings: list[Path]) -> bool:
 
 
 def play_recording(teacher: Teacher, recordings: list[Path], posed: bool) -> None:
-    """Stop every few seconds, teach what the robot does not know under a number, and tell what it knows."""
+    """Stop every few seconds and at the end, teach what is unknown under a number, and tell what is known."""
     labels = (f"thing {number}" for number in itertools.count(1))
     end, stopped_at, video = time.monotonic() + _LONGEST, math.inf, is_video(recordings[0])
+    last_stop = None
     for number, (_, frame) in enumerate(read_named_frames(recordings), 1):
         if posed and frame.pose is None:
             continue
         objects = teacher.show(frame)
+        last_stop = partial(_stop, teacher, number, objects, labels)
         if not (video and 0 <= frame.stamp - stopped_at < _STOP_EVERY):
             stopped_at = frame.stamp
-            _stop(teacher, number, objects, labels)
+            last_stop()
+            last_stop = None
         if time.monotonic() > end:
             print("\nThe demo stops here. `teachable run` goes through a whole recording.")
             return
+    if last_stop:
+        last_stop()
 
 
 def locate_everything(teacher: Teacher) -> None:

@@ -6,9 +6,11 @@ import os
 from collections.abc import Mapping, Sequence
 
 import numpy as np
+from std_msgs.msg import Header
 from teachable_perception import msg, srv
 
 from object_views import Frame
+from object_views.layouts import decode_images
 from object_views.pointing.pointer import Pointer
 from teachable.errors import ErrorCode, RequestError, refusing
 from teachable.pretrained.requests import checked_text
@@ -21,6 +23,7 @@ from teachable_models.names import read_names
 from teachable_ros.conversion.arrays import as_field
 from teachable_ros.conversion.crops import crop_from, crop_message
 from teachable_ros.conversion.results import label_messages
+from teachable_ros.conversion.sensors import image_message
 from teachable_ros.runtime import qos
 from teachable_ros.runtime.guarded_node import Reply
 from teachable_ros.runtime.managed_node import ManagedNode
@@ -36,8 +39,14 @@ class ModelsNode(ManagedNode):
     def __init__(self) -> None:
         os.nice(_NICENESS)
         super().__init__()
-        self._embedded = 0
-        self.serve(self._embed_crops, self._suggest_names, self._match_text, self._segment_picture)
+        self._embedded = self._key_frames = 0
+        self.serve(
+            self._embed_crops,
+            self._suggest_names,
+            self._match_text,
+            self._segment_picture,
+            self._segment_frame,
+        )
 
     def open(self) -> None:
         self.get_logger().info("Loading the models. The first time, that downloads 1.1 GB and takes minutes.")
@@ -59,7 +68,8 @@ class ModelsNode(ManagedNode):
         self.get_logger().info(f"The models are ready, under {self._runtime}.")
 
     def check(self) -> Mapping[str, object]:
-        return {"models": self._models.id, "runtime": self._runtime, "crops embedded": self._embedded}
+        counts = {"crops embedded": self._embedded, "key frames": self._key_frames}
+        return {"models": self._models.id, "runtime": self._runtime, **counts}
 
     def _embed_crops(self, request: srv.EmbedCrops.Request) -> Reply:
         if len(request.crops) > _MOST_CROPS:
@@ -98,6 +108,12 @@ class ModelsNode(ManagedNode):
         return {
             "masks": [crop_message(0, m) for m in self._models.outline(picture, pointer.pixel, pointer.box)]
         }
+
+    def _segment_frame(self, request: srv.SegmentFrame.Request) -> Reply:
+        with refusing():
+            frame = decode_images(request.depth, request.picture, request.camera)
+        self._key_frames += 1
+        return {"labels": image_message(self._models.segment(frame), Header())}
 
     def _rows(self, model_id: str, values: Sequence[float]) -> np.ndarray:
         if model_id != self._models.id:

@@ -24,6 +24,7 @@ from teachable_ros.camera.poses import CameraPoses
 from teachable_ros.conversion.crops import crops_message
 from teachable_ros.conversion.views import view_message
 from teachable_ros.pointing.picking import Picking
+from teachable_ros.pretrained.key_frames import KeyFrames
 from teachable_ros.runtime import qos
 from teachable_ros.runtime.managed_node import ManagedNode
 
@@ -50,6 +51,7 @@ class ViewsNode(ManagedNode):
         self._debug_cloud = DebugCloud(self)
         self._frame_info = FrameInfoOutput(self)
         self._picking = Picking(self)
+        self._key_frames = KeyFrames(self)
         self._in_sight = 0
         self._color = ColorLoss()
 
@@ -65,6 +67,7 @@ class ViewsNode(ManagedNode):
         self._camera = CameraInput(self, self._on_capture)
         self._poses = CameraPoses(self, self._camera.transforms, self._process)
         self._masks = MaskInput(self, self._poses.add)
+        self._key_frames.start()
         self._picking.start(self._finder, self._camera.transforms)
         self.while_active.callback(self._debug_image.stop)
 
@@ -93,6 +96,7 @@ class ViewsNode(ManagedNode):
         publish(sight)
         self._picking.show(frame, sight, header, publish)
         self.note_processed(header.stamp)
+        self._key_frames.offer(self._finder.video)
         self._debug_image.show(frame, sight, header)
         self._debug_cloud.show(frame, sight, header)
 

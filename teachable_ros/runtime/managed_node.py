@@ -71,7 +71,7 @@ class ManagedNode(ReportingNode):
         return self.settings.nodes.learning
 
     def on_configure(self, state: LifecycleState) -> TransitionCallbackReturn:
-        self.get_logger().info("Starting. A first start compiles for up to two minutes.")
+        self.get_logger().info("Starting. A first start compiles for up to a minute.")
         return self._transition(self.open, undo=self.while_configured)
 
     def on_activate(self, state: LifecycleState) -> TransitionCallbackReturn:

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from object_views.grid.grid import RangeImage
+from object_views.grid.turning import turned_cells, usual_turns
 from object_views.segmentation import network
 
 pytestmark = pytest.mark.slow
@@ -64,6 +65,7 @@ def test_opencv_runs_an_exported_network_as_pytorch_does(tmp_path, monkeypatch):
     cells = RangeImage(
         depth.astype(np.float32), colors.astype(np.uint8), np.array([-0.2, 0.004, -0.1, 0.004])
     )
+    cells = turned_cells(cells, usual_turns(cells))
     fine, _ = model(torch.from_numpy(network.network_input(cells.depth, cells.colors, cells.rays))[None])
     expected = torch.nn.functional.pixel_shuffle(fine, 2)[0].detach().numpy()
     np.testing.assert_allclose(network.predict(cells)[1:4], expected, atol=1e-4)

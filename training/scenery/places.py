@@ -16,7 +16,15 @@ from training.scenery.solids import Solid
 from training.scenery.things import random_thing
 
 Span = tuple[float, float]
-IN_HANDS: things.Mix = {**things.BULKY, things.cup: 6, things.laptop: 0, things.pen: 1, things.block: 4}
+IN_HANDS: things.Mix = {
+    **things.BULKY,
+    things.cup: 6,
+    things.laptop: 0,
+    things.pen: 1,
+    things.block: 4,
+    things.tool: 3,
+}
+OF_PARTS: things.Mix = {**things.BULKY, things.appliance: 8, things.tool: 5, things.toy: 3, things.bottle: 4}
 
 
 class Scene(NamedTuple):
@@ -38,7 +46,7 @@ class Scene(NamedTuple):
 
 
 def random_scene() -> Scene:
-    on_surfaces = {laid_table: 1.2, cluttered_table: 1.3, hidden_parts: 1.3, low_place: 0.3}
+    on_surfaces = {laid_table: 1.1, few_things: 0.8, cluttered_table: 1.3, hidden_parts: 1.3, low_place: 0.3}
     return weighted({**on_surfaces, tote: 1.8, shelf: 2, holding: 1.2, showing: 1.5, robot_at_work: 0.9})()
 
 
@@ -50,6 +58,16 @@ def laid_table() -> Scene:
         top.scatter(random_thing(things.ANY), 0.45)
     distance = (1.2, 2.2) if chance(0.15) else (0.7, 1.5)
     return Scene(_on_a_table(top), np.zeros(3), distance, (20, 80), (-60, 60))
+
+
+def few_things() -> Scene:
+    """They stand well apart, so parts that touch are of one thing, however much they differ."""
+    top = Arrangement(*uniform((0.9, 0.6), (1.5, 1.1)))
+    for column, row in np.ndindex(3, 2):
+        if chance(0.6):
+            place = 0.27 * np.array([column - 1, row - 0.5]) + normal(0.025, 2)
+            top.drop(random_thing(OF_PARTS), turn("z", uniform(0, 360)), place, 0)
+    return Scene(_on_a_table(top), np.array([0, 0, 0.05]), (0.5, 1.4), (10, 65), (-60, 60))
 
 
 def cluttered_table() -> Scene:

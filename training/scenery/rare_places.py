@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from teachable import simulation
+from teachable.simulation.textures import checks, dots, tiles
 from training.draws import chance, integer, log_uniform, normal, pick, uniform, weighted
 from training.scenery import furniture, textures, things
 from training.scenery.arranging import Arrangement
@@ -52,7 +53,8 @@ def small_surface() -> Scene:
 
 def demo_table() -> Scene:
     stock = [_demo_thing() for _ in range(pick(0, integer(1, 5), integer(5, 12), integer(5, 12), 12))]
-    room = simulation.make_room(pick(*simulation.ROOM_KINDS[:3]), integer(0, 10**6), stock)
+    cloth = _demo_cloth() if chance(0.3) else None
+    room = simulation.make_room(pick(*simulation.ROOM_KINDS[:3]), integer(0, 10**6), stock, cloth=cloth)
     solids = _solids(room, len(room.furniture))
     if not stock:
         return Scene(
@@ -81,9 +83,19 @@ def demo_holding() -> Scene:
     return Scene(solids, target, (0.45, 0.8), (-5, 15) if is_behind else (20, 50), (-20, 20))
 
 
+def _demo_cloth() -> np.ndarray:
+    ground, ink = (
+        np.array(each, int).tolist()
+        for each in (pick(textures.grey(0.7), textures.color()), textures.color())
+    )
+    return pick(checks, dots, tiles)(ground, ink, integer(2, 4))
+
+
 def _demo_thing() -> simulation.Thing:
     if chance(0.2):
         return simulation.random_thing(integer(0, 10**6))
+    if chance(0.2):
+        return simulation.thing(pick(*simulation.DIFFICULT_THINGS))
     return simulation.thing(pick(*simulation.CATALOGUE, *simulation.DIFFICULT_THINGS))
 
 

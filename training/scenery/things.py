@@ -61,8 +61,8 @@ def bottle() -> Solid:
     profile = [(0, 0), (0.85, 0), (1, 0.03), (uniform(0.8, 1.05), shoulder / 2), (1, shoulder)]
     profile += [((1.3 + neck) / 2.3, (shoulder + 0.88) / 2), (neck, 0.88), (cap, 0.9), (cap, 1), (0, 1)]
     meshes = [lathe(np.array(profile) * (radius, height), _wrapping())]
-    if chance(0.12):  # A spray head.
-        head = rounded_box((0.07, 0.025, 0.03), 0.008, [textures.plain()] * 3)
+    if chance(0.2):  # A spray head.
+        head = rounded_box(uniform((0.05, 0.02, 0.02), (0.09, 0.035, 0.04)), 0.008, [textures.plain()] * 3)
         meshes += [mesh.at(0.015, 0, height) for mesh in head]
     flatness = pick(1, uniform(0.5, 1))
     return _standing_or_lying(Solid([mesh.scaled(flatness**-0.5, flatness) for mesh in meshes], plastic()))
@@ -228,6 +228,31 @@ def toy() -> Solid:
     return Solid(meshes, pick(plastic(), matt()))
 
 
+def appliance() -> Solid:
+    """Parts in their own colours that no stack could have: a head on a neck, a spout, an overhang."""
+    paints = [pick(textures.plain, textures.plain, textures.skin, _wrapping)() for _ in range(3)]
+    size, height = uniform((0.05, 0.05, 0.015), (0.14, 0.11, 0.14)), 0.0
+    meshes: list[Mesh] = []
+    for number in range(pick(1, 2, 2)):
+        if number:
+            neck, size = uniform(0.015, 0.11), uniform((0.05, 0.03, 0.03), (0.18, 0.11, 0.11))
+            thickness = uniform(0.012, 0.04) * np.array([uniform(1, 1.4), 1, 0]) + (0, 0, neck + 0.03)
+            meshes += [mesh.at(z=height + neck / 2) for mesh in _part(thickness, pick(*paints))]
+            height += neck
+        center = np.array([number * uniform(0, 0.3) * size[0], 0, height + size[2] / 2])
+        meshes += [mesh.at(*center) for mesh in _part(size, pick(*paints))]
+        for side in range(integer(0, 2) if number else pick(0, 1, 2)):
+            limb = uniform((0.03, 0.01, 0.01), (0.09, *np.minimum(0.7 * size[1:], 0.06)))
+            spot = (size[0] / 2 + limb[0] * 0.35, 0, uniform(0, 0.3) * size[2])
+            parts = _part(limb[::-1], pick(*paints))
+            meshes += [
+                mesh.turned("y", 90 + normal(12)).at(*spot).turned("z", 180 * side).at(*center)
+                for mesh in parts
+            ]
+        height += size[2]
+    return _standing_or_lying(Solid(meshes, plastic()))
+
+
 def ring() -> Solid:
     """A roll of tape or of paper."""
     outer, height = uniform(0.03, 0.06), log_uniform(0.015, 0.11)
@@ -256,7 +281,8 @@ BULKY: Mix = {
     cup: 2.5,
     dish: 2,
     fruit: 1.5,
-    tool: 0.8,
+    tool: 1.2,
+    appliance: 2,
     toy: 1.5,
     ring: 0.3,
     glass: 1,
@@ -287,6 +313,14 @@ def _printed_box(size: np.ndarray) -> list[Mesh]:
         for face in faces:
             face[[0, -1]] = face[:, [0, -1]] = (face[0, 0] + np.full(3, 235)) / 2
     return rounded_box(size, log_uniform(0.0007, 0.003), faces)
+
+
+def _part(size: np.ndarray, texture: np.ndarray) -> list[Mesh]:
+    """A block, a ball or an upright drum round the origin."""
+    drum = lathe([(0, -0.5), (0.5, -0.5), (uniform(0.35, 0.5), 0.5), (0, 0.5)], texture).scaled(*size)
+    return pick(
+        rounded_box(size, log_uniform(0.001, 0.015), [texture] * 3), [blob(size * 1.1, texture)], [drum]
+    )
 
 
 def _wrapping(base: textures.Color | None = None) -> np.ndarray:

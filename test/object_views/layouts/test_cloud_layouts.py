@@ -37,11 +37,13 @@ def test_every_camera_gives_the_same_objects(name, kitchen_shot, cloud_message):
     views = find_views(decode_cloud(cloud_message(points, colors, rgb_at=rgb_at, step=step)))
     expected = find_views(kitchen_shot.frame)
     assert len(views) == len(expected) == 6
-    for view, wanted in zip(views, expected, strict=True):
+    for view, wanted in zip(sorted(views, key=len), sorted(expected, key=len), strict=True):
         if (
             holes is None
         ):  # The colours of the holes are missing too, which moves a few pixels of the outline.
-            differing = np.setxor1d(np.flatnonzero(valid)[view.indices], wanted.indices)
+            differing = np.setxor1d(
+                np.flatnonzero(valid)[view.indices], wanted.indices[valid.ravel()[wanted.indices]]
+            )
             assert len(differing) < len(wanted) / 100 and view.mask is not None
             continue
         np.testing.assert_array_equal(view.points @ turn, wanted.points)

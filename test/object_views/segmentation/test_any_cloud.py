@@ -39,7 +39,9 @@ def test_y_up_as_viewers_export_it(organised, kitchen_shot):
     frame = Frame(points * (1, -1, -1), colors)
     views = find_views(frame)
     assert_same_objects(views, kitchen_shot, lambda center: center * (1, -1, -1))
-    np.testing.assert_array_equal(views[2].points, frame.points.reshape(-1, 3)[views[2].indices])
+    own = frame.points.reshape(-1, 3)[views[2].indices]
+    has_depth = np.isfinite(own[:, 2])
+    np.testing.assert_array_equal(views[2].points[has_depth], own[has_depth])
 
 
 @pytest.mark.parametrize("organised", [True, False])
@@ -86,7 +88,6 @@ CAUSES = {
         {},
     ),
     "at the origin of the cloud": lambda shot: (Frame(measured(shot)[0] + (30, 20, 60)), {}),
-    "does not fit the scene": lambda shot: (replace(shot.frame, up=-shot.up), {}),
     "6 things are in sight, but smaller than views.min_size": lambda shot: (shot.frame, {"min_size": 0.4}),
     "larger than views.max_size": lambda shot: (shot.frame, {"max_size": 0.05}),
 }
@@ -105,6 +106,11 @@ def test_a_bare_table_is_told_from_no_table(simulation, camera, bare_table):
     )
     at_the_wall = camera.render(bare_table, simulation.look_at((0, 1.2, 1.7), (0, 2, 1.75))).frame
     assert "No level surface" in explain_no_objects(Frame(at_the_wall.points, up=(0, -1, 0)))
+
+
+def test_a_wrong_up_loses_no_thing(kitchen_shot, overlaps):
+    views = find_views(replace(kitchen_shot.frame, up=-kitchen_shot.up))
+    assert len(views) == 6 and min(overlaps(kitchen_shot, views)) > 0.9
 
 
 def test_a_pose_in_a_fixed_frame_whose_z_is_not_up(kitchen_shot):

@@ -5,17 +5,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from object_views import Frame, ViewSettings, find_views
+from object_views import Frame, find_views
 from teachable.evaluation.labelled_frames import LabelledFrames
 from teachable.evaluation.segmentation import scores
 from teachable.simulation.meshes import cuboid
 from teachable.simulation.textures import mottled
 
 CARD = mottled((170, 130, 90), (160, 120, 80), 4)
-
-
-def found(frame):
-    return find_views(frame, ViewSettings(segmenter="network"))
 
 
 def container(room, kind):
@@ -37,7 +33,7 @@ def test_a_container_gives_its_things_and_no_more(
     for number, name in enumerate(things):
         room = room.placing(name, 0.15 * (number - 1), 0.04, z=0.724)
     shot = simulation.SimulatedCamera().render(room, simulation.facing_table(0, distance, height))
-    views = found(shot.frame)
+    views = find_views(shot.frame)
     assert len(views) == len(things) and min(overlaps(shot, views), default=1) > 0.9
 
 
@@ -46,14 +42,12 @@ def test_a_turned_camera_needs_no_up(turns, kitchen_shot, overlaps):
     points, up = kitchen_shot.frame.points, kitchen_shot.up
     for _ in range(turns):
         points, up = np.rot90(points)[..., [1, 0, 2]] * (1, -1, 1), up[[1, 0, 2]] * (1, -1, 1)
-    views = found(Frame(points, np.rot90(kitchen_shot.color, turns)))
+    views = find_views(Frame(points, np.rot90(kitchen_shot.color, turns)))
     upright = np.rot90(np.arange(640 * 480).reshape(480, 640), turns).ravel()
     assert len(views) == 6 and all(view.up @ up > 0.999 for view in views)
-    turned = overlaps(kitchen_shot, [replace(view, indices=upright[view.indices]) for view in views])
-    assert min(turned) > scores.MATCHED_F
-    assert np.mean(turned) == pytest.approx(
-        np.mean(overlaps(kitchen_shot, found(kitchen_shot.frame))), abs=0.02
-    )
+    for view in find_views(kitchen_shot.frame):
+        differing = min(len(np.setxor1d(view.indices, upright[other.indices])) for other in views)
+        assert differing < len(view) / 50
 
 
 def test_most_of_500_small_blocks_are_found(simulation, bare_table, block, overlaps):
@@ -62,24 +56,24 @@ def test_most_of_500_small_blocks_are_found(simulation, bare_table, block, overl
         color = tuple(random.integers(0, 255, 3).tolist())
         room = room.placing(block((0.03, 0.028, 0.03), color), 0.04 * (column - 12), 0.036 * (row - 9.5))
     shot = simulation.SimulatedCamera().render(room, simulation.facing_table(0, 0.3, 1.65))
-    shares = [np.bincount(shot.labels.ravel()[view.indices] + 1)[1:] for view in found(shot.frame)]
+    shares = [np.bincount(shot.labels.ravel()[view.indices] + 1)[1:] for view in find_views(shot.frame)]
     assert len({share.argmax() for share in shares if share.max(initial=0) > 0.8 * share.sum()}) > 300
 
 
 @pytest.mark.parametrize(
     ("folder", "every", "cut_out", "roughly", "spurious"),
     [
-        ("frames/apc_shelf", 1, 0.5, 0.72, 3.2),
-        ("frames/packed_tote", 1, 0.5, 0.8, 3.6),
-        ("more/gripper", 3, 0.85, 0.95, 1.2),
+        ("frames/apc_shelf", 1, 0.55, 0.8, 3),
+        ("frames/packed_tote", 1, 0.55, 0.82, 3),
+        ("more/gripper", 3, 0.9, 0.95, 1.2),
+        ("frames/osd", 2, 0.9, 0.97, 0.3),
+        ("frames/ycb_video", 1, 0.9, 0.9, 3),
     ],
 )
-def test_real_shelves_totes_and_grippers_keep_the_manuals_figures(
-    folder, every, cut_out, roughly, spurious, data
-):
+def test_real_frames_keep_the_manuals_figures(folder, every, cut_out, roughly, spurious, data):
     frames, best, extra = LabelledFrames(data / folder), [], []
     for labelled in (frames[number] for number in range(0, len(frames), every)):
-        numbers, f = scores.overlaps([view.indices for view in found(labelled.frame)], labelled.labels)
+        numbers, f = scores.overlaps([view.indices for view in find_views(labelled.frame)], labelled.labels)
         best += f.max(axis=0, initial=0)[np.bincount(labelled.labels.ravel())[numbers] >= 200].tolist()
         extra.append(np.sum(f.max(axis=1, initial=0) <= 0.5))
     assert np.mean(np.greater(best, 0.75)) >= cut_out and np.mean(np.greater(best, 0.5)) >= roughly

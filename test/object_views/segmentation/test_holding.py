@@ -1,8 +1,11 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from object_views import Frame, ViewSettings, find_views
 from teachable.simulation import Gripper, Person
+from teachable.simulation.textures import plain
 
 HOLDERS = {
     "light skin": Person(),
@@ -46,6 +49,14 @@ def test_cardboard_is_not_taken_for_the_hand(shown, block, overlaps):
     shot = shown(block((0.15, 0.06, 0.15), (190, 150, 100)), Person((230, 160, 145)))
     (held,) = [view for view in find_views(shot.frame) if not view.supported]
     assert overlaps(shot, [held])[-1] > 0.9
+
+
+@pytest.mark.parametrize("holder", ["light skin", "two hands"])
+def test_a_mug_of_the_colour_of_skin_is_found(holder, simulation, shown, overlaps):
+    meshes = [replace(mesh, texture=plain((235, 190, 180))) for mesh in simulation.thing("mug").meshes]
+    shot = shown(simulation.Thing.of("pink mug", meshes), HOLDERS[holder])
+    (held,) = [view for view in find_views(shot.frame) if not view.supported]
+    assert overlaps(shot, [held])[-1] > 0.85
 
 
 @pytest.mark.parametrize("name", ["mug", "cereal box", "apple", "drill"])

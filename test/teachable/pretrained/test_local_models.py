@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from object_views import View
+from object_views import NetworkSegmenter, View
 from teachable import ErrorCode, Perception, RequestError, Settings
 from teachable.cli import main
 from teachable.evaluation.labelled_frames import LabelledFrames
@@ -62,6 +62,32 @@ def test_things_that_were_never_taught_are_named_and_found(tmp_path, models, sho
     with Perception(tmp_path, ON) as robot:
         (entry,) = robot.search_map("a mug")
         assert not entry.in_sight and not entry.label and entry.box.size.max() < 0.15
+
+
+@pytest.mark.slow
+def test_sam_cuts_out_more_on_a_real_shelf(tmp_path, models, data):
+    frames, cut_out = LabelledFrames(data / "frames/apc_shelf"), []
+    for settings in (None, ON):
+        with Perception(tmp_path, settings) as robot:
+            best = []
+            for number in range(0, len(frames), 2):
+                objects, labels = (
+                    robot.observe(replace(frames[number].frame, stamp=number)).objects,
+                    frames[number].labels,
+                )
+                best += [max(share_on(item, labels == n) for item in objects) for n in np.unique(labels)[1:]]
+        cut_out.append(np.mean(np.greater(best, 0.75)))
+    assert cut_out[1] > max(cut_out[0], 0.68)
+
+
+@pytest.mark.slow
+def test_sam_has_nothing_to_say_without_colour_or_things(simulation, models, shot):
+    grey = replace(shot.frame, colors=None)
+    np.testing.assert_array_equal(models.segment(grey), NetworkSegmenter().segment(grey))
+    bare = simulation.SimulatedCamera(640, 480).render(
+        simulation.make_room(things=[]), simulation.facing_table()
+    )
+    assert not models.segment(bare.frame).any()
 
 
 @pytest.mark.slow

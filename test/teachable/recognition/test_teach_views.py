@@ -82,7 +82,9 @@ def test_real_hands_give_several_views_of_sponge_and_none_of_sleeve(data, tmp_pa
     video = list(LabelledFrames(data / "videos" / "hands"))
     frames = [replace(labelled.frame, stamp=n / 10) for n, labelled in enumerate(video)]
     with Perception(tmp_path) as robot:
-        lifted = max(robot.observe(frames[0]).objects, key=lambda item: item.view.crop.left)
+        objects, on_sponges = robot.observe(frames[0]).objects, video[0].labels.ravel() > 0
+        sponges = [item for item in objects if on_sponges[item.view.indices].mean() > 0.5]
+        lifted = max(sponges, key=lambda item: item.view.crop.left)
         taught = robot.teach_views("sponge", frames[1:], object_id=lifted.id)
         views = [robot.get_view(view_id) for view_id in taught.view_ids]
     assert len(views) >= 4

@@ -31,6 +31,7 @@ def test_the_nodes_use_the_models_while_they_answer_and_go_on_when_they_do_not(g
 
     graph.start("models_node")
     graph.wait_for(lambda: embedded() >= 4, "three objects and a lesson to be embedded")
+    graph.wait_for(lambda: look() and int(graph.facts("models_node")["key frames"]), "a key frame")
     assert [(item.id, item.label) for item in graph.call("search", text="a mug").objects] == [(mug, "mine")]
     nothing = graph.call("search", text="a hair dryer")
     assert nothing.success and not nothing.objects

@@ -14,18 +14,15 @@ STRAY = 0.003
 """The share of the points that may lie outside each face, as the flying pixels at an edge do."""
 
 
-def fit_box(points: np.ndarray, axes: np.ndarray, base: float) -> Box:
+def fit_box(points: np.ndarray, axes: np.ndarray) -> Box:
     """Return the box round (N, 3) `points`.
 
     Args:
         points: Of one object.
         axes: (3, 3) rows: right, away and up. The box keeps the last, and its x leans to the right.
-        base: Height of the surface that the object stands on, down to which the box reaches; or NaN.
     """
     cosine, sine, low, high = _tightest(points, np.ascontiguousarray(axes))
     turn = np.array([[cosine, sine, 0], [-sine, cosine, 0], [0, 0, 1]])
-    if not np.isnan(base):
-        low[2] = min(base, high[2])
     turned, size = turn @ axes, high - low
     center = (low + high) / 2 @ turned
     if size[1] > size[0]:

@@ -1,1 +1,0 @@
-"""Any frame as a small range image."""

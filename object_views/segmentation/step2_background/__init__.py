@@ -1,1 +1,0 @@
-"""Walls, floors and the surfaces that carry things, by shape and by colour."""

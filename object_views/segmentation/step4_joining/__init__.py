@@ -1,1 +1,0 @@
-"""Convex parts joined into whole things."""

@@ -1,1 +1,0 @@
-"""Which things stand on a surface or are held, and which are furniture or people."""

@@ -1,1 +1,0 @@
-"""From cells back to the points of the frame."""
