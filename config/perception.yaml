@@ -52,7 +52,7 @@
     # A frame waits this long for its pose in `output_frame`.
     # transform_timeout_s: 0.3
 
-    # Points nearer than this are ignored, such as a gripper, in metres.
+    # Things nearer than this are ignored, such as a gripper, in metres.
     # views.min_range: 0.1
 
     # Objects farther from the camera than this are ignored, in metres.

@@ -8,7 +8,7 @@ from typing import Annotated
 class ViewSettings:
     """Range and size limits."""
 
-    min_range: Annotated[float, "Points nearer than this are ignored, such as a gripper, in metres."] = 0.1
+    min_range: Annotated[float, "Things nearer than this are ignored, such as a gripper, in metres."] = 0.1
     max_range: Annotated[float, "Objects farther from the camera than this are ignored, in metres."] = 2.5
     min_size: Annotated[float, "Things whose longest side is shorter than this are ignored, in metres."] = (
         0.025
