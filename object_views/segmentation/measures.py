@@ -44,7 +44,7 @@ class Regions(NamedTuple):
     def of(cls, labels: np.ndarray, prediction: Prediction, cells: RangeImage) -> Regions:
         fine = np.array(prediction[1:4])
         coarse = np.array([prediction.body, prediction.held, prediction.level, *prediction.votes])
-        features, count = np.ascontiguousarray(prediction.features), int(labels.max()) + 1
+        features, count = prediction.features, int(labels.max()) + 1
         sums = _sum_cells(labels, count, fine, coarse, features, cells.depth, cells.colors, cells.rays)
         return cls(sums, *_sum_borders(labels, count, fine, coarse, features, cells.depth))
 
@@ -72,7 +72,7 @@ class Regions(NamedTuple):
 
         The last three tell how long their common border is, and how much of each a third region hides.
         """
-        return _describe_pairs(*self, *_describe(*self), cells.depth, np.ascontiguousarray(prediction.thing))
+        return _describe_pairs(*self, *_describe(*self), cells.depth, prediction.thing)
 
 
 @kernel
