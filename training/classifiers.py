@@ -12,7 +12,7 @@ from torch import nn
 
 from object_views.segmentation.fragments import find_fragments
 from object_views.segmentation.grouping import merge
-from object_views.segmentation.measures import CELLS, Regions
+from object_views.segmentation.measures import CELLS, Pairs, Regions
 from object_views.segmentation.network import predict
 from training import draws
 from training.pictures import Pictures
@@ -71,8 +71,8 @@ def _examples(
     def cells_of_things(groups: np.ndarray) -> np.ndarray:
         return (groups == np.arange(groups.max() + 1)[:, None]) @ counts
 
-    def judge(groups: np.ndarray, pairs: np.ndarray, measures: np.ndarray) -> np.ndarray:
-        cells = cells_of_things(groups)
+    def judge(groups: np.ndarray, candidates: Pairs) -> np.ndarray:
+        cells, pairs, measures = cells_of_things(groups), candidates.regions, candidates.measures
         owners, sizes = cells.argmax(axis=1)[pairs], cells.sum(axis=1)[pairs]
         is_same = (owners[:, 0] == owners[:, 1]) & (owners[:, 0] > 0)
         keys = [row.tobytes() for row in measures]
@@ -121,9 +121,7 @@ def _fitted(examples: list[Examples]) -> nn.Sequential:
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 5e-3, EPOCHS * (len(targets) // BATCH + 1))
     for _ in range(EPOCHS):
         for rows in torch.randperm(len(targets)).split(BATCH):
-            noisy = measures[rows] + 0.15 * torch.randn(
-                len(rows), len(mean)
-            )  # Real frames will differ a little.
+            noisy = measures[rows] + 0.15 * torch.randn(len(rows), len(mean))  # As real frames differ.
             loss = nn.functional.binary_cross_entropy_with_logits(
                 model(noisy)[:, 0], targets[rows], weights[rows]
             )

@@ -23,7 +23,7 @@ def own_depth(measured: np.ndarray, mask: np.ndarray, rim: int, pixel_angle: flo
         return None
     middle = np.partition(sample, len(sample) // 2)[len(sample) // 2]
     reach = np.float32(max(np.hypot(*mask.shape) * pixel_angle, 2 * SAME_SURFACE) * middle)
-    return _fit_depths(depth, mask, core, middle, reach)[1:-1, 1:-1]
+    return _fit_depths(depth, mask, core, middle, reach)[1:-1, 1:-1].copy()
 
 
 @kernel

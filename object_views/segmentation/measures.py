@@ -27,6 +27,26 @@ NEIGHBOURS = 4
 """Besides those that it touches, a region is paired with so many of the nearest."""
 
 
+class Pairs(NamedTuple):
+    """Regions that may be one thing.
+
+    Attributes:
+        regions: (p, 2), the larger first.
+        measures: (p, k) of each pair.
+        of_regions: (n, m) the measures of each region.
+        touch: (p,) whether the two have a common border.
+        hidden: (p,) the share of both their outlines, at least, where one third region stands before them.
+        held: (p,) the lesser probability that one of the two is held.
+    """
+
+    regions: np.ndarray
+    measures: np.ndarray
+    of_regions: np.ndarray
+    touch: np.ndarray
+    hidden: np.ndarray
+    held: np.ndarray
+
+
 class Regions(NamedTuple):
     """Sums that add up when regions merge. Region 0 is everything else.
 
@@ -67,12 +87,12 @@ class Regions(NamedTuple):
         """Return (n, k) the measures of each region."""
         return _describe(*self)[0]
 
-    def pairs(self, prediction: Prediction, cells: RangeImage) -> tuple[np.ndarray, np.ndarray]:
-        """Return (p, 2) the regions that may be one thing, the larger first, and (p, k) their measures.
-
-        The last three tell how long their common border is, and how much of each a third region hides.
-        """
-        return _describe_pairs(*self, *_describe(*self), cells.depth, prediction.thing)
+    def pairs(self, prediction: Prediction, cells: RangeImage) -> Pairs:
+        of_regions, outlines = _describe(*self)
+        regions, measures = _describe_pairs(*self, of_regions, outlines, cells.depth, prediction.thing)
+        *_, border, first_hidden, second_hidden = measures.T
+        held = (self.sums[regions, HELD] / self.sums[regions, CELLS]).min(axis=1)
+        return Pairs(regions, measures, of_regions, border > 0, np.minimum(first_hidden, second_hidden), held)
 
 
 @kernel

@@ -6,6 +6,7 @@ import numpy as np
 
 from object_views.box import Box
 from object_views.grid.grid import Grid
+from object_views.kernel import kernel
 from object_views.segmentation.network import COARSE
 
 TRIES, SAMPLES, MIN_SAMPLES = 60, 500, 25
@@ -59,9 +60,17 @@ def level_axes(grid: Grid, plane: np.ndarray | None) -> tuple[np.ndarray | None,
 
 def down_to_support(box: Box, around: np.ndarray) -> Box:
     """Extend a box down to what it stands on, if some of the (N, 3) points `around` its thing show that."""
-    x, y, z = ((around - box.center) @ box.axes).T
-    half = box.size / 2
-    gaps = (-half[2] - z)[(abs(x) < half[0] + BESIDE) & (abs(y) < half[1] + BESIDE)]
-    gaps = np.sort(gaps[(gaps > -FLATNESS) & (gaps < 2 * box.size.max())])
-    gap = max(gaps[len(gaps) // 2], -half[2]) if len(gaps) else 0.0
+    gap = _gap_below((around - box.center) @ box.axes, box.size)
     return Box(box.center - box.axes[:, 2] * gap / 2, box.axes, box.size + np.array([0, 0, gap]))
+
+
+@kernel
+def _gap_below(points: np.ndarray, size: np.ndarray) -> float:
+    """Return the median distance from a box's bottom down to the points beside it, which are in its axes."""
+    gaps = [
+        -size[2] / 2 - z
+        for x, y, z in points
+        if abs(x) < size[0] / 2 + BESIDE and abs(y) < size[1] / 2 + BESIDE
+    ]
+    gaps = sorted([gap for gap in gaps if -FLATNESS < gap < 2 * size.max()])
+    return max(gaps[len(gaps) // 2], -size[2] / 2) if len(gaps) else 0.0

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 import cv2
 import numpy as np
-from scipy.ndimage import find_objects
 
 from object_views.crop import Crop
 from object_views.grid.grid import SAME_SURFACE, Grid
+from object_views.kernel import kernel
 from object_views.segmentation.boxes import SAMPLES, fit_box
 from object_views.segmentation.depths import own_depth
 from object_views.segmentation.network import COARSE
@@ -46,7 +46,8 @@ class ViewCutter:
 
     def views(self, labels: np.ndarray, limits: ViewSettings | None, whole: bool = False) -> list[View]:
         """Return a view for each of the (H, W) `labels`, within the `limits`, from left to right."""
-        windows = [(window, label) for label, window in enumerate(find_objects(labels), 1) if window]
+        bounds = enumerate(_bounds(labels)[1:].tolist(), 1)
+        windows = [(np.s_[top:bottom, left:right], k) for k, (top, left, bottom, right) in bounds if right]
         windows.sort(key=lambda each: each[0][1].start + each[0][1].stop)
         views = (self._view(labels[window] == label, window, limits, whole) for window, label in windows)
         return [view for view in views if view is not None]
@@ -61,21 +62,19 @@ class ViewCutter:
         self, mask: np.ndarray, window: Window, limits: ViewSettings | None, whole: bool
     ) -> View | None:
         grid, (rotation, position) = self.grid, self.grid.sensor
-        around = self._points_around(mask, window)
+        corner = window[0].start, window[1].start
+        around = _points_around(grid.pixels.depth, grid.pixels.rays, mask, *corner, grid.step)
         depth = own_depth(grid.pixels.depth[window], mask, RIM * grid.step, grid.pixels.rays[1])
         if depth is None:  # Glass, or something black.
             depth = mask * np.float32(np.median(around[:, 2]) if len(around) > np.sqrt(mask.size) else 0)
         indices, points, kept = self._points(depth, window, whole)
         if not len(indices):
             return None
-        box, around = (
-            fit_box(self._above_the_surface(points), self._axes @ rotation.T),
-            around @ rotation.T + position,
-        )
+        box = fit_box(self._above_the_surface(points), self._axes @ rotation.T)
         is_held = cv2.mean(self._held[window], mask.view(np.uint8))[0] > 127 and bool(
             abs(self._heights(box.corners()).min()) > LIFTED
         )
-        box = box if is_held else down_to_support(box, around)
+        box = box if is_held else down_to_support(box, around @ rotation.T + position)
         center = (box.center - position) @ rotation
         if limits and not limits.allow(float(np.linalg.norm(center)), box.size.max(), is_held):
             return None
@@ -90,7 +89,7 @@ class ViewCutter:
         colors = grid.frame.colors
         return View(
             points,
-            None if colors is None else colors.reshape(-1, 3).take(indices, axis=0),
+            None if colors is None else _colors_at(colors.reshape(-1, 3), indices),
             mask=layout,
             viewpoint=position,
             up=box.axes[:, 2],
@@ -117,18 +116,6 @@ class ViewCutter:
         up = self.grid.sensor.rotation @ self.plane[:3]
         return points @ up + (self.plane[3] - self.grid.sensor.position @ up)
 
-    def _points_around(self, mask: np.ndarray, window: Window) -> np.ndarray:
-        """Return (N, 3) a sample of the points beside a mask, in optical axes."""
-        pixels, margin = self.grid.pixels, AROUND * self.grid.step
-        top, left = (max(part.start - margin, 0) for part in window)
-        free = pixels.depth[top : window[0].stop + margin, left : window[1].stop + margin] > 0
-        free[
-            window[0].start - top : window[0].stop - top, window[1].start - left : window[1].stop - left
-        ] &= ~mask
-        step = max(self.grid.step, int(np.sqrt(free.size / 400)))
-        rows, columns = np.nonzero(free[::step, ::step])
-        return pixels.points(top + step * rows, left + step * columns)
-
     def _points(
         self, depth: np.ndarray, window: Window, whole: bool
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
@@ -143,16 +130,16 @@ class ViewCutter:
             indices = indices[abs(own - expected[indices]) < SAME_SURFACE * own + 2 * grid.raster.spacing]
             return indices, points[indices], None
         measured = grid.pixels.depth[window]
-        is_measured = depth == measured
-        kept = (depth > 0) & (is_measured | (grid.colored_holes & (whole | (measured == 0))))
-        indices = _pixel_numbers(grid.raster.shape)[window][kept]
-        estimated = np.flatnonzero(~is_measured[kept])
-        rows, columns = np.divmod(indices[estimated], grid.raster.shape[1])
-        indices = indices if grid.is_image else self._point_of_pixel[indices]
-        points = points.take(indices, axis=0)
-        optical = grid.pixels.points(rows, columns, depth[rows - window[0].start, columns - window[1].start])
-        points[estimated] = optical @ grid.sensor.rotation.T + grid.sensor.position
-        return indices, points, kept
+        kept = (depth > 0) & ((depth == measured) | (grid.colored_holes & (whole | (measured == 0))))
+        corner, pose = (window[0].start, window[1].start), np.column_stack(grid.sensor).copy()
+        pixels = _pixel_numbers(kept, *corner, grid.raster.shape[1])
+        if not grid.is_image:  # Its holes have no colour, so each kept pixel has a point.
+            return (indices := self._point_of_pixel[pixels]), points.take(indices, axis=0), kept
+        return (
+            pixels,
+            _points_at(points, depth, kept, *corner, grid.pixels.depth, grid.pixels.rays, pose),
+            kept,
+        )
 
     @cached_property
     def _point_of_pixel(self) -> np.ndarray:
@@ -175,6 +162,86 @@ class ViewCutter:
         return limits
 
 
-@lru_cache(2)
-def _pixel_numbers(shape: tuple[int, int]) -> np.ndarray:
-    return np.arange(shape[0] * shape[1]).reshape(shape)
+@kernel
+def _bounds(labels: np.ndarray) -> np.ndarray:
+    """Return each label's top, left, bottom and right. The last is 0 for an absent one."""
+    bounds = np.zeros((int(labels.max()) + 1, 4), np.int64)
+    bounds[:, :2] = labels.size
+    for v in range(labels.shape[0]):
+        start = 0
+        for u in range(1, labels.shape[1] + 1):
+            if u == labels.shape[1] or labels[v, u] != labels[v, start]:
+                own = bounds[labels[v, start]]
+                own[0], own[1], own[2], own[3] = min(own[0], v), min(own[1], start), v + 1, max(own[3], u)
+                start = u
+    return bounds
+
+
+@kernel
+def _points_around(
+    depth: np.ndarray, rays: np.ndarray, mask: np.ndarray, top: int, left: int, cell: int
+) -> np.ndarray:
+    """Return (N, 3) a sample of the points beside a mask that begins at `top` and `left`, in optical axes."""
+    (height, width), margin = mask.shape, AROUND * cell
+    rows = np.arange(max(top - margin, 0), min(top + height + margin, depth.shape[0]))
+    columns = np.arange(max(left - margin, 0), min(left + width + margin, depth.shape[1]))
+    step = max(cell, int(np.sqrt(len(rows) * len(columns) / 400)))
+    points, count = np.empty((len(rows[::step]) * len(columns[::step]), 3)), 0
+    for v in rows[::step]:
+        for u in columns[::step]:
+            z = np.float64(depth[v, u])
+            if z > 0 and not (0 <= v - top < height and 0 <= u - left < width and mask[v - top, u - left]):
+                points[count], count = (
+                    ((rays[0] + rays[1] * u) * z, (rays[2] + rays[3] * v) * z, z),
+                    count + 1,
+                )
+    return points[:count]
+
+
+@kernel
+def _pixel_numbers(mask: np.ndarray, top: int, left: int, width: int) -> np.ndarray:
+    numbers, count = np.empty(mask.size, np.int64), 0
+    for v in range(mask.shape[0]):
+        for u in range(mask.shape[1]):
+            numbers[count] = (top + v) * width + left + u
+            count += mask[v, u]
+    return numbers[:count]
+
+
+@kernel
+def _points_at(
+    points: np.ndarray,
+    depth: np.ndarray,
+    mask: np.ndarray,
+    top: int,
+    left: int,
+    measured: np.ndarray,
+    rays: np.ndarray,
+    pose: np.ndarray,
+) -> np.ndarray:
+    """Return the frame's `points` under a mask. Estimate them where `depth` is not as `measured`."""
+    own, count = np.empty((np.count_nonzero(mask), 3), np.float32), 0
+    for v in range(top, top + mask.shape[0]):
+        for u in range(left, left + mask.shape[1]):
+            if not mask[v - top, u - left]:
+                continue
+            z, pixel = depth[v - top, u - left], v * measured.shape[1] + u
+            if z == measured[v, u]:
+                for k in range(3):
+                    own[count, k] = points[pixel, k]
+            else:
+                x, y = (rays[0] + rays[1] * u) * z, (rays[2] + rays[3] * v) * z
+                for k in range(3):
+                    own[count, k] = pose[k, 0] * x + pose[k, 1] * y + pose[k, 2] * z + pose[k, 3]
+            count += 1
+    return own
+
+
+@kernel
+def _colors_at(colors: np.ndarray, indices: np.ndarray) -> np.ndarray:
+    """As `colors[indices]`, which NumPy takes several times as long for."""
+    own = np.empty((len(indices), 3), np.uint8)
+    for row, index in enumerate(indices):
+        for k in range(3):
+            own[row, k] = colors[index, k]
+    return own

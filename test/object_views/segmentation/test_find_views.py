@@ -241,7 +241,6 @@ def test_a_stereo_cameras_slivers_and_the_limbs_of_things_get_no_views(folder, m
     assert most - 3 <= sum(len(find_views(frame)) for frame in read_frames(data / "frames" / folder)) <= most
 
 
-@pytest.mark.xfail(strict=True, reason="the drill comes in two")
 def test_a_box_stays_whole_behind_the_drill_on_it_in_a_moved_cloud(data):
     from teachable.readers import read_frames
 

@@ -71,7 +71,7 @@ def test_broken_truth_is_named(name, content, cause, folder, capsys):
 
 
 @pytest.mark.xfail(
-    strict=True, reason="F is 0.94: some stacked things merge, and some hidden ones stay in two"
+    strict=True, reason="F is 0.95: some stacked things merge, and some hidden ones stay in two"
 )
 def test_quality_on_osd(data, capsys):
     organised, unorganised = evaluate(capsys, data / "frames/osd", "--prefix", "test", "--no-recipe").values()
@@ -91,7 +91,7 @@ def test_quality_on_household_things(data, capsys):
 
 
 @pytest.mark.xfail(
-    strict=True, reason="one thing of 16 is missed, and unlabelled ones behind the board are found"
+    strict=True, reason="unlabelled things behind the board are found"
 )
 def test_a_chessboard_gives_no_views(data, capsys):
     result = evaluate(capsys, data / "frames/ycb_video", "--no-recipe")["find_views"]
