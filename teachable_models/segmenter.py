@@ -24,7 +24,7 @@ OWN_VOTE, STABILITY_POWER = 0.5, 4
 its stability."""
 ALIKE = 0.77, 0.9
 """A vote rises from nothing to full between these shares of two masks' union."""
-CLASSIFIER_WEIGHT, LEAST_WORTH = 0.9, -0.4
+CLASSIFIER_WEIGHT, LEAST_WORTH = 0.9, -0.5
 """A mask's worth is the log of its votes, plus the first times the logit that it is a whole thing."""
 MAX_TAKEN = 0.35
 """A mask is left out if better ones have more than this share of it."""
