@@ -3,7 +3,7 @@ project(teachable_perception)
 
 set(interface_dependencies builtin_interfaces geometry_msgs sensor_msgs std_msgs)
 set(python_packages object_views codebook_learner context_learner object_map
-  teachable_models teachable teachable_console teachable_ros)
+  teachable_models teachable_core teachable teachable_console teachable_ros)
 
 foreach(dependency ament_cmake ament_cmake_python rosidl_default_generators ${interface_dependencies})
   find_package(${dependency} REQUIRED)

@@ -13,6 +13,7 @@ PACKAGES = [
     "context_learner",
     "object_map",
     "teachable_models",
+    "teachable_core",
     "teachable",
     "teachable_console",
 ]
@@ -29,9 +30,6 @@ setup(
     },
     python_requires=">=3.10",
     install_requires=(ROOT / "requirements" / "package.txt").read_text().splitlines(),
-    extras_require={
-        "deep": ["torch>=2.0", "transformers>=4.38"],
-        "models": (ROOT / "requirements" / "models.txt").read_text().splitlines(),
-    },
+    extras_require={"models": (ROOT / "requirements" / "models.txt").read_text().splitlines()},
     entry_points={"console_scripts": ["teachable = teachable.cli:main"]},
 )

@@ -19,7 +19,7 @@ import numpy as np
 
 from codebook_learner import ObjectSettings
 from codebook_learner.classifier.categories import Categories
-from codebook_learner.classifier.evidence import Evidence
+from codebook_learner.classifier.decision import Evidence
 from codebook_learner.codebook.encoder import Encoder
 from codebook_learner.codebook.online import CodebookLearner
 from context_learner import ContextLearner
@@ -27,7 +27,7 @@ from object_views import View
 from teachable.evaluation.contexts.dataset import TRAINING_SHARE
 from teachable.readers import find_labelled_views, read_view
 from teachable.readers.scenes import read_scenes
-from teachable.terminal.progress import progress
+from teachable_core.progress import progress
 
 Objects = dict[str, list[View]]
 """The views of each object of one category."""

@@ -8,7 +8,6 @@ Each frame is a new scene, and says nothing of which way is up. Things of under 
 import argparse
 import itertools
 import tempfile
-import time
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,8 +15,7 @@ import numpy as np
 
 from object_views import Frame
 from teachable import Perception, Settings
-from teachable.evaluation.labelled_frames import LabelledFrames
-from teachable.evaluation.segmentation.scores import MATCHED_F, ROUGH_F, overlap_scores, overlaps
+from teachable.evaluation.labelled_frames import MATCHED_F, ROUGH_F, LabelledFrames, overlaps
 
 MIN_PIXELS = 200
 
@@ -42,28 +40,24 @@ def thinned(frame: Frame, side: float) -> tuple[Frame, np.ndarray]:
 
 def measure(frames: LabelledFrames, degrees: int, args: argparse.Namespace) -> str:
     settings = Settings.from_parameters({"models": args.models, "learning": False})
-    best, rows = [], []
+    best, spurious = [], []
     with tempfile.TemporaryDirectory() as folder, Perception(folder, settings) as robot:
-        chosen = (each for each in frames if args.only in each.name and each.labels is not None)
+        chosen = (each for each in frames if args.without not in each.name and each.labels is not None)
         for number, labelled in enumerate(itertools.islice(chosen, 0, None, args.every)):
             frame, labels = turned(labelled.frame, labelled.labels, degrees)
             if args.voxel:
                 frame, voxels = thinned(frame, args.voxel)
                 labels = labels * (voxels >= 0).reshape(labels.shape)
-            start = time.perf_counter()
-            objects = robot.observe(replace(frame, stamp=60.0 * number)).objects
-            seconds, segments = time.perf_counter() - start, [item.view.indices for item in objects]
+            segments = [
+                item.view.indices for item in robot.observe(replace(frame, stamp=60.0 * number)).objects
+            ]
             if args.voxel:
                 segments = [np.flatnonzero(np.isin(voxels, segment)) for segment in segments]
             numbers, f = overlaps(segments, labels)
             best += f.max(axis=0, initial=0)[np.bincount(labels.ravel())[numbers] >= MIN_PIXELS].tolist()
-            rows.append(
-                ((f.max(axis=1, initial=0) <= ROUGH_F).sum(), *overlap_scores(segments, labels), seconds)
-            )
-    spurious, f, matched, _ = np.mean(rows, axis=0)
+            spurious.append((f.max(axis=1, initial=0) <= ROUGH_F).sum())
     shares = f"{np.mean(np.array(best) > MATCHED_F):.2f} / {np.mean(np.array(best) > ROUGH_F):.2f}"
-    seconds = np.median(rows, axis=0)[3]
-    return f"{len(best)} | {shares} | {spurious:.1f} | {f:.3f} / {matched:.3f} | {seconds:.3f}"
+    return f"{len(best)} | {shares} | {np.mean(spurious):.1f}"
 
 
 def main() -> None:
@@ -75,12 +69,13 @@ def main() -> None:
     )
     parser.add_argument("--voxel", type=float, metavar="METRES", help="thin the frames, and score no holes")
     parser.add_argument("--every", type=int, default=1, help="take one in so many frames")
-    parser.add_argument("--only", default="", help="take the frames with this in their names")
+    parser.add_argument("--without", default="/", help="leave out the frames with this in their names")
     args = parser.parse_args()
-    print("| Frames | Turned | Things | Cut out / roughly | Spurious | F / matched | Seconds to observe |")
+    print("| Frames | Turned | Things | Cut out / roughly | Spurious |\n|---|---|---|---|---|")
     for folder, degrees in itertools.product(args.folders, args.turns):
         name = Path(*folder.parts[-2:])
         print(f"| {name} | {degrees} | {measure(LabelledFrames(folder), degrees, args)} |", flush=True)
+    print()
 
 
 if __name__ == "__main__":

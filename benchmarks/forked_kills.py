@@ -19,13 +19,12 @@ import numpy as np
 from context_learner import ContextSettings
 from object_views import View
 from teachable import Perception
-from teachable.memory import CONTEXTS_FILE, LESSONS_FILE
-from teachable.memory.database import Database
-from teachable.memory.exchange import import_lessons
-from teachable.memory.lessons import StoredLessons
-from teachable.memory.stored_views import view_id_of
-from teachable.report.context_tree import read_contexts
-from teachable.terminal.progress import progress
+from teachable.report.page import read_places
+from teachable_core.memory.database import CONTEXTS_FILE, LESSONS_FILE, Database
+from teachable_core.memory.exchange import import_lessons
+from teachable_core.memory.lessons import StoredLessons
+from teachable_core.memory.views import view_id_of
+from teachable_core.progress import progress
 
 RELEASED_MEMORY = Path(__file__).parents[1] / "test/teachable/memory/stored_memories/format_1"
 KILLS_PER_MEMORY = 10  # A young codebook changes often, so many kills fall into an update.
@@ -124,7 +123,7 @@ def kill_during_one_write(
         with closing(StoredLessons(folder / LESSONS_FILE)) as store:
             views = store.database.rows("SELECT view_id, arrays FROM views")
             changes = [change.description for change in store.changes()]
-            return labels, views, changes, read_contexts(folder, store.table, ContextSettings())
+            return labels, views, changes, read_places(folder, store.table, ContextSettings())[0]
 
     def copy() -> None:
         shutil.rmtree(folder, ignore_errors=True)

@@ -15,14 +15,15 @@ import psutil
 from teachable_perception.msg import RecognizedObjectArray
 
 from teachable import Perception
-from teachable.readers.depth_images import CAMERA_FILE, read_camera
+from teachable.readers.calibration import CAMERA_FILE
 from teachable.readers.images import image_beside, read_color, read_depth
+from teachable.readers.stills import read_camera
 from teachable.simulation import Room, Shot, SimulatedCamera, facing_table, make_room, orbit, random_thing
-from teachable.terminal.progress import progress
+from teachable_core.progress import progress
 from teachable_ros.camera.output import Messages, as_cloud, as_images
 from teachable_ros.camera.presets import NODES
 from teachable_ros.conversion.sensors import seconds
-from teachable_ros.runtime import qos
+from teachable_ros.runtime import topics
 from teachable_ros.runtime.local_graph import LocalGraph, local_ros
 
 RATE = 30
@@ -77,7 +78,7 @@ class Meter:
 
     def __init__(self, graph: LocalGraph) -> None:
         self._processes = [psutil.Process(process.pid) for process in graph.processes.values()]
-        graph.node.create_subscription(RecognizedObjectArray, "objects", self._note, qos.EVERY)
+        graph.node.create_subscription(RecognizedObjectArray, "objects", self._note, topics.EVERY)
         self.restart()
 
     def restart(self) -> None:

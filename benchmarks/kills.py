@@ -19,9 +19,9 @@ from teachable_perception import srv
 from benchmarks import forked_kills
 from benchmarks.forked_kills import KILLS_PER_MEMORY, Labels, random_change
 from codebook_learner import warm_up
-from teachable.memory import LESSONS_FILE
-from teachable.memory.lessons import StoredLessons
-from teachable.terminal.progress import progress
+from teachable_core.memory.database import LESSONS_FILE
+from teachable_core.memory.lessons import StoredLessons
+from teachable_core.progress import progress
 from teachable_ros.conversion.sensors import cloud_message
 from teachable_ros.runtime.local_graph import LocalGraph, local_ros
 

@@ -20,13 +20,13 @@ from codebook_learner import ObjectSettings
 from codebook_learner.codebook.online import CodebookLearner
 from object_views import View
 from teachable import Perception
-from teachable.memory import LESSONS_FILE
-from teachable.memory.lessons import StoredLessons
-from teachable.memory.stored_views import view_id_of
-from teachable.terminal.progress import progress
-from teachable_ros.conversion.models import codebook_message
+from teachable_core.memory.database import LESSONS_FILE
+from teachable_core.memory.lessons import StoredLessons
+from teachable_core.memory.views import view_id_of
+from teachable_core.progress import progress
+from teachable_ros.conversion.objects import codebook_message
 from teachable_ros.conversion.sensors import cloud_message
-from teachable_ros.runtime import qos
+from teachable_ros.runtime import topics
 from teachable_ros.runtime.local_graph import LocalGraph, local_ros
 
 VIEWS_PER_CATEGORY = 10
@@ -80,7 +80,7 @@ def ask_during_a_swap(graph: LocalGraph, process: psutil.Process, seed: int) -> 
     words = CodebookLearner(ObjectSettings(), seed)  # A new seed, so that no encoding is cached.
     for number in range(0, 600, VIEWS_PER_CATEGORY):
         words.observe(striped_dome(number)[1], taught=True)
-    publisher = graph.node.create_publisher(Codebook, "codebook", qos.LATCHED)
+    publisher = graph.node.create_publisher(Codebook, "codebook", topics.LATCHED)
     publisher.publish(codebook_message(words.codebook))
     start, asks, peak = time.monotonic(), [], 0
     while graph.facts("recognizer_node")["codebook"] != words.codebook.id:

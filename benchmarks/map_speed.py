@@ -17,9 +17,9 @@ from types import SimpleNamespace
 import numpy as np
 
 from object_views import Box, Frame
-from teachable.memory.category_table import CategoryTable
-from teachable.places.stored_map import StoredMap
-from teachable.results import Context, ContextState
+from teachable_core.memory.records import CategoryTable
+from teachable_core.places.stored import StoredMap
+from teachable_core.results import Context, ContextState
 
 ENTRIES, CATEGORIES, FRAMES, RATE, IN_SIGHT = 10_000, 200, 900, 30, 10
 LOOKING_DOWN, HEIGHT = np.diag([1.0, -1.0, -1.0]), 2.0

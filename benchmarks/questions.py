@@ -20,12 +20,10 @@ from typing import NamedTuple
 import numpy as np
 
 from object_views import View, find_views
-from teachable.evaluation.labelled_frames import LabelledFrame, LabelledFrames
-from teachable.evaluation.robot import new_robot
-from teachable.evaluation.segmentation.scores import ROUGH_F, overlaps
+from teachable.evaluation.labelled_frames import ROUGH_F, LabelledFrame, LabelledFrames, overlaps
+from teachable.evaluation.results import new_robot
 from teachable.perception import Perception
-from teachable_console.questions.ranking import rank_questions
-from teachable_console.questions.sightings import Sightings
+from teachable_console.questions import Sightings, rank_questions
 
 
 class Found(NamedTuple):
@@ -66,7 +64,7 @@ def answer(robot: Perception, names: dict[View, str], count: int, seed: int, unt
         name = names[shown[0].view]
         ticked = [one for one in shown if names[one.view] == name or not unticks]
         if name:
-            robot.teach_all(name, [one.view for one in ticked])
+            robot.teach(name, [one.view for one in ticked])
         sightings.drop(one.id for one in ticked)
 
 

@@ -21,13 +21,12 @@ import numpy as np
 from codebook_learner import Answer, ObjectSettings
 from codebook_learner.classifier import categories as categories_module
 from codebook_learner.classifier.categories import Categories
-from codebook_learner.classifier.metric import WEIGHTS, Whitening, fit_whitening
+from codebook_learner.classifier.metric import Whitening, fit_whitening
 from codebook_learner.codebook.encoder import Encoder
 from codebook_learner.codebook.online import CodebookLearner
-from codebook_learner.features import CUES
-from teachable.evaluation.objects import held_out
-from teachable.evaluation.objects.dataset import Dataset
-from teachable.evaluation.objects.teacher import run_teacher
+from codebook_learner.features.cues import ASPECT_WEIGHTS, CUES
+from teachable.evaluation.objects import protocols as held_out
+from teachable.evaluation.objects.protocols import Dataset, run_teacher
 
 SETTINGS = ObjectSettings()
 Keep = Callable[[str, str], bool]
@@ -49,7 +48,8 @@ class EncodedLearner:
 
     def __init__(self, encoder: Encoder, encodings: dict[Path, np.ndarray], keep: Keep) -> None:
         parts = []
-        for cue in CUES["default"]:
+        order = list(ASPECT_WEIGHTS)
+        for cue in sorted(CUES["default"], key=lambda name: order.index(CUES["default"][name].aspect)):
             if mixture := encoder.codebook.mixtures.get(cue):
                 parts += [(cue, "histogram")] * len(mixture) + [(cue, "offsets")] * mixture.means.size
         parts += [("", "size")] * (encoder.length - len(parts))
@@ -72,7 +72,7 @@ class EncodedLearner:
 
     def ask(self, view: Any) -> Answer:
         verdict = self._categories.match(self._encodings[view][self._kept]).decide()
-        return Answer(self._labels[verdict.category or 0], verdict.known, verdict.confidence)
+        return Answer(self._labels[verdict.best_guess or 0], verdict.known, verdict.confidence)
 
 
 def encode_all(dataset: Dataset, teachers: list[Path]) -> tuple[Encoder, dict[Path, np.ndarray]]:
@@ -91,7 +91,9 @@ def all_paths(dataset: Dataset) -> list[Path]:
 def unlearned(aspect: str, encodings: np.ndarray, categories: np.ndarray) -> Whitening:
     """The metric as it is before any lesson."""
     length = encodings.shape[1]
-    return Whitening(np.zeros(length, np.float32), np.eye(length, dtype=np.float32), WEIGHTS[aspect][0])
+    return Whitening(
+        np.zeros(length, np.float32), np.eye(length, dtype=np.float32), ASPECT_WEIGHTS[aspect][0]
+    )
 
 
 def ablate(dataset: Dataset, protocol: Callable[..., float], seed: int, repeats: int) -> dict[str, float]:

@@ -12,7 +12,7 @@ from random import Random
 import numpy as np
 
 from codebook_learner import ObjectLearner
-from teachable.evaluation.objects.dataset import Dataset
+from teachable.evaluation.objects.protocols import Dataset
 
 LABELS = 20
 TAUGHT_VIEWS = 3

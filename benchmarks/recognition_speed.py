@@ -19,10 +19,10 @@ from threadpoolctl import threadpool_limits
 
 from codebook_learner import ObjectLearner, ObjectSettings
 from codebook_learner.classifier.categories import Categories
-from codebook_learner.codebook.em import fit_mixture
 from codebook_learner.codebook.encoder import Encoder
+from codebook_learner.codebook.mixture import fit_mixture
 from codebook_learner.codebook.online import CodebookLearner
-from codebook_learner.features import FLOOR, describe
+from codebook_learner.features.cues import FLOOR, describe
 from codebook_learner.learner import warm_up
 from object_views import View
 from teachable.simulation import SimulatedCamera, facing_table, make_room, random_thing

@@ -12,9 +12,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from object_views import Tracker, View, find_views
-from teachable.evaluation.segmentation.scores import overlap_scores
+from teachable.evaluation.labelled_frames import overlap_scores
 from teachable.simulation import CATALOGUE, Shot, SimulatedCamera, facing_table, look_at, make_room
-from teachable.terminal.progress import progress
+from teachable_core.progress import progress
 
 KINDS = ("kitchen", "office", "workshop")
 NAMES = list(CATALOGUE)

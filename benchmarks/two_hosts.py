@@ -26,9 +26,9 @@ from teachable_perception.msg import Context, RecognizedObjectArray
 
 from teachable.simulation import CATALOGUE, SimulatedCamera, facing_table, make_room
 from teachable_ros.conversion.sensors import seconds
-from teachable_ros.runtime import qos
+from teachable_ros.runtime import topics
 from teachable_ros.runtime.local_graph import LocalGraph
-from teachable_ros.runtime.transport.large_messages import use_large_message_profile
+from teachable_ros.runtime.transport import use_large_message_profile
 
 LINK = "link0"
 LEARNERS = ("codebook_node", "recognizer_node", "context_node")
@@ -102,7 +102,7 @@ def teach_everything(graph: LocalGraph) -> set[str]:
 
 def measure_traffic(graph: LocalGraph, duration: float) -> None:
     answers: list[RecognizedObjectArray] = []
-    listener = graph.node.create_subscription(RecognizedObjectArray, "objects", answers.append, qos.EVERY)
+    listener = graph.node.create_subscription(RecognizedObjectArray, "objects", answers.append, topics.EVERY)
     before = psutil.net_io_counters(pernic=True)[LINK]
     graph.wait(duration)
     after = psutil.net_io_counters(pernic=True)[LINK]

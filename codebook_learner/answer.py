@@ -1,21 +1,23 @@
-"""What `ObjectLearner.ask` returns."""
+"""What a view is taken for."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, Generic, NamedTuple, TypeVar
+
+Label = TypeVar("Label", str, int)
 
 
 class Alternative(NamedTuple):
     """Another label that a view may have."""
 
-    label: str
+    label: Any
     probability: float
 
 
 @dataclass(frozen=True)
-class Answer:
-    """What a view shows.
+class Answer(Generic[Label]):
+    """What a view shows. Inside the classifier, labels are category ids.
 
     Attributes:
         best_guess: The likeliest label; None if nothing comparable has been taught.
@@ -24,12 +26,12 @@ class Answer:
         alternatives: The next likeliest labels, best first.
     """
 
-    best_guess: str | None
+    best_guess: Label | None
     known: bool
     confidence: float
     alternatives: tuple[Alternative, ...] = ()
 
     @property
-    def label(self) -> str | None:
+    def label(self) -> Label | None:
         """The best guess if it is known, else None."""
         return self.best_guess if self.known else None

@@ -19,9 +19,6 @@ class ObjectSettings:
     known_threshold: Annotated[
         float, "An object is known from this probability, 0 to 1, of being a taught one."
     ] = 0.5
-    deep_model: Annotated[
-        str, "Hub name or folder of a DINOv2 model, such as facebook/dinov2-small; empty for none."
-    ] = ""
 
     def __post_init__(self) -> None:
         if self.method not in ("default", "paper"):
@@ -32,7 +29,3 @@ class ObjectSettings:
             )
         if not isinstance(self.known_threshold, int | float) or not 0 <= self.known_threshold <= 1:
             raise ValueError(f"known_threshold must be from 0 to 1, not {self.known_threshold!r}")
-        if not isinstance(self.deep_model, str):
-            raise ValueError(f"deep_model must be a hub name or a folder as text, not {self.deep_model!r}")
-        if self.deep_model and self.method == "paper":
-            raise ValueError(f"deep_model {self.deep_model!r} needs method 'default'; leave it empty")

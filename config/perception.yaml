@@ -76,9 +76,6 @@
     # An object is known from this probability, 0 to 1, of being a taught one.
     # objects.known_threshold: 0.5
 
-    # Hub name or folder of a DINOv2 model, such as facebook/dinov2-small; empty for none.
-    # objects.deep_model: ""
-
     # Our deep Boltzmann machine, the same with one hidden layer, or a machine of Doğan et al. One of `default`, `flat`, `dibm`, `irbm`, `stacked_irbm`.
     # contexts.method: "default"
 

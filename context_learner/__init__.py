@@ -13,7 +13,7 @@ binary units and contrastive divergence.
 from context_learner.learner import ContextLearner
 from context_learner.model import ContextModel
 from context_learner.results import Context, Inference
-from context_learner.scenes.follower import SceneFollower, Situation, State
+from context_learner.scenes import SceneFollower, Situation, State
 from context_learner.settings import ContextSettings
 
 __all__ = [

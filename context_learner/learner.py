@@ -9,15 +9,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from context_learner.boltzmann.machines import PublishedMachine
+from context_learner.boltzmann import PublishedMachine
 from context_learner.deep.machine import DeepMachine
 from context_learner.model import ContextModel
 from context_learner.results import NOT_SURE, Context, ContextProbability, Inference, LabelProbability
 from context_learner.settings import ContextSettings
-from context_learner.units.estimator import Estimator, Unit
-from context_learner.units.label_index import LabelIndex, distinct_labels
-from context_learner.units.naming import default_name, most_telling, revised_name
-from context_learner.units.successors import resolve
+from context_learner.units import (
+    Estimator,
+    LabelIndex,
+    Unit,
+    default_name,
+    distinct_labels,
+    most_telling,
+    resolve,
+    revised_name,
+)
 
 LISTED_OBJECTS = 10
 """The length of `Context.objects` and `Inference.expected`."""
@@ -68,7 +74,7 @@ class ContextLearner:
         """Return the diBM of Doğan, Çelikkanat and Kalkan: their Algorithms 1 and 2.
 
         The paper leaves the rate, the first weights, the biases and inference open, and has a fixed set of
-        labels and no bounds. docs/contexts-method.md lists what is chosen here.
+        labels and no bounds. docs/methods.md lists what is chosen here.
         """
         return cls(ContextSettings(method="dibm"), seed)
 

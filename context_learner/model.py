@@ -6,12 +6,10 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from context_learner.boltzmann.machines import LayeredNetwork
+from context_learner.boltzmann import LayeredNetwork
 from context_learner.deep.network import DeepNetwork
 from context_learner.results import LabelProbability
-from context_learner.units.estimator import Network
-from context_learner.units.label_index import LabelIndex, distinct_labels
-from context_learner.units.successors import resolve
+from context_learner.units import LabelIndex, Network, distinct_labels, resolve
 
 ONE_MORE = 0.1
 """How likely a second object of a kind is, against the first. Scenes hold no counts to learn this from."""

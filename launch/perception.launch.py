@@ -10,8 +10,8 @@ from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
 from teachable_ros.camera.presets import NODES, LaunchArguments
-from teachable_ros.runtime.process import BAD_PARAMETER, REFUSED_TO_START
-from teachable_ros.runtime.transport.advice import driver_variables
+from teachable_ros.main import BAD_PARAMETER, REFUSED_TO_START
+from teachable_ros.runtime.profiles import driver_variables
 
 PACKAGE = "teachable_perception"
 CONFIG = Path(get_package_share_directory(PACKAGE), "config")

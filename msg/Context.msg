@@ -15,3 +15,4 @@ ContextMatch[] alternatives      # Other likely contexts. A scene that mixes two
 string[] objects                 # The labels in the scene.
 LabelProbability[] expected      # Not seen, likeliest first.
 LabelProbability[] out_of_place  # Seen, but unlikely here.
+ContextMatch sure                # The most specific of it and its ancestors with a probability of 0.9 or more; else id 0.

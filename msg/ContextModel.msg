@@ -1,5 +1,6 @@
-# What the recognizer needs to tell how likely an object is, given the others. Its arrays are private to the nodes.
+# Between the nodes: what tells how likely an object is, given the others.
 
 string memory_id
-uint32[] category_ids
-NamedArray[] arrays
+string[] labels        # Category ids.
+string[] arrays_keys
+Array[] arrays

@@ -1,4 +1,4 @@
-# What is known of one frame besides its objects. It is sent just before that frame's `object_views`.
+# What is known of one frame besides its objects.
 
 std_msgs/Header header          # The frame's stamp, and the frame that its points are in.
 string fixed_frame              # `output_frame` if the pose in it is known, or else empty.

@@ -12,3 +12,4 @@ geometry_msgs/Vector3 size           # Full extents of that box.
 bool supported                       # False for something held up.
 bool truncated                       # Cut by the edge of the image.
 float32 off_axis                     # Angle between the camera's axis and the object, in radians.
+ObjectCrop[<=1] crop                 # The camera's picture of it, for images and organised clouds.

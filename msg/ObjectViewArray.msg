@@ -2,3 +2,4 @@
 
 std_msgs/Header header   # The frame's stamp; the camera's frame, or `output_frame`.
 ObjectView[] views
+FrameInfo frame

@@ -8,17 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from object_map.absence.depth_sample import DepthSample
-from object_map.absence.spot_checks import CHECK_PERIOD_S, check_spots
-from object_map.association.jump_history import JumpHistory
-from object_map.association.jumps import UNSEEN_JUMP, Jump, find_jump
-from object_map.association.pairing import associate, entries_at
-from object_map.association.tracks import Tracks
-from object_map.entries.entry import CONFIRM_S, LONGEST_FRAME_S, Entry
-from object_map.entries.inventory import Inventory
-from object_map.geometry import distance, same_spot
-from object_map.nearby import rows_near
-from object_map.sighting import Sighting
+from object_map.absence import CHECK_PERIOD_S, DepthSample, check_spots
+from object_map.association import Tracks, associate, entries_at
+from object_map.entry import CONFIRM_S, LONGEST_FRAME_S, Entry, Sighting, distance, same_spot
+from object_map.inventory import Inventory
+from object_map.jumps import UNSEEN_JUMP, Jump, JumpHistory, find_jump
+from object_map.table import rows_near
 
 FOLLOWED_S = 2.0
 """An object id leads to its entry, and an entry waits to be confirmed, for this long after a sighting."""

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from object_views.arrays import as_colors
+from object_views.frame import as_colors
 
 MARGIN = 0.15
 """A crop reaches beyond its object, on each side, by this share of the object's longer side."""

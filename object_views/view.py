@@ -6,10 +6,9 @@ from dataclasses import KW_ONLY, dataclass, replace
 
 import numpy as np
 
-from object_views.arrays import as_colors, as_direction, as_points, as_vector
 from object_views.box import Box
 from object_views.crop import Crop
-from object_views.frame import Frame
+from object_views.frame import Frame, as_colors, as_direction, as_points, as_vector
 
 MAX_VIEW_POINTS = 5000
 """Views are thinned to this many points before they are sent, stored or described."""

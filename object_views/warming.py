@@ -9,7 +9,7 @@ import numpy as np
 
 from object_views.frame import Frame
 from object_views.layouts import Intrinsics, decode_cloud, frame_from_depth
-from object_views.layouts.registration import register_depth
+from object_views.layouts.intrinsics import register_depth
 from object_views.segmentation.finder import NetworkSegmenter, find_views
 from object_views.tracking.tracker import Tracker
 

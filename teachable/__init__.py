@@ -3,13 +3,13 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from teachable.errors import ErrorCode, RequestError
+from teachable_core.errors import ErrorCode, RequestError
 
 if TYPE_CHECKING:
-    from teachable.config.settings import Settings
     from teachable.perception import Perception
-    from teachable.places.results import MapEntry, MisplacedEntry
     from teachable.readers import read_frames, read_view
+    from teachable_core.config.settings import Settings
+    from teachable_core.results import MapEntry, MisplacedEntry
 
 __all__ = [
     "ErrorCode",
@@ -22,18 +22,11 @@ __all__ = [
     "read_view",
 ]
 
-_HOMES = {
-    "MapEntry": "places.results",
-    "MisplacedEntry": "places.results",
-    "Perception": "perception",
-    "Settings": "config.settings",
-    "read_frames": "readers",
-    "read_view": "readers",
-}
-
 
 def __getattr__(name: str) -> Any:
-    """Import on first use, so that a node or a command loads only the part that it needs."""
-    if name not in _HOMES:
+    """Import on first use, so that `teachable --help` does not wait for NumPy."""
+    if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    return getattr(
+        import_module("teachable.readers" if name.startswith("read_") else "teachable.perception"), name
+    )

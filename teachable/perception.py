@@ -3,45 +3,47 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, closing, contextmanager, suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from itertools import takewhile
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
-from codebook_learner.codebook import Codebook
+from codebook_learner.codebook.mixture import Codebook
 from context_learner.model import ContextModel
+from context_learner.results import LabelProbability
 from object_views import Frame, Segmenter, View
-from object_views.segmentation.masks import Masks, as_labels
-from teachable.config.settings import Settings
-from teachable.errors import ErrorCode, RequestError, StorageError, after_commit, refusing
-from teachable.memory import memory_folder
-from teachable.memory.exchange import Imported, back_up
-from teachable.memory.labels import clean_label
-from teachable.places.results import MapEntry, MisplacedEntry
-from teachable.places.stored_map import StoredMap
-from teachable.pretrained.local_models import LocalModels, load_models, outline
-from teachable.pretrained.requests import MODELS_OFF
-from teachable.recognition.recognizer import Recognizer
-from teachable.recognition.stored_codebook import StoredCodebook
-from teachable.recognition.stored_contexts import StoredContexts
-from teachable.recognition.view_collector import ViewCollector, checked_time_limit
-from teachable.recognition.view_finder import ViewFinder
-from teachable.results import (
+from object_views.segmentation.masks import Masks
+from teachable_core.config.limits import checked_time_limit, clean_label
+from teachable_core.config.settings import Settings
+from teachable_core.contexts.stored import StoredContexts
+from teachable_core.errors import StorageError, after_commit, refusing
+from teachable_core.memory.database import memory_folder
+from teachable_core.memory.exchange import back_up
+from teachable_core.models import ModelClient, wait
+from teachable_core.objects.collector import ViewCollector
+from teachable_core.objects.recognizer import Recognizer, Views
+from teachable_core.objects.words import StoredCodebook
+from teachable_core.places.stored import StoredMap
+from teachable_core.progress import progress
+from teachable_core.results import (
     ChangeInfo,
     Context,
     ContextInfo,
-    LabelProbability,
+    Imported,
     LabelReview,
+    MapEntry,
+    MisplacedEntry,
     Recognition,
     RecognizedObject,
     Scene,
     Taught,
-    TaughtViews,
     ViewInfo,
 )
-from teachable.terminal.progress import progress
+from teachable_core.seeing.finder import ViewFinder
+from teachable_core.seeing.sight import ObjectsInSight
 
+Part = TypeVar("Part", Recognizer, StoredCodebook, StoredContexts, StoredMap)
 _VIEWS_PER_CALL = 16  # Encoded under a new codebook. A count, not a time, keeps the results repeatable.
 
 
@@ -72,20 +74,19 @@ class Perception:
         self._settings = settings = settings or Settings()
         self.memory_dir = folder = memory_folder(memory_dir or settings.nodes.memory_dir)
         self._read_only = read_only
-        models, self._why_no_models = (
-            load_models(settings.nodes) if settings.nodes.models else (None, MODELS_OFF)
-        )
-        self._segmenter, self._finder = segmenter, ViewFinder(settings.views, slow=models)
+        self._models = models = ModelClient.of(settings.nodes)
+        self._segmenter, self._finder = segmenter, ViewFinder(settings.views, models=models)
         with ExitStack() as parts:
-            opening: dict[str, Any] = {"seed": seed, "read_only": read_only}
-            recognizer = Recognizer(folder, settings.objects, model_id=models.id if models else "", **opening)
-            self._recognizer = parts.enter_context(closing(recognizer))
-            self._models = LocalModels(models, recognizer) if models else None
-            self._words = parts.enter_context(closing(StoredCodebook(folder, settings.objects, **opening)))
-            self._contexts = parts.enter_context(
-                closing(StoredContexts(folder, settings.contexts, **opening))
-            )
-            self._map = parts.enter_context(closing(StoredMap(folder, read_only=read_only)))
+
+            def opened(kind: Callable[..., Part], *arguments: Any, **keywords: Any) -> Part:
+                part = kind(folder, *arguments, read_only=read_only, **keywords)
+                parts.callback(part.close)
+                return part
+
+            self._recognizer = opened(Recognizer, settings.objects, seed=seed, models=models)
+            self._words = opened(StoredCodebook, settings.objects, seed=seed)
+            self._contexts = opened(StoredContexts, settings.contexts, seed=seed)
+            self._map = opened(StoredMap)
             self._recognizer.apply(settings)
             self._pass_on()
             self._parts = parts.pop_all()
@@ -115,18 +116,13 @@ class Perception:
         with self._lock:
             if masks is None and self._segmenter is not None:
                 masks = self._segmenter.segment(frame)
-            with refusing():
-                labels = None if masks is None else as_labels(masks, frame.points.shape[:-1])
-            sight = self._finder.look(frame, labels)
-            objects = self._recognizer.see(sight)
-            if self._models and self._models.catch_up():
-                objects = self._recognizer.objects_in_sight()
+            sight = self._finder.look(frame, masks)
+            objects = self._see(sight)
             if self._learning:
                 self._words.look(sight.views)
             self._map.see(objects, frame)
-            if self._models:
-                self._recognizer.embeddings.link(self._map.in_sight)
-            self._contexts.use_surroundings(self._map.surroundings)
+            self._recognizer.embeddings.link(self._map.in_sight)
+            self._contexts.surroundings = self._map.surroundings
             context = self._contexts.see(objects, frame.stamp, learning=self._learning)
             self._map.note_context(context)
             self._pass_on()
@@ -147,28 +143,22 @@ class Perception:
             point: (x, y, z) in the axes of the frame's points.
         """
         with self._lock:
-            aim = self._finder.aim(pixel, box, point)
-            object_id, sight = self._finder.pick_at(
-                aim, outline(self._models.models, aim) if self._models else ()
-            )
-            self._recognizer.see(sight)
-            if self._models and self._models.catch_up():
-                self._recognizer.objects_in_sight()
+            object_id, sight = wait(self._finder.pick(pixel, box, point))
+            self._see(sight)
             return self._recognizer.describe(object_id, sight.full_views[object_id])
 
-    def teach(self, label: str, view: View | None = None, *, object_id: int = 0) -> Taught:
-        """Store a view under a label. When this returns, the lesson is synced to disk."""
-        with self._lock:
-            return self._noted(self._recognizer.teach(label, view, object_id))
+    def teach(self, label: str, view: Views = None, *, object_id: int = 0, seen_as: int = 0) -> Taught:
+        """Store a view, or a list of up to 200, under a label. That is one step of `undo`, synced to disk.
 
-    def teach_all(self, label: str, views: Sequence[View], *, ignore: bool = False) -> TaughtViews:
-        """Store up to 200 views as one step of `undo`: under a label, or without one as things to ignore."""
-        with self._passing_on():
-            return self._recognizer.teach_all(label, views, ignore)
+        Args:
+            seen_as: The id of the object that `view` shows, which then has the label at once.
+        """
+        with self._lock:
+            return self._noted(self._recognizer.teach(label, view, object_id, seen_as))
 
     def teach_views(
         self, label: str, frames: Iterable[Frame], *, object_id: int = 0, time_limit: float = 0.0
-    ) -> TaughtViews:
+    ) -> Taught:
         """Follow an object of the last frame through `frames`, and store its good, distinct views.
 
         They are one step of `undo`. It ends with the frames, or when their stamps pass `time_limit` seconds.
@@ -177,49 +167,46 @@ class Perception:
         with self._lock:
             collector = ViewCollector(self._recognizer.target(None, object_id).object_id)
             sight = self._recognizer.targets.fresh_sight()
-            collector.add(sight.views, sight.stamp)
+            collector.add(sight)
         for frame in takewhile(lambda frame: frame.stamp - sight.stamp <= time_limit, frames):
             with self._lock:
                 self.observe(frame)
-                collector.add(self._recognizer.targets.fresh_sight().views, frame.stamp)
-        return self.teach_all(label, collector.result())
+                collector.add(self._recognizer.targets.fresh_sight())
+        return self.teach(label, collector.result(), seen_as=collector.object_id)
 
-    def ignore(self, view: View | None = None, *, object_id: int = 0) -> Taught:
+    def ignore(self, view: Views = None, *, object_id: int = 0, seen_as: int = 0) -> Taught:
         """Stop reporting an object and what looks like it, until its `view_id` is forgotten."""
         with self._passing_on():
-            return self._recognizer.ignore(view, object_id)
+            return self._recognizer.ignore(view, object_id, seen_as)
 
     def ask(self, view: View | None = None, *, object_id: int = 0) -> Recognition:
         with self._lock:
-            embedding = self._models.embed(view) if self._models and view else None
-            return self._recognizer.ask(view, object_id, embedding)
+            return self._recognizer.ask(view, object_id, wait(self._recognizer.embeddings.of_view(view)))
 
     @property
     def models(self) -> bool:
         """Whether the pretrained models are switched on, and could be loaded."""
-        return self._models is not None
+        return bool(self._models.id)
 
     def suggest(self, view: View | None = None, *, object_id: int = 0) -> list[LabelProbability]:
         """Propose up to five names for an object, taught or not; likeliest first. Needs `models`."""
         with self._lock:
-            return self._loaded_models().suggest(view, object_id)
+            return wait(self._recognizer.suggest(view, object_id))[1]
 
-    def search(self, text: str) -> list[RecognizedObject]:
-        """Return the objects in sight that fit a description, taught or not; best first. Needs `models`."""
-        with self._lock:
-            return self._loaded_models().search(text)
+    def search(self, text: str, *, on_map: bool = False) -> list[Any]:
+        """Return the objects in sight that fit a description, taught or not; best first. Needs `models`.
 
-    def search_map(self, text: str) -> list[MapEntry]:
-        """As `search`, among the things on the object map, in sight or not."""
+        With `on_map`, return entries of the object map instead, in sight or not.
+        """
         with self._lock:
-            return self._loaded_models().search_map(text, self._map.locate)
+            return wait(self._recognizer.search(text, self._map.locate if on_map else None))
 
     def correct(
-        self, label: str, view: View | None = None, *, object_id: int = 0, view_id: int = 0
+        self, label: str, view: View | None = None, *, object_id: int = 0, view_id: int = 0, seen_as: int = 0
     ) -> Taught:
         """As `teach`, but also for a `view_id` that is stored or was asked about in the last minute."""
         with self._lock:
-            return self._noted(self._recognizer.correct(label, view, object_id, view_id))
+            return self._noted(self._recognizer.correct(label, view, object_id, view_id, seen_as))
 
     def find_objects(
         self, label: str = "", *, min_confidence: float = 0.0, not_before: float = 0.0
@@ -237,20 +224,15 @@ class Perception:
         with self._passing_on():
             self._recognizer.rename(label, new_label, merge)
 
-    def undo(self) -> str:
-        """Take back the last change to the lessons, and say what it was."""
+    def undo(self, id: int = 0) -> str:
+        """Take back the last change to the lessons, and say what it was. With an `id`, only if it is that."""
         with self._passing_on():
-            return self._recognizer.undo()
+            return self._recognizer.undo(id)
 
     def list_changes(self) -> list[ChangeInfo]:
         """Return the changes that `undo` can take back, newest first."""
         with self._lock:
             return self._recognizer.list_changes()
-
-    def undo_change(self, id: int) -> str:
-        """As `undo`, but only if the last change has this id."""
-        with self._passing_on():
-            return self._recognizer.undo(id)
 
     def list_categories(self) -> dict[str, int]:
         """Return the number of stored views for each label."""
@@ -289,12 +271,12 @@ class Perception:
 
     def list_contexts(self) -> list[ContextInfo]:
         with self._lock:
-            return self._contexts.list_contexts()
+            return self._contexts.contexts.listed()
 
     def get_context(self, id: int) -> ContextInfo:
         """Return a context by any id that it has had."""
         with self._lock:
-            return self._contexts.get_context(id)
+            return self._contexts.contexts.get(id)
 
     def reset_scene(self) -> None:
         """Empty the pooled scene, as at a doorway."""
@@ -355,10 +337,11 @@ class Perception:
     def _learning(self) -> bool:
         return self._settings.nodes.learning and not self._read_only
 
-    def _loaded_models(self) -> LocalModels:
-        if self._models is None:
-            raise RequestError(ErrorCode.INACTIVE, self._why_no_models)
-        return self._models
+    def _see(self, sight: ObjectsInSight) -> list[RecognizedObject]:
+        objects = self._recognizer.see(sight)
+        return (
+            self._recognizer.objects_in_sight() if wait(self._recognizer.embeddings.catch_up()) else objects
+        )
 
     @contextmanager
     def _passing_on(self) -> Iterator[None]:
@@ -378,8 +361,7 @@ class Perception:
             with suppress(StorageError):  # Recognition goes on, and `close` reports it.
                 self._words.publish(recognizer.use_codebook)
         recognizer.work(_VIEWS_PER_CALL)
-        if self._models:
-            self._models.catch_up()
+        wait(recognizer.embeddings.catch_up())
         self._contexts.follow(table)
         self._map.follow(table)
         with suppress(StorageError):

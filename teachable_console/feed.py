@@ -8,9 +8,10 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from teachable.results import Context
-from teachable_console.questions.sightings import Sightings
-from teachable_console.snapshot import Snapshot
+from codebook_learner.codebook.mixture import Codebook
+from teachable_console.pictures import Snapshot
+from teachable_console.questions import Sightings
+from teachable_core.results import Context
 
 _CODEBOOK_VERSIONS = 200  # That the chart shows.
 
@@ -67,7 +68,7 @@ class Feed:
             self.on_news()
 
     def show(self, snapshot: Snapshot) -> None:
-        self.newest, self.stamp = snapshot, snapshot.stamp
+        self.newest, self.stamp = snapshot, snapshot.sight.stamp
         self.on_news()
 
     def note_lessons(self) -> None:
@@ -90,10 +91,13 @@ class Feed:
         }
         self.set("context", described)
 
-    def note_codebook(self, id: str, words_by_cue: Mapping[str, int]) -> None:
-        if id != self._codebook_id and words_by_cue:
-            self._codebook_id = id
+    def note_codebook(self, codebook: Codebook) -> None:
+        if codebook.id != self._codebook_id and codebook.size:
+            self._codebook_id, words_by_cue = (
+                codebook.id,
+                {cue: len(m) for cue, m in codebook.mixtures.items()},
+            )
             self._codebook_versions += 1
-            self._codebooks.append((time.time(), sum(words_by_cue.values())))
+            self._codebooks.append((time.time(), codebook.size))
             growth = {"versions": self._codebook_versions, "history": list(self._codebooks)}
             self.set("codebook", {**growth, "cues": words_by_cue})

@@ -1,23 +1,68 @@
-"""Frames and views as pictures for a browser."""
+"""Frames and views as a browser is shown them."""
 
 from __future__ import annotations
 
+import itertools
+import json
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import cv2
 import numpy as np
 
 from object_views import Frame, View
-from teachable.drawing import portrait
-from teachable.drawing.projection import Projection, relief
-from teachable.errors import ErrorCode, RequestError
+from teachable_core.drawing.projection import Projection, portrait, relief
+from teachable_core.errors import ErrorCode, RequestError
+from teachable_core.results import RecognizedObject
+from teachable_core.seeing.sight import ObjectsInSight
 
+_ids = itertools.count(1)
 MAX_WIDTH = 960
 THUMBNAIL_SIDE = 224
 _SURROUNDINGS = 0.6  # How bright a thumbnail is beside its object.
 _COMPARED_WIDTH, _SAME_GREY = 160, 12
 _NEAR_PIXELS = 12
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    """Nothing is drawn until a browser wants it.
+
+    Attributes:
+        sight: All objects, also those that are ignored.
+    """
+
+    frame: Frame
+    objects: Sequence[RecognizedObject]
+    sight: ObjectsInSight
+    id: int = field(default_factory=lambda: next(_ids))
+
+    @cached_property
+    def picture(self) -> FramePicture:
+        return FramePicture(self.frame)
+
+    @cached_property
+    def message(self) -> bytes:
+        """Four bytes of length, that much JSON, and a JPEG."""
+        height, width, _ = self.picture.image.shape
+        objects = [seen for item in self.objects if (seen := self._describe(item))]
+        facts = json.dumps({"id": self.id, "width": width, "height": height, "objects": objects}).encode()
+        return len(facts).to_bytes(4, "big") + facts + self.picture.jpeg()
+
+    def _describe(self, item: RecognizedObject) -> dict[str, Any] | None:
+        if not (outline := self.picture.outline(item.view)):
+            return None
+        us, vs = zip(*itertools.chain(*outline), strict=True)
+        return {
+            "id": item.id,
+            "label": item.label,
+            "guess": item.best_guess,
+            "confidence": round(float(item.confidence), 2),
+            "bounds": [min(us), min(vs), max(us) + 1, max(vs) + 1],
+            "outline": outline,
+        }
 
 
 class FramePicture:

@@ -10,17 +10,16 @@ from pathlib import Path
 import numpy as np
 
 from object_views import Crop, Frame
+from object_views.layouts import Intrinsics, frame_from_depth
 from teachable_models import runtimes, segmenter
-from teachable_models.cache import digest
-from teachable_models.dinov2 import Dinov2
-from teachable_models.interface import ASPECTS
-from teachable_models.names import Name, read_names
+from teachable_models.embedders import Dinov2, Siglip
 from teachable_models.pictures import squared
 from teachable_models.sam import Sam
-from teachable_models.siglip import Siglip
-from teachable_models.vocabulary import Progress, Vocabulary
-from teachable_models.weights import DINOV2, SAM, SIGLIP, Weights
+from teachable_models.vocabulary import Name, Progress, Vocabulary, read_names
+from teachable_models.weights import DINOV2, SAM, SIGLIP, Weights, digest
 
+ASPECTS = {"dinov2": 384, "siglip": 768}
+"""The parts of an embedding, in order, with their lengths. Each has unit norm."""
 DINOV2_SIDE, SIGLIP_SIDE = 168, 160
 _VERSION = 1  # Of the way from a crop to its embedding.
 _REMEMBERED = 4096  # Embeddings, of 5 kB each.
@@ -100,6 +99,10 @@ class Models:
     def segment(self, frame: Frame) -> np.ndarray:
         """Find the things of a frame, as a `Segmenter`."""
         return segmenter.segment(self._sam, frame)
+
+    def segment_images(self, depth: np.ndarray, color: np.ndarray, camera: Intrinsics) -> np.ndarray:
+        """As `segment`, for a frame in the smaller form in which it is sent."""
+        return self.segment(frame_from_depth(depth, color, camera))
 
     @cached_property
     def _chosen_names(self) -> Vocabulary:

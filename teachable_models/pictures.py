@@ -1,14 +1,16 @@
-"""From an object's crop to a network's input."""
+"""From a view, or its crop, to the square picture that a network takes."""
 
 from __future__ import annotations
 
 import cv2
 import numpy as np
 
-from object_views import Crop
+from object_views import Crop, View
 
 IMAGENET = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 """The mean and deviation of each colour, as most networks were trained."""
+BACKGROUND = 128
+MARGIN = 1.1
 
 
 def squared(crop: Crop, side: int) -> tuple[np.ndarray, np.ndarray]:
@@ -38,3 +40,56 @@ def normalized(picture: np.ndarray, mean: object, deviation: object) -> np.ndarr
 
 def unit(vector: np.ndarray) -> np.ndarray:
     return np.asarray(vector / np.linalg.norm(vector), np.float32)
+
+
+def crop_of(view: View) -> Crop | None:
+    """Return the camera's own crop if the view has one, and else one that is drawn from its colours."""
+    if view.crop and view.crop.image is not None:
+        return view.crop
+    if (image := picture(view, 224)) is None:
+        return None
+    mask = (image != BACKGROUND).any(axis=2)
+    return Crop(0, 0, mask if mask.any() else ~mask, image)
+
+
+def picture(view: View, side: int) -> np.ndarray | None:
+    """Return (side, side, 3) uint8 RGB; None for a view without colours, or with nothing but colours."""
+    if view.colors is None:
+        return None
+    if view.mask is not None:
+        pixels, colors = np.argwhere(view.mask), view.colors
+    elif view.points is not None:
+        pixels, colors = _project(view.points.astype(np.float64), view.colors)
+    else:
+        return None
+    pixels = pixels - pixels.min(axis=0)
+    extent = pixels.max(axis=0) + 1
+    size = int(extent.max() * MARGIN) + 2
+    rows, columns = (pixels + (size - extent) // 2).T
+    image = np.full((size, size, 3), BACKGROUND, np.uint8)
+    image[rows, columns] = colors
+    drawn = np.zeros((size, size), np.uint8)
+    drawn[rows, columns] = 1
+    gaps = cv2.morphologyEx(drawn, cv2.MORPH_CLOSE, np.ones((3, 3), np.uint8)) > drawn
+    sums = cv2.blur(image * drawn[..., None].astype(np.float32), (3, 3))
+    image[gaps] = sums[gaps] / cv2.blur(drawn.astype(np.float32), (3, 3))[gaps, None]
+    return cv2.resize(image, (side, side), interpolation=cv2.INTER_AREA if size > side else cv2.INTER_CUBIC)
+
+
+def _project(points: np.ndarray, colors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """(N, 2) pixels and their colours, far to near, as seen from the origin.
+
+    A cloud round the origin has lost its camera, and is seen from its flattest side.
+    """
+    centre = points.mean(axis=0)
+    offsets = points - centre
+    variances, axes = np.linalg.eigh(offsets.T @ offsets / len(points))
+    distance = np.linalg.norm(centre)
+    ahead = centre / distance if distance**2 > 4 * variances.sum() else axes[:, 0]
+    down = np.array([0.0, 1, 0] if abs(ahead[2]) > 0.7 else [0.0, 0, -1])  # Optical axes, or z up.
+    right = np.cross(down, ahead)
+    right /= np.linalg.norm(right)
+    flat = offsets @ np.array([np.cross(ahead, right), right]).T
+    extent = np.ptp(flat, axis=0).max() + 1e-9
+    order = np.argsort(-offsets @ ahead)
+    return np.floor(flat[order] * np.sqrt(len(points)) / extent).astype(np.intp), colors[order]

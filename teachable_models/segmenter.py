@@ -8,10 +8,9 @@ import numpy as np
 from object_views import Frame
 from object_views.grid.grid import Grid
 from object_views.segmentation.grouping import wholeness
-from object_views.segmentation.masks import Outlines
+from object_views.segmentation.masks import Outlines, refined
 from object_views.segmentation.measures import Regions
 from object_views.segmentation.network import Prediction, predict
-from object_views.segmentation.refining import refined
 from teachable_models.sam import Sam
 
 MAX_BOXES, MAX_PROMPTS = 20, 48

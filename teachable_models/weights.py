@@ -1,9 +1,12 @@
-"""Finds a model's weights, in a folder or on the Hugging Face hub."""
+"""Finds a model's weights, in a folder or on the Hugging Face hub, and caches what is derived from them."""
 
 from __future__ import annotations
 
+import fcntl
 import hashlib
 import json
+import os
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -11,7 +14,6 @@ from pathlib import Path
 DINOV2 = "facebook/dinov2-small"
 SIGLIP = "google/siglip-base-patch16-224"
 SAM = "facebook/sam2.1-hiera-tiny"
-
 _FILES = ["config.json", "*.safetensors", "*.safetensors.index.json", "tokenizer.json"]
 
 
@@ -24,7 +26,7 @@ class Weights:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self._files = sorted(folder.glob("*.safetensors")) or sorted(folder.glob("pytorch_model*.bin"))
+        self._files = sorted(folder.glob("*.safetensors"))
         try:
             self.config = json.loads((folder / "config.json").read_bytes())
         except (OSError, ValueError):
@@ -40,8 +42,6 @@ class Weights:
         """Look in `models_dir` if that is given. Else use the hub's cache, and download what it lacks."""
         if models_dir:
             return cls(Path(models_dir).expanduser() / Path(name).name)
-        if Path(name).is_dir():
-            return cls(Path(name))
         from huggingface_hub import snapshot_download
 
         with suppress(OSError):  # A robot without a network must not wait for the hub.
@@ -67,9 +67,31 @@ class Weights:
     @cached_property
     def id(self) -> str:
         """A hash of the weights."""
-        digest = hashlib.sha256()
+        hashed = hashlib.sha256()
         for path in self._files:
             with path.open("rb") as file:
                 while chunk := file.read(1 << 20):
-                    digest.update(chunk)
-        return digest.hexdigest()[:16]
+                    hashed.update(chunk)
+        return hashed.hexdigest()[:16]
+
+
+def digest(*parts: object) -> str:
+    data = (part if isinstance(part, bytes) else repr(part).encode() for part in parts)
+    return hashlib.sha256(b"\0".join(data)).hexdigest()[:16]
+
+
+def cached_folder(name: str, fill: Callable[[Path], None]) -> Path:
+    """Return the cache's folder of this name. `fill` writes a missing one, which appears only when whole."""
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "teachable_perception"
+    folder = cache / name
+    if not folder.is_dir():
+        cache.mkdir(parents=True, exist_ok=True)
+        with (cache / f"{name}.lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)  # Another process may be at the same work.
+            if not folder.is_dir():
+                draft = cache / f"{name}.draft"
+                draft.mkdir(exist_ok=True)
+                fill(draft)
+                os.sync()  # A robot may lose power at any time.
+                draft.rename(folder)
+    return folder

@@ -12,11 +12,11 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from teachable_perception import msg
 
-from teachable.memory import DEFAULT_NAMESPACE
+from teachable_core.memory.database import DEFAULT_NAMESPACE
 from teachable_ros.camera.output import CameraOutput, Messages
 from teachable_ros.conversion.sensors import seconds
-from teachable_ros.runtime import qos
-from teachable_ros.runtime.guarded_node import service_type
+from teachable_ros.runtime import topics
+from teachable_ros.runtime.node import service_type
 
 Found = TypeVar("Found")
 
@@ -40,9 +40,9 @@ class Client:
         self._executor = SingleThreadedExecutor()
         self._executor.add_node(self.node)
         listen = self.node.create_subscription
-        listen(msg.RecognizedObjectArray, "objects", lambda m: setattr(self, "objects", m), qos.EVERY)
-        listen(msg.Context, "context", lambda m: setattr(self, "context", m), qos.LATCHED)
-        listen(DiagnosticArray, "/diagnostics", self._on_diagnostics, qos.EVERY)
+        listen(msg.RecognizedObjectArray, "objects", lambda m: setattr(self, "objects", m), topics.EVERY)
+        listen(msg.Context, "context", lambda m: setattr(self, "context", m), topics.LATCHED)
+        listen(DiagnosticArray, "/diagnostics", self._on_diagnostics, topics.EVERY)
 
     def close(self) -> None:
         self._executor.shutdown()
@@ -63,13 +63,13 @@ class Client:
         """Call a service. The type of one of this package's follows from its name."""
         kind = kind or service_type(name)
         if name not in self._services:
-            self._services[name] = self.node.create_client(kind, name, qos_profile=qos.REQUESTS)
+            self._services[name] = self.node.create_client(kind, name, qos_profile=topics.REQUESTS)
         self.wait_for(self._services[name].service_is_ready, f"the service {name}", timeout)
         return self.wait_for(self._services[name].call_async(kind.Request(**fields)).result, name, timeout)
 
     def drain(self) -> None:
         """Take in the messages that have arrived."""
-        for _ in range(3 * qos.EVERY.depth):  # All that the three subscriptions can hold.
+        for _ in range(3 * topics.EVERY.depth):  # All that the three subscriptions can hold.
             self._executor.spin_once(timeout_sec=0)
 
     def wait(self, duration: float) -> None:

@@ -17,13 +17,13 @@ from rclpy.utilities import remove_ros_args
 
 from object_views import Frame
 from teachable.cli.options import add_read_options, read_options
-from teachable.memory import DEFAULT_NAMESPACE
 from teachable.readers.bag_messages import Bag, is_bag
-from teachable.readers.bag_transforms import BagTransforms
 from teachable.readers.depth_export import as_depth_image
-from teachable.readers.errors import blaming
+from teachable.readers.files import blaming
 from teachable.readers.frames import find_recordings, group_recordings, is_video, read_named_frames
+from teachable.readers.poses import BagTransforms
 from teachable.simulation import tour
+from teachable_core.memory.database import DEFAULT_NAMESPACE
 from teachable_ros.camera.output import (
     CameraOutput,
     Messages,
@@ -32,9 +32,9 @@ from teachable_ros.camera.output import (
     image_messages,
     pose_messages,
 )
-from teachable_ros.runtime import qos
-from teachable_ros.runtime.process import ros_process
-from teachable_ros.runtime.transport.shared_memory import claim_segments
+from teachable_ros.main import ros_process
+from teachable_ros.runtime import topics
+from teachable_ros.runtime.transport import claim_segments
 
 _LONGEST_PAUSE = 1.0  # Seconds. Longer ones in a video are cut short.
 _FIXED_FRAME = "map"  # Of the poses in a folder.
@@ -45,7 +45,7 @@ def main() -> int:
     with ros_process(sends_frames=True) as stop:
         node = Node("replay", namespace=DEFAULT_NAMESPACE)
         claim_segments()
-        camera = CameraOutput(node, qos.NEWEST_BEST_EFFORT if args.best_effort else qos.NEWEST)
+        camera = CameraOutput(node, topics.NEWEST_BEST_EFFORT if args.best_effort else topics.NEWEST)
         node.get_logger().info(f"Playing {', '.join(map(str, args.paths)) or 'the simulated camera'}")
         sent = 0.0
         try:

@@ -1,4 +1,5 @@
 import os
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -21,6 +22,15 @@ def data():
     if not folder.is_dir():
         pytest.skip("needs the public test data in ../shared/data")
     return folder
+
+
+@pytest.fixture(scope="session")
+def examples():
+    """Returns the blocks of Python on a page of the manual."""
+    docs = Path(__file__).parents[1] / "docs"
+    return lambda page: re.findall(
+        r"```python\n(.*?)```", (docs / f"{page}.md").read_text("utf-8"), re.DOTALL
+    )
 
 
 @pytest.fixture(scope="session")
@@ -62,8 +72,8 @@ def copy_of(dome):
 @pytest.fixture(scope="session")
 def models():
     """The real pretrained models. The first run downloads and converts them."""
-    from teachable.config.settings import NodeSettings
-    from teachable.pretrained.local_models import required_models
+    from teachable_core.config.settings import NodeSettings
+    from teachable_core.models import required_models
 
     try:
         loaded = required_models(NodeSettings())

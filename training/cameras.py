@@ -7,8 +7,7 @@ from functools import cache
 import cv2
 import numpy as np
 
-from object_views.grid.grid import RangeImage
-from object_views.grid.splatting import splat
+from object_views.grid.grid import RangeImage, splat
 from training.draws import chance, generator, integer, log_uniform, normal, pick, uniform
 
 FIELD = 512

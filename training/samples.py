@@ -7,10 +7,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from object_views.grid.grid import RangeImage
-from object_views.grid.turning import turned, turned_cells, usual_turns
-from object_views.segmentation.features import network_input
-from object_views.segmentation.network import VOTE_UNIT
+from object_views.grid.grid import RangeImage, turned, turned_cells, usual_turns
+from object_views.segmentation.network import VOTE_UNIT, network_input
 from training import cameras
 from training.draws import chance, integer, log_uniform, normal, pick, uniform
 from training.rendering import SIDE

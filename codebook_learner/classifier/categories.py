@@ -9,14 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from codebook_learner.classifier.confidence import probabilities
-from codebook_learner.classifier.evidence import Evidence
-from codebook_learner.classifier.matching import Candidate, nearest_categories, nearest_histograms
+from codebook_learner.classifier.decision import Evidence, probabilities
+from codebook_learner.classifier.matching import Candidate, ViewTable, nearest_categories, nearest_histograms
 from codebook_learner.classifier.metric import Metric, fit_whitening
-from codebook_learner.classifier.view_table import ViewTable
 from codebook_learner.codebook.encoder import Encoder
+from codebook_learner.features.cues import PRETRAINED_ASPECTS
 from codebook_learner.settings import ObjectSettings
-from teachable_models.interface import ASPECTS as PRETRAINED_ASPECTS
 
 ALWAYS_REFIT = 400
 """Up to this many views the metric is refitted after any change, so answers depend on the lessons alone."""

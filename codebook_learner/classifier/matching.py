@@ -1,16 +1,17 @@
-"""Finding the categories nearest to a view."""
+"""Finding the categories nearest to a view, among the stored views."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from math import isnan
 from typing import NamedTuple
 
 import numpy as np
 
-from codebook_learner.classifier.evidence import MAX_CANDIDATES
 from codebook_learner.classifier.metric import Metric
-from codebook_learner.classifier.view_table import ViewTable
 
+MAX_CANDIDATES = 8
+"""Categories that evidence keeps; the rest are too unlikely to matter."""
 MAX_NEIGHBOURS = 16
 """Views of a category that a query is compared with."""
 NOISE = 0.1
@@ -21,6 +22,55 @@ OCCAM_EXPONENT = 0.07
 """Distances grow with this power of the number of views, since more views come near anything."""
 HUB_NEIGHBOURS, HUB_SAMPLE = 6, 400
 """A view's nearness to other categories is the mean over so many views, the nearest of about so many."""
+
+
+class ViewTable:
+    """A vector of `length` numbers, a category and an id for each view."""
+
+    def __init__(self, length: int, capacity: int = 0) -> None:
+        self._vectors = np.empty((capacity, length), np.float32)
+        self._categories = np.empty(capacity, np.int64)
+        self._row_of_view: dict[int, int] = {}
+        self.view_ids: list[int] = []
+
+    def __len__(self) -> int:
+        return len(self.view_ids)
+
+    @property
+    def vectors(self) -> np.ndarray:
+        """(N, length)."""
+        return self._vectors[: len(self)]
+
+    @property
+    def categories(self) -> np.ndarray:
+        """(N,)."""
+        return self._categories[: len(self)]
+
+    def extend(self, view_ids: Sequence[int], categories: Sequence[int], vectors: np.ndarray) -> None:
+        """Append views that the table does not hold."""
+        start, stop = len(self), len(self) + len(view_ids)
+        if stop > len(self._vectors):
+            self._vectors, self._categories = (
+                _grown(rows, 2 * stop) for rows in (self.vectors, self.categories)
+            )
+        self._vectors[start:stop], self._categories[start:stop] = vectors, categories
+        self._row_of_view.update(zip(view_ids, range(start, stop), strict=True))
+        self.view_ids += view_ids
+
+    def discard(self, view_id: int) -> None:
+        """Drop a view if the table holds it; the last row takes its place."""
+        if (row := self._row_of_view.pop(view_id, None)) is None:
+            return
+        moved = self.view_ids.pop()
+        if moved != view_id:
+            self._vectors[row], self._categories[row] = self._vectors[len(self)], self._categories[len(self)]
+            self.view_ids[row], self._row_of_view[moved] = moved, row
+
+
+def _grown(rows: np.ndarray, capacity: int) -> np.ndarray:
+    grown = np.empty((capacity, *rows.shape[1:]), rows.dtype)
+    grown[: len(rows)] = rows
+    return grown
 
 
 class Candidate(NamedTuple):

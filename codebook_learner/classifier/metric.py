@@ -8,22 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import cholesky, solve_triangular
 
-WEIGHTS = {
-    "colour": (1.5, 2.2),
-    "markings": (1.6, 2.0),
-    "edges": (1.0, 1.8),
-    "texture": (1.8, 2.2),
-    "shape": (0.7, 1.6),
-    "stance": (0.6, 1.2),
-    "orientation": (0.8, 1.5),
-    "deep": (3.0, 6.0),
-    "dinov2": (2.0, 3.4),
-    "siglip": (1.4, 2.4),
-}
-"""How much each aspect counts before any category has two views, and if it varies only between categories.
+from codebook_learner.features.cues import ASPECT_WEIGHTS
 
-Colour and texture best survive being cut out badly, and stance changes when an object falls over.
-"""
 PRIOR_VIEWS = 3
 """Repeat views that count as much as the first weights."""
 SHRINKAGE = 0.5
@@ -53,7 +39,9 @@ def fit_whitening(aspect: str, encodings: np.ndarray, categories: np.ndarray) ->
     present = ~np.isnan(encodings[:, 0])
     encodings, length = encodings[present], encodings.shape[1]
     if not len(encodings):
-        return Whitening(np.zeros(length, np.float32), np.eye(length, dtype=np.float32), WEIGHTS[aspect][0])
+        return Whitening(
+            np.zeros(length, np.float32), np.eye(length, dtype=np.float32), ASPECT_WEIGHTS[aspect][0]
+        )
     _, starts, counts = np.unique(categories[present], return_index=True, return_counts=True)
     means = np.add.reduceat(encodings, starts) / counts[:, None].astype(np.float32)
     residuals = encodings - means.repeat(counts, axis=0)
@@ -71,7 +59,7 @@ def _weight(aspect: str, encodings: np.ndarray, within: float, categories: int) 
     """Goes with the share of the aspect's variance that lies between categories, as far as that is known."""
     repeats = len(encodings) - categories
     evidence = min(repeats, PRIOR_VIEWS * (categories - 1))
-    first, full = WEIGHTS[aspect]
+    first, full = ASPECT_WEIGHTS[aspect]
     if not evidence:
         return first
     total = ((encodings - encodings.mean(axis=0)) ** 2).sum() / (len(encodings) - 1)

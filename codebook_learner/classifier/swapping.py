@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from codebook_learner.classifier.categories import ALWAYS_REFIT, Categories
-from codebook_learner.codebook import Codebook
 from codebook_learner.codebook.encoder import Encoder
+from codebook_learner.codebook.mixture import Codebook
 from codebook_learner.settings import ObjectSettings
 
 

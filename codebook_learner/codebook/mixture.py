@@ -1,7 +1,9 @@
-"""Gaussian mixtures. Equation numbers are those of Oliveira et al., IROS 2015."""
+"""Gaussian mixtures, their fit by EM, and a codebook of them. Equations are those of Oliveira et al."""
 
 from __future__ import annotations
 
+import hashlib
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache, cached_property
 
@@ -9,6 +11,8 @@ import numpy as np
 
 LOG_NEGLIGIBLE = -40.0
 """Log ratios are clipped here, which changes no sum and keeps slow subnormal numbers out."""
+MIN_SUPPORT = 1e-3
+"""A component that explains less than this much of one feature is dropped."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,3 +108,85 @@ def concatenate(first: Mixture, first_count: float, second: Mixture, second_coun
         np.concatenate([first.means, second.means]),
         np.concatenate([first.covariances, second.covariances]),
     )
+
+
+def fit_mixture(
+    features: np.ndarray,
+    components: int,
+    floor: float,
+    random: np.random.Generator,
+    tolerance: float = 1e-3,
+    max_steps: int = 100,
+) -> Mixture:
+    """Fit a mixture to (N, D) features.
+
+    Args:
+        components: The most components; there are fewer if the features have fewer distinct values.
+        floor: Variance added to every component along every axis.
+        tolerance: Gain in mean log likelihood below which EM stops.
+    """
+    centre = features.mean(axis=0, dtype=np.float64)
+    terms = monomials(features - centre)
+    dimensions = len(centre)
+    memberships = _seed_memberships(terms[1 : dimensions + 1], components, random)
+    mixture = _maximise(memberships @ terms.T, dimensions, floor)
+    previous = -np.inf
+    for _ in range(max_steps):
+        memberships, log_densities = posteriors(mixture.coefficients, terms)
+        mixture = _maximise(memberships @ terms.T, dimensions, floor)
+        likelihood = log_densities.mean()
+        if abs(likelihood - previous) < tolerance:
+            break
+        previous = likelihood
+    return Mixture(mixture.weights, mixture.means + centre, mixture.covariances)
+
+
+def _maximise(sums: np.ndarray, dimensions: int, floor: float) -> Mixture:
+    """The M step, from each component's (K, M) membership-weighted sums of monomials."""
+    sums = sums[sums[:, 0] > MIN_SUPPORT]
+    moments, (i, j) = np.empty((len(sums), dimensions + 1, dimensions + 1)), index_pairs(dimensions + 1)
+    moments[:, i, j] = moments[:, j, i] = sums / sums[:, :1]
+    covariances = moments[:, 1:, 1:] - moments[:, 1:, :1] * moments[:, :1, 1:] + floor * np.eye(dimensions)
+    return Mixture(sums[:, 0] / sums[:, 0].sum(), moments[:, 0, 1:], covariances)
+
+
+def _seed_memberships(columns: np.ndarray, components: int, random: np.random.Generator) -> np.ndarray:
+    """Assign (D, N) features to centres drawn as k-means++ does; (K, N) of 0 and 1."""
+    count = columns.shape[1]
+    distances = np.full(count, np.inf)
+    nearest = np.zeros(count, np.intp)
+    chosen = int(random.integers(count))
+    for component in range(components):
+        offsets = columns - columns[:, chosen, None]
+        to_chosen = np.einsum("dn,dn->n", offsets, offsets)
+        nearest[to_chosen < distances] = component
+        cumulative = np.minimum(distances, to_chosen, out=distances).cumsum()
+        chosen = int(cumulative.searchsorted(random.random() * cumulative[-1]))
+    return (nearest == np.arange(components)[:, None]).astype(np.float64)
+
+
+@dataclass(frozen=True, eq=False)
+class Codebook:
+    """One mixture for each cue that has been seen (Eq. 5 of Oliveira et al.)."""
+
+    mixtures: Mapping[str, Mixture]
+
+    def __post_init__(self) -> None:
+        for mixture in self.mixtures.values():
+            mixture.check()
+        object.__setattr__(self, "mixtures", dict(sorted(self.mixtures.items())))
+
+    @cached_property
+    def id(self) -> str:
+        """A hash of the content, in hexadecimal."""
+        digest = hashlib.blake2b(digest_size=8)
+        for name, mixture in self.mixtures.items():
+            digest.update(f"{name}{mixture.means.shape}".encode())
+            for values in (mixture.weights, mixture.means, mixture.covariances):
+                digest.update(values.astype("<f8").tobytes())
+        return digest.hexdigest()
+
+    @property
+    def size(self) -> int:
+        """The number of words, over all cues."""
+        return sum(map(len, self.mixtures.values()))

@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Mapping
 
 import numpy as np
 
-from codebook_learner.codebook.codebook import Codebook
-from codebook_learner.codebook.duplicate_filter import DuplicateFilter
 from codebook_learner.codebook.encoder import check_cues
-from codebook_learner.codebook.mixture import Mixture, concatenate
-from codebook_learner.codebook.simplification import runnalls_cost, simplify
-from codebook_learner.codebook.update import CountedMixture, absorb, absorb_as_published
+from codebook_learner.codebook.mixture import Codebook, Mixture, concatenate
+from codebook_learner.codebook.update import (
+    CountedMixture,
+    absorb,
+    absorb_as_published,
+    runnalls_cost,
+    simplify,
+)
 from codebook_learner.features.cues import describe, word_budgets
 from codebook_learner.settings import ObjectSettings
 from object_views import View
@@ -24,8 +28,10 @@ GAIN_PER_VIEW = 0.5
 """In nats: the gain that pays for encoding one stored view again."""
 MAX_SEEN = 1000
 """Unlabelled views fade once there are more than this, so that a new place is still learned."""
-
 _FIELDS = ("weights", "means", "covariances")
+MAX_REMEMBERED = 256
+SENSOR_NOISE = 0.25
+"""Root mean square difference of two views' feature means and deviations, below which they are one view."""
 
 
 class CodebookLearner:
@@ -133,3 +139,25 @@ def _restore(state: Mapping[str, np.ndarray], prefix: str, method: str) -> Codeb
     )
     check_cues(codebook, method)
     return codebook
+
+
+class DuplicateFilter:
+    """Remembers the last views that it admitted."""
+
+    def __init__(self) -> None:
+        self._summaries: dict[tuple[str, ...], deque[np.ndarray]] = {}
+
+    def admit(self, features: Mapping[str, np.ndarray]) -> bool:
+        """Remember a view's features and return True, unless they repeat a remembered view's."""
+        summary = _summarise(features)
+        alike = self._summaries.setdefault(tuple(features), deque(maxlen=MAX_REMEMBERED))
+        if alike and ((np.array(alike) - summary) ** 2).sum(axis=1).min() <= len(summary) * SENSOR_NOISE**2:
+            return False
+        alike.append(summary)
+        return True
+
+
+def _summarise(features: Mapping[str, np.ndarray]) -> np.ndarray:
+    """The mean and deviation of every feature."""
+    columns = [np.ascontiguousarray(values.T) for values in features.values()]
+    return np.concatenate([[], *(moment(rows, axis=1) for rows in columns for moment in (np.mean, np.std))])

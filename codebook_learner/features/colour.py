@@ -37,19 +37,3 @@ def tints(opponents: np.ndarray) -> np.ndarray:
     saturation = np.hypot(opponents[:, 1:2], opponents[:, 2:]) / HIGH_SATURATION + 1e-6
     tint = np.hstack([opponents[:, :1] / 2, opponents[:, 1:] * (np.arcsinh(saturation) / saturation)])
     return tint - ADAPTATION * tint.mean(axis=0)
-
-
-def pattern(patches: np.ndarray, radii: np.ndarray) -> np.ndarray:
-    """(P, 4): how each patch differs from the mean colour, finely where little, and how far out it is."""
-    return np.column_stack([4 * np.arcsinh((patches - patches.mean(axis=0)) * [0.5, 1, 1]), 6 * radii])
-
-
-def markings(patches: np.ndarray, places: np.ndarray) -> np.ndarray:
-    """(P, 5): each patch's tint, and roughly where it is, from (P, 2) places across and along the object."""
-    return np.column_stack([tints(patches), places / 4])
-
-
-def textures(patches: np.ndarray, surroundings: np.ndarray, squared_brightness: np.ndarray) -> np.ndarray:
-    """(P, 4): how each patch's colour stands out from its surroundings', and how its brightness varies."""
-    grain = np.sqrt(np.maximum(squared_brightness - patches[:, 0] ** 2, 0))
-    return 2 * np.column_stack([np.arcsinh(3 * (patches - surroundings)), np.log(grain + 0.1)])

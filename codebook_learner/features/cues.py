@@ -1,49 +1,179 @@
-"""The features of a view, cue by cue."""
+"""The features of a view, cue by cue. A new cue is one function here, and gets words of its own."""
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from codebook_learner.features import colour, shape
+from codebook_learner.features import colour
 from codebook_learner.features.edges import edge_features
-from codebook_learner.features.surface_patches import SurfacePatches
+from codebook_learner.features.shape import MAX_LENGTH, MIN_EXTENT, SurfacePatches, pair_features
 from object_views import View
 
 VERSION = 6
-"""Of the features and their encoding. Stored words of another version are learned again."""
+"""Of the features and their encoding. Raise it when a cue changes, and stored words are learned again."""
 MAX_SAMPLES = 1500
 """Points of a view from which colours and extents are taken."""
 FLOOR = 1.0
 """The least variance of a word. Every feature is scaled so that finer differences are noise."""
+BASE_SHARE = 0.02
+"""Of the patches, those that may lie below an object's base."""
+ASPECT_WEIGHTS = {
+    "colour": (1.5, 2.2),
+    "texture": (1.8, 2.2),
+    "edges": (1.0, 1.8),
+    "markings": (1.6, 2.0),
+    "stance": (0.6, 1.2),
+    "orientation": (0.8, 1.5),
+    "shape": (0.7, 1.6),
+    "dinov2": (2.0, 3.4),
+    "siglip": (1.4, 2.4),
+}
+"""How much each aspect counts before any category has two views, and if it varies only between categories.
+
+Colour and texture best survive being cut out badly, and stance changes when an object falls over.
+"""
+PRETRAINED_ASPECTS = "dinov2", "siglip"
+
+
+class Sensed:
+    """A view's arrays, and what several cues derive from them. Each is None where the view lacks it."""
+
+    def __init__(self, view: View) -> None:
+        self.points: Any = view.points
+        self.colors: Any = view.colors
+        self.mask: Any = view.mask
+        self.up: Any = view.up
+        self.no_up = True if view.up is None else None
+
+    @cached_property
+    def opponents(self) -> Any:
+        return None if self.colors is None else colour.opponent_colours(self.colors)
+
+    @cached_property
+    def surface(self) -> Any:
+        """In space, or else in the image. Its values are the opponent colours and squared brightness."""
+        if self.points is None and self.mask is None:
+            return None
+        places = self.points
+        if places is None:
+            places = np.pad(np.argwhere(self.mask)[:, ::-1], ((0, 0), (0, 1)))
+        if self.colors is None:
+            return SurfacePatches(places, np.empty((len(places), 0), np.float32))
+        return SurfacePatches(places, np.column_stack([self.opponents, self.opponents[:, 0] ** 2]))
+
+    @cached_property
+    def pairs(self) -> tuple[np.ndarray, np.ndarray]:
+        return pair_features(self.surface)
+
+
+Measure = Callable[[Any], np.ndarray]
 
 
 class Cue(NamedTuple):
-    """A kind of feature, with words of its own.
+    """A kind of local feature.
 
     Attributes:
-        aspect: Cues of one aspect are compared as one.
+        measure: From a `Sensed` to (N, dimensions) features, in which a difference of 1 is just worth noting.
+        aspect: One of `ASPECT_WEIGHTS`. Cues of one aspect are compared as one.
+        needs: The attributes of `Sensed` without which a view lacks this cue.
     """
 
+    measure: Measure
     dimensions: int
     aspect: str
+    needs: tuple[str, ...]
 
 
-CUES = {
-    "default": {
-        "tint": Cue(3, "colour"),
-        "pattern": Cue(4, "texture"),
-        "grain": Cue(4, "texture"),
-        "edges": Cue(4, "edges"),
-        "markings": Cue(5, "markings"),
-        "upright": Cue(3, "stance"),
-        "chords": Cue(4, "orientation"),
-        "layout": Cue(4, "orientation"),
-        "pairs": Cue(4, "shape"),
-    },
-    "paper": {"alpha_beta": Cue(2, "colour")},
-}
+CUES: dict[str, dict[str, Cue]] = {"default": {}, "paper": {}}
+
+
+def cue(dimensions: int, aspect: str, *needs: str, method: str = "default") -> Callable[[Measure], Measure]:
+    """Make a function a `Cue` of its name."""
+
+    def register(measure: Measure) -> Measure:
+        CUES[method][measure.__name__] = Cue(measure, dimensions, aspect, needs)
+        return measure
+
+    return register
+
+
+@cue(2, "colour", "colors", method="paper")
+def alpha_beta(view: Sensed) -> np.ndarray:
+    return colour.alpha_beta(sample(view.colors)) / colour.ALPHA_BETA_STEP
+
+
+@cue(3, "colour", "colors")
+def tint(view: Sensed) -> np.ndarray:
+    return colour.tints(sample(view.opponents))
+
+
+@cue(4, "edges", "colors", "mask")
+def edges(view: Sensed) -> np.ndarray:
+    return edge_features(view.mask, view.opponents[:, 0])
+
+
+@cue(4, "texture", "colors", "surface")
+def pattern(view: Sensed) -> np.ndarray:
+    """How each patch differs from the mean colour, finely where little, and how far out it is."""
+    patches = view.surface.values[:, :3]
+    differences = 4 * np.arcsinh((patches - patches.mean(axis=0)) * [0.5, 1, 1])
+    return np.column_stack([differences, 6 * view.surface.radii])
+
+
+@cue(4, "texture", "colors", "surface")
+def grain(view: Sensed) -> np.ndarray:
+    """How each patch's colour stands out from its surroundings', and how its brightness varies."""
+    values = view.surface.values
+    contrast = np.arcsinh(3 * (values - view.surface.surroundings)[:, :3])
+    deviation = np.sqrt(np.maximum(values[:, 3] - values[:, 0] ** 2, 0))
+    return 2 * np.column_stack([contrast, np.log(deviation + 0.1)])
+
+
+@cue(4, "shape", "points")
+def pairs(view: Sensed) -> np.ndarray:
+    return view.pairs[0]
+
+
+@cue(4, "orientation", "points", "no_up")
+def chords(view: Sensed) -> np.ndarray:
+    return view.pairs[1]
+
+
+@cue(4, "orientation", "points", "no_up")
+def layout(view: Sensed) -> np.ndarray:
+    """Where each patch lies in the cloud's own axes, left and right alike, and how rough it is."""
+    x, y, z = view.surface.points.T * (10 / view.surface.radius)
+    return np.array([abs(x), y, z, 25 * view.surface.roughness]).T
+
+
+@cue(3, "stance", "points", "up")
+def upright(view: Sensed) -> np.ndarray:
+    """A patch's height, and its offsets across and along the object. No turn about `up` changes them."""
+    heights = view.surface.points @ view.up
+    level = view.surface.points - heights[:, None] * view.up
+    offsets = abs(level @ np.linalg.eigh(level.T @ level)[1][:, 1:])
+    heights -= np.sort(heights)[int(BASE_SHARE * len(heights))]
+    return 100 * np.sqrt(np.column_stack([heights, offsets]).clip(0, MAX_LENGTH) + MIN_EXTENT)
+
+
+@cue(5, "markings", "colors", "points", "up")
+def markings(view: Sensed) -> np.ndarray:
+    """Each patch's tint, and roughly where it is across and along the object."""
+    return np.column_stack([colour.tints(view.surface.values[:, :3]), upright(view)[:, 1:] / 4])
+
+
+def describe(view: View, method: str) -> dict[str, np.ndarray]:
+    """Return (N, D) float32 features for each of the method's cues that the view has."""
+    sensed = Sensed(tidied(view))
+    return {
+        name: each.measure(sensed).astype(np.float32, copy=False)
+        for name, each in CUES[method].items()
+        if all(getattr(sensed, need) is not None for need in each.needs)
+    }
 
 
 def word_budgets(method: str, max_words: int) -> dict[str, int]:
@@ -60,55 +190,6 @@ def tidied(view: View) -> View:
     if kept.all() or not kept.any():
         return view
     return View(view.points[kept], None if view.colors is None else view.colors[kept], up=view.up)
-
-
-def describe(view: View, method: str) -> dict[str, np.ndarray]:
-    """Return (N, D) float32 features for each of the method's cues that the view has."""
-    view = tidied(view)
-    features = _describe_as_published(view) if method == "paper" else _describe(view)
-    return {cue: values.astype(np.float32, copy=False) for cue, values in features.items()}
-
-
-def _describe_as_published(view: View) -> dict[str, np.ndarray]:
-    if view.colors is None:
-        return {}
-    return {"alpha_beta": colour.alpha_beta(sample(view.colors)) / colour.ALPHA_BETA_STEP}
-
-
-def _describe(view: View) -> dict[str, np.ndarray]:
-    features = {}
-    values = np.empty((len(view), 0), np.float32)
-    if view.colors is not None:
-        opponents = colour.opponent_colours(view.colors)
-        values = np.column_stack([opponents, opponents[:, 0] ** 2])
-        features["tint"] = colour.tints(sample(opponents))
-        if view.mask is not None:
-            features["edges"] = edge_features(view.mask, opponents[:, 0])
-    surface = _surface(view, values)
-    if surface is not None and view.colors is not None:
-        features["pattern"] = colour.pattern(surface.values[:, :3], surface.radii)
-        features["grain"] = colour.textures(
-            surface.values[:, :3], surface.surroundings[:, :3], surface.values[:, 3]
-        )
-    if surface is not None and view.points is not None:
-        features["pairs"], chords = shape.pair_features(surface)
-        if view.up is None:
-            features["chords"], features["layout"] = chords, shape.layout(surface)
-        else:
-            features["upright"] = shape.upright(surface, view.up)
-            if view.colors is not None:
-                features["markings"] = colour.markings(surface.values[:, :3], features["upright"][:, 1:])
-    return features
-
-
-def _surface(view: View, values: np.ndarray) -> SurfacePatches | None:
-    """The surface in space, or else in the image."""
-    if view.points is not None:
-        return SurfacePatches(view.points, values)
-    if view.mask is not None:
-        rows, columns = view.mask.nonzero()
-        return SurfacePatches(np.array([columns, rows, np.zeros_like(rows)]).T, values)
-    return None
 
 
 def sample(rows: np.ndarray) -> np.ndarray:

@@ -7,16 +7,14 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 from scipy.special import logit
 
-from context_learner.deep.evidence import Prior
 from context_learner.deep.hierarchy import Groups, arrange, candidate_groups, inherited_presence, regroup
 from context_learner.deep.links import Links
 from context_learner.deep.network import DeepNetwork
 from context_learner.deep.replay_memory import ReplayMemory
-from context_learner.deep.review import find_merges, find_split, replay
+from context_learner.deep.review import Prior, find_merges, find_split, replay
 from context_learner.deep.subcontexts import Subcontexts
 from context_learner.settings import ContextSettings
-from context_learner.units.estimator import Unit
-from context_learner.units.label_index import renumbering
+from context_learner.units import Unit, renumbering
 
 MAX_CONTEXTS = 128
 """Finest contexts; past this, scenes join the nearest one."""

@@ -12,8 +12,8 @@ import numpy as np
 from scipy import sparse
 from scipy.special import logit
 
-from context_learner.deep.evidence import SUREST
 from context_learner.deep.replay_memory import ReplayMemory
+from context_learner.deep.review import SUREST
 from context_learner.deep.softmax import log_empty, log_joint, sample
 
 SPARE_UNITS = 8

@@ -9,9 +9,7 @@ import cv2
 import numpy as np
 
 from object_views.frame import Frame
-from object_views.grid.axes import SensorPose, find_sensor_pose
-from object_views.grid.raster import CELL_ANGLE, MAX_CELLS, Raster, rasterize
-from object_views.grid.splatting import splat
+from object_views.grid.raster import CELL_ANGLE, MAX_CELLS, Raster, SensorPose, find_sensor_pose, rasterize
 from object_views.kernel import kernel
 
 SAME_SURFACE = 0.015
@@ -20,6 +18,15 @@ FAR = 100.0
 """A depth beyond this many metres stands for a hole."""
 MAX_HIDDEN = 0.12
 """A cloud was not seen from the origin if more than this share of it would be hidden from there."""
+RADIUS = 1.5
+"""A point stands for a disc of this many times the usual distance to its neighbour."""
+THICKNESS = 0.015
+"""Discs that are less than their diameter, or so many metres, behind the nearest are of the same surface."""
+MAX_REACH = 12
+"""Of a disc, in pixels."""
+EVERY = 4
+"""Slopes are taken between cells so far apart."""
+_ROTATIONS = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_CLOCKWISE}
 
 
 @dataclass(frozen=True, eq=False)
@@ -197,3 +204,58 @@ def _cell_depths(depth: np.ndarray, step: int) -> np.ndarray:
                 total, count = total + alike * z, count + alike
             cells[v, u] = total / count
     return cells
+
+
+@kernel
+def splat(
+    points: np.ndarray, colors: np.ndarray, shape: tuple[int, int], rays: np.ndarray, spacing: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return depth and colour: the weighted mean of the nearest surface's discs over each pixel."""
+    (height, width), radius = shape, RADIUS * spacing
+    nearest, sums = np.full(shape, np.inf, np.float32), np.zeros((height, width, 5), np.float32)
+    for summing in (False, True):
+        for i in range(len(points)):
+            z = points[i, 2]
+            column, row = (points[i, 0] / z - rays[0]) / rays[1], (points[i, 1] / z - rays[2]) / rays[3]
+            reach = min(max(radius / z / rays[1], 1.0), MAX_REACH)
+            for v in range(max(int(row - reach + 1), 0), min(int(row + reach) + 1, height)):
+                for u in range(max(int(column - reach + 1), 0), min(int(column + reach) + 1, width)):
+                    weight = 1 - ((v - row) ** 2 + (u - column) ** 2) / reach**2
+                    if not summing:
+                        nearest[v, u] = min(nearest[v, u], z if weight > 0.6 else np.inf)
+                    elif weight > 0 and (
+                        nearest[v, u] == np.inf or abs(z - nearest[v, u]) < max(2 * radius, THICKNESS)
+                    ):
+                        sums[v, u, 4] += weight**2
+                        sums[v, u, 3] += weight**2 * z
+                        for channel in range(3):
+                            sums[v, u, channel] += weight**2 * colors[i, channel]
+    means = sums[..., :4] / (sums[..., 4:] + np.float32(1e-20))
+    return means[..., 3].copy(), means[..., :3].astype(np.uint8)
+
+
+def usual_turns(cells: RangeImage) -> int:
+    """Return the quarter turns to the left after which steep surfaces recede upwards, as a table does."""
+    height, width = (side // EVERY for side in cells.depth.shape)
+    depth = np.where(cells.depth > 0, cells.depth, np.nan)
+    depth = np.log(cv2.resize(depth, (max(width, 1), max(height, 1)), interpolation=cv2.INTER_AREA))
+    votes = []
+    for axis, pitch in ((0, cells.rays[3]), (1, cells.rays[1])):
+        slopes = np.diff(depth, axis=axis) / (EVERY * pitch)
+        slopes = slopes[abs(slopes) < 6]  # Anything steeper is a jump from one surface to another.
+        votes.append((slopes**3 / (1 + slopes**2) ** 1.5).sum())
+    down, right = votes
+    return int(np.argmax([-down, right, down, -right]))
+
+
+def turned(image: np.ndarray, turns: int) -> np.ndarray:
+    """As `np.rot90`, but contiguous."""
+    return cv2.rotate(image, _ROTATIONS[turns % 4]) if turns % 4 else image
+
+
+def turned_cells(cells: RangeImage, turns: int) -> RangeImage:
+    rays, (height, width) = cells.rays, cells.depth.shape
+    for _ in range(turns % 4):
+        rays = np.array([rays[2], rays[3], -rays[0] - rays[1] * (width - 1), rays[1]])
+        height, width = width, height
+    return RangeImage(turned(cells.depth, turns), turned(cells.colors, turns), rays)

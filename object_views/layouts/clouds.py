@@ -12,10 +12,10 @@ from object_views.layouts.messages import (
     CloudMessage,
     LayoutError,
     check_point_count,
+    cloud_unit,
     rows_of_bytes,
     stamp_seconds,
 )
-from object_views.layouts.units import cloud_unit
 
 _UINT8, _INT32, _UINT32, _FLOAT32, _FLOAT64 = 2, 5, 6, 7, 8  # PointField.datatype
 _COORDINATE_TYPES = {_FLOAT32: "f4", _FLOAT64: "f8"}

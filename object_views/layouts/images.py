@@ -7,20 +7,18 @@ from typing import Any
 import cv2
 import numpy as np
 
-from object_views.arrays import as_pose
-from object_views.frame import Frame
+from object_views.frame import Frame, as_pose
 from object_views.kernel import kernel
-from object_views.layouts.intrinsics import Intrinsics, decode_camera_info
+from object_views.layouts.intrinsics import Intrinsics, decode_camera_info, register_depth
 from object_views.layouts.messages import (
     CameraInfoMessage,
     ImageMessage,
     LayoutError,
     check_point_count,
+    depth_unit,
     rows_of_bytes,
     stamp_seconds,
 )
-from object_views.layouts.registration import register_depth
-from object_views.layouts.units import depth_unit
 
 DEPTH_ENCODINGS = {"16UC1": "u2", "mono16": "u2", "32FC1": "f4"}  # REP 118
 LABEL_ENCODINGS = {"mono8": "u1", "8UC1": "u1", "mono16": "u2", "16UC1": "u2", "32SC1": "i4"}

@@ -1,19 +1,26 @@
-"""A pixel, a box or a point in a frame, and which view it means."""
+"""A pixel, a box or a point in a frame, and which view it means, also with a model's masks."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
+import cv2
 import numpy as np
 
+from object_views.crop import Crop
 from object_views.frame import Frame
+from object_views.grid.grid import Grid
+from object_views.pointing.regions import MIN_CELLS
 from object_views.view import View
 
 NEAR_PIXELS, NEAR_METRES = 4, 0.02
 """By how much a pixel, or a point, may miss its object."""
 BOX_FIT, BOX_MARGINS = 0.75, (0, 4, 12)
 """A box means an object whose own, grown by one of these margins, overlaps it by this share of the union."""
+AGREEMENT = 0.85
+"""A mask shows an object that was found already if they overlap with this F."""
 
 
 class PointingError(ValueError):
@@ -94,3 +101,49 @@ def _numbers(name: str, values: object, parts: str) -> np.ndarray:
 def _overlap(one: np.ndarray, other: np.ndarray) -> float:
     common = np.maximum(np.minimum(one[2:], other[2:]) - np.maximum(one[:2], other[:2]), 0).prod()
     return float(common / ((one[2:] - one[:2]).prod() + (other[2:] - other[:2]).prod() - common))
+
+
+class Aim(NamedTuple):
+    """A pointer with its frame and that frame's views, kept while a model looks at them."""
+
+    pointer: Pointer
+    frame: Frame
+    views: Mapping[int, View]
+    grid: Grid | None
+
+    def in_picture(self) -> tuple[np.ndarray, np.ndarray | None, np.ndarray | None] | None:
+        """Return the camera's picture, and either a pixel or a box in it; None if there is no picture."""
+        pointer, points, colors = self.pointer, self.frame.points, self.frame.colors
+        if colors is None or self.grid is None or not self.grid.is_image:
+            return None
+        if pointer.point is None:
+            return colors, pointer.pixel, pointer.box
+        offsets = points - pointer.point.astype(np.float32)
+        squares = np.fmin(np.einsum("hwi,hwi->hw", offsets, offsets), np.inf)
+        row, column = np.unravel_index(squares.argmin(), squares.shape)
+        return (colors, np.array([column, row]), None) if squares.min() < NEAR_METRES**2 else None
+
+
+def choose_with_masks(
+    pointer: Pointer, views: Mapping[int, View], masks: Sequence[Crop]
+) -> tuple[int | None, Crop | None]:
+    """Return the id of the view that is meant, or else the mask to cut out, or neither."""
+    key = pointer.choose(views)
+    found = views[key].crop if key else None
+    if not masks or (found and _mask_overlap(found, masks[0]) > AGREEMENT):
+        return key, None
+    return None, masks[0]
+
+
+def cells_of(mask: Crop, grid: Grid) -> np.ndarray | None:
+    """Return the (h, w) cells under a mask; None for too few to follow."""
+    shift = np.array([[1, 0, mask.left], [0, 1, mask.top]], float)
+    cells = grid.to_cells(cv2.warpAffine(mask.mask.astype(np.float32), shift, grid.raster.shape[::-1])) >= 0.5
+    return cells if cells.sum() >= MIN_CELLS else None
+
+
+def _mask_overlap(one: Crop, other: Crop) -> float:
+    rows, columns = np.nonzero(one.mask)
+    rows, columns = rows + one.top - other.top, columns + one.left - other.left
+    inside = (rows >= 0) & (rows < other.mask.shape[0]) & (columns >= 0) & (columns < other.mask.shape[1])
+    return float(2 * other.mask[rows[inside], columns[inside]].sum() / (len(rows) + other.mask.sum()))

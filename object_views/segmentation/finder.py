@@ -8,9 +8,8 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from object_views.arrays import as_colors
 from object_views.crop import Crop
-from object_views.frame import Frame
+from object_views.frame import Frame, as_colors
 from object_views.grid.grid import Grid
 from object_views.segmentation.masks import Masks, Outlines, as_labels, as_mask
 from object_views.segmentation.network import predict

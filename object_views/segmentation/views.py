@@ -10,10 +10,16 @@ import numpy as np
 from object_views.crop import Crop
 from object_views.grid.grid import SAME_SURFACE, Grid
 from object_views.kernel import kernel
-from object_views.segmentation.boxes import SAMPLES, fit_box
+from object_views.segmentation.boxes import (
+    FLATNESS,
+    SAMPLES,
+    down_to_support,
+    find_level_plane,
+    fit_box,
+    level_axes,
+)
 from object_views.segmentation.depths import own_depth
 from object_views.segmentation.network import COARSE
-from object_views.segmentation.surfaces import FLATNESS, down_to_support, find_level_plane, level_axes
 from object_views.settings import ViewSettings
 from object_views.view import View
 

@@ -1,7 +1,4 @@
-"""List, change, export or import what has been taught.
-
-`forget`, `rename` and `undo` need the memory to themselves. The others also work while the nodes run.
-"""
+"""`memory` and `report`, which show and change what has been taught."""
 
 from __future__ import annotations
 
@@ -12,20 +9,20 @@ from contextlib import closing
 from pathlib import Path
 
 from teachable.cli.options import add_memory_options, memory_and_settings, positive
-from teachable.cli.output import counted, note, print_json, shown
-from teachable.cli.records import record
-from teachable.errors import InUseError
-from teachable.memory import LESSONS_FILE
-from teachable.memory.exchange import back_up, export_lessons
-from teachable.memory.import_requests import request_import
-from teachable.memory.lessons import StoredLessons
+from teachable.cli.output import note, print_json, record, shown
 from teachable.perception import Perception
-from teachable.report.context_tree import ContextNode, context_tree, read_contexts
+from teachable.report import write_report
+from teachable.report.page import ContextNode, context_tree, read_places
+from teachable_core.errors import InUseError
+from teachable_core.memory.database import LESSONS_FILE
+from teachable_core.memory.exchange import back_up, export_lessons, request_import
+from teachable_core.memory.lessons import StoredLessons
+from teachable_core.results import counted
 
 UNDO_HINT = "`teachable memory undo` takes that back."
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
+def memory_arguments(parser: argparse.ArgumentParser) -> None:
     add_memory_options(parser)
     actions = parser.add_subparsers(required=True, metavar="ACTION")
 
@@ -60,14 +57,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def run(args: argparse.Namespace) -> None:
+def memory(args: argparse.Namespace) -> None:
+    """List, change, export or import what has been taught.
+
+    `forget`, `rename` and `undo` need the memory to themselves. The others also work while the nodes run.
+    """
     args.action(args)
 
 
 def _list(args: argparse.Namespace) -> None:
     """List the labels, with the number of views of each."""
     folder, _ = memory_and_settings(args)
-    with closing(StoredLessons(folder / LESSONS_FILE, read_only=True)) as store:
+    with _lessons(folder) as store:
         table = store.table
         view_ids = [] if args.label is None else store.view_ids(table.id_of(args.label))
     counts = table.counts_by_label()
@@ -86,8 +87,8 @@ def _list(args: argparse.Namespace) -> None:
 def _contexts(args: argparse.Namespace) -> None:
     """Show the tree of contexts."""
     folder, settings = memory_and_settings(args)
-    with closing(StoredLessons(folder / LESSONS_FILE, read_only=True)) as store:
-        contexts = read_contexts(folder, store.table, settings.contexts)
+    with _lessons(folder) as store:
+        contexts = read_places(folder, store.table, settings.contexts)[0]
     if args.json:
         print_json({"contexts": record(contexts)})
     else:
@@ -118,13 +119,12 @@ def _rename(args: argparse.Namespace) -> None:
 def _undo(args: argparse.Namespace) -> None:
     """Take back the last lesson, forget, rename or import."""
     with Perception(*memory_and_settings(args, existing=True)) as perception:
-        print(f"Took back: {perception.undo_change(args.change) if args.change else perception.undo()}.")
+        print(f"Took back: {perception.undo(args.change or 0)}.")
 
 
 def _changes(args: argparse.Namespace) -> None:
     """List what undo can take back, newest first."""
-    folder, _ = memory_and_settings(args, existing=True)
-    with closing(StoredLessons(folder / LESSONS_FILE, read_only=True)) as store:
+    with _lessons(memory_and_settings(args, existing=True)[0]) as store:
         changes = store.changes()
     if args.json:
         print_json({"changes": record(changes)})
@@ -142,8 +142,7 @@ def _backup(args: argparse.Namespace) -> None:
 
 def _export(args: argparse.Namespace) -> None:
     """Write all lessons to a new file."""
-    folder, _ = memory_and_settings(args, existing=True)
-    with closing(StoredLessons(folder / LESSONS_FILE, read_only=True)) as store:
+    with _lessons(memory_and_settings(args, existing=True)[0]) as store:
         print(f"Exported {counted(export_lessons(store, args.path), 'view')} to {args.path}.")
 
 
@@ -163,3 +162,23 @@ def _import(args: argparse.Namespace) -> None:
     )
     if args.sync:
         print(f"Relabelled {counted(imported.relabelled, 'view')}, and forgot {imported.forgotten}.")
+
+
+def _lessons(folder: Path) -> closing[StoredLessons]:
+    return closing(StoredLessons(folder / LESSONS_FILE, read_only=True))
+
+
+def report_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "path", nargs="?", type=Path, default="report.html", metavar="FILE", help="default: report.html"
+    )
+    add_memory_options(parser)
+
+
+def report(args: argparse.Namespace) -> None:
+    """Write one HTML page of what a memory holds. This works while the nodes run."""
+    if args.path.suffix.lower() not in (".html", ".htm"):
+        raise ValueError(f"the page's name must end in .html, unlike {args.path}. The memory is --memory-dir")
+    folder, settings = memory_and_settings(args, existing=True)
+    write_report(folder, args.path, settings)
+    print(f"Wrote {args.path.absolute().as_uri()}")

@@ -9,9 +9,9 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from teachable.config.settings import Settings
-from teachable.memory import DEFAULT_NAMESPACE, LESSONS_FILE, memory_folder
-from teachable.readers.options import ReadOptions
+from teachable.readers.files import ReadOptions
+from teachable_core.config.settings import Settings
+from teachable_core.memory.database import DEFAULT_NAMESPACE, LESSONS_FILE, memory_folder
 
 
 def add_memory_options(parser: argparse.ArgumentParser) -> None:

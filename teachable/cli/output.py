@@ -1,14 +1,22 @@
-"""What the commands print."""
+"""What the commands print: text that is safe for a terminal, and JSON with the fields of the ROS messages."""
 
 from __future__ import annotations
 
 import json
 import sys
+from dataclasses import fields, is_dataclass
+from enum import Enum
 from typing import Any
 
+import numpy as np
 
-def print_json(record: Any) -> None:
-    print(json.dumps(record), flush=True)
+from object_views import Box
+
+DECIMALS = 5
+
+
+def print_json(value: Any) -> None:
+    print(json.dumps(value), flush=True)
 
 
 def note(text: str) -> None:
@@ -23,5 +31,31 @@ def shown(text: str) -> str:
     )
 
 
-def counted(count: int, noun: str, plural: str = "") -> str:
-    return f"{count} {noun if count == 1 else plural or noun + 's'}"
+def record(result: Any) -> Any:
+    """A result of the pipeline as plain dictionaries, lists, text and numbers."""
+    if isinstance(result, np.ndarray):
+        return record(_vector(result))
+    if is_dataclass(result):
+        names = [field.name for field in fields(result)] + [
+            n for n in ("label", "view_id") if hasattr(result, n)
+        ]
+        plain = {name: getattr(result, name) for name in names if name != "view" and not name.startswith("_")}
+        return record(_box_fields(plain.pop("box")) | plain if "box" in plain else plain)
+    if hasattr(result, "_asdict"):
+        return record(result._asdict())
+    if isinstance(result, dict):
+        return {name: record(value) for name, value in result.items()}
+    if isinstance(result, list | tuple):
+        return [record(item) for item in result]
+    if isinstance(result, Enum):
+        return result.name
+    value = result.item() if hasattr(result, "item") else result
+    return round(value, DECIMALS) if isinstance(value, float) else value
+
+
+def _box_fields(box: Box) -> dict[str, Any]:
+    return {"pose": {"position": box.center, "orientation": box.quaternion}, "size": box.size}
+
+
+def _vector(values: np.ndarray) -> dict[str, float]:
+    return dict(zip("xyzw", values, strict=False))

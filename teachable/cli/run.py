@@ -1,14 +1,12 @@
-"""Find and name the objects in a recording.
-
-The memory is only read, so this works while the nodes run, unless --learn is given.
-Where the recording has the camera's poses, it ends with a map of the objects.
-"""
+"""`run` and `locate`: what a recording shows, and where things are."""
 
 from __future__ import annotations
 
 import argparse
 import re
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from datetime import datetime
 from itertools import islice
 from pathlib import Path
 
@@ -16,7 +14,6 @@ import numpy as np
 from PIL import Image
 
 from object_views import Frame
-from teachable.cli.locate import print_entries
 from teachable.cli.options import (
     add_memory_options,
     add_read_options,
@@ -24,20 +21,22 @@ from teachable.cli.options import (
     positive,
     read_options,
 )
-from teachable.cli.output import counted, note, print_json, shown
-from teachable.cli.records import record
+from teachable.cli.output import note, print_json, record, shown
 from teachable.drawing import annotate, map_picture
-from teachable.errors import RequestError
 from teachable.perception import Perception
-from teachable.places.wording import describe_misplaced
 from teachable.readers.frames import FRAME_FORMATS, count_frames, find_recordings, read_named_frames
-from teachable.results import RecognizedObject, Scene
-from teachable.terminal.progress import progress
+from teachable_core.errors import RequestError
+from teachable_core.progress import progress
+from teachable_core.results import MapEntry, RecognizedObject, Scene, counted
 
 HEADING = f"{'id':>6}  {'position (m)':<20}  {'size (cm)':<14}  {'confidence':<10}  label"
+_MAP_HEADING = (
+    f"{'entry':>6}  {'position (m)':<23}  {'size (cm)':<14}  {'frames':>6}  {'last seen':<19}  label"
+)
+_FIRST_DATE, _LAST_DATE = 1e9, 1e10  # Other stamps do not count from 1970.
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
+def run_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "paths", nargs="+", type=Path, metavar="PATH", help=f"{FRAME_FORMATS}; or a folder of them"
     )
@@ -54,6 +53,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    """Find and name the objects in a recording.
+
+    The memory is only read, so this works while the nodes run, unless --learn is given.
+    Where the recording has the camera's poses, it ends with a map of the objects.
+    """
     folder, settings = memory_and_settings(args)
     recordings = [recording for path in args.paths for recording in find_recordings(path)]
     total = count_frames(recordings, args.topic)
@@ -113,7 +117,7 @@ def _show_map(
         print(f"\nmap: {counted(len(entries), 'thing')}, in the frame of the poses")
         print_entries(entries, {context.id: context.name for context in perception.list_contexts()})
         for entry in misplaced:
-            print(shown(describe_misplaced(entry)))
+            print(shown(entry.sentence))
     if args.pictures:
         Image.fromarray(map_picture(entries, misplaced, path)).save(args.pictures / "map.png")
     else:
@@ -186,3 +190,54 @@ def _save_picture(path: Path, frame: Frame, scene: Scene) -> None:
         for item in scene.objects
     ]
     Image.fromarray(annotate(frame, tags, _context_path(scene))).save(path, compress_level=1)
+
+
+def locate_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("label", nargs="?", default="", help="default: every thing on the map")
+    parser.add_argument("--misplaced", action="store_true", help="only what is not where it belongs")
+    parser.add_argument("--json", action="store_true", help="print one line of JSON for each thing")
+    parser.add_argument("--picture", type=Path, metavar="FILE", help="also draw the whole map, as a PNG")
+    add_memory_options(parser)
+
+
+def locate(args: argparse.Namespace) -> None:
+    """Tell where things were last seen. The memory is only read, so this works while the nodes run.
+
+    The map is made by map_node, or by `teachable run --learn` on a recording with poses.
+    """
+    folder, settings = memory_and_settings(args, existing=True)
+    with Perception(folder, settings, read_only=True) as perception:
+        entries, misplaced = perception.locate(args.label), perception.misplaced()
+        names = {context.id: context.name for context in perception.list_contexts()}
+        if args.picture:
+            Image.fromarray(map_picture(perception.locate(), misplaced)).save(args.picture)
+    wanted = {entry.id for entry in entries}
+    misplaced = [entry for entry in misplaced if entry.id in wanted]
+    if args.json:
+        for entry in misplaced if args.misplaced else entries:
+            print_json(record(entry))
+        return
+    if not args.misplaced:
+        print_entries(entries, names)
+    for entry in misplaced:
+        print(shown(entry.sentence))
+    if not (misplaced if args.misplaced else entries):
+        note("Nothing is misplaced." if args.misplaced else "The map is empty.")
+
+
+def print_entries(entries: Sequence[MapEntry], context_names: Mapping[int, str]) -> None:
+    if entries:
+        print(_MAP_HEADING)
+    for entry in entries:
+        position = " ".join(f"{value:+7.3f}" for value in entry.box.center)
+        size = " x ".join(f"{100 * value:2.0f}" for value in entry.box.size)
+        label = f"{entry.label} ({entry.confidence:.2f})" if entry.label else "unknown"
+        label += f", in {context_names[entry.context_id]!r}" if entry.context_id else ""
+        when = _time(entry.last_seen)
+        print(f"{entry.id:>6}  {position:<23}  {size:<14}  {entry.sightings:>6}  {when:<19}  {shown(label)}")
+
+
+def _time(stamp: float) -> str:
+    if _FIRST_DATE < stamp < _LAST_DATE:
+        return f"{datetime.fromtimestamp(stamp):%Y-%m-%d %H:%M:%S}"
+    return f"at {stamp:.1f} s"

@@ -1,25 +1,30 @@
-"""A folder of frames with the truth about their objects."""
+"""Frames with the truth about their objects, and how well segments (indices into a frame) agree with it."""
 
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 import cv2
 import numpy as np
+from scipy.optimize import linear_sum_assignment
 
 from object_views import Frame
-from teachable.readers.depth_images import is_depth_image
-from teachable.readers.errors import ReadError, blaming
+from teachable.readers.files import ReadError, blaming
 from teachable.readers.frames import find_recordings
 from teachable.readers.images import image_beside, image_name
-from teachable.readers.stills import StillFolder
+from teachable.readers.stills import StillFolder, is_depth_image
 
 OBJECTS_FILE = "objects.json"
 OBJECTS_FORM = '{"NAME": {"1": "mug"}} or {"NAME": {"mug": [u, v]}}'
+MATCHED_F, ROUGH_F = 0.75, 0.5
+"""An object is cut out by a segment with an F above the first, and roughly above the second."""
+WINDOW = 7
+"""A listed object's segment is the one with the most pixels this near its point: 15 × 15 in all."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +50,7 @@ class _Listed(NamedTuple):
 class LabelledFrames:
     """The frames in `folder` whose names start with `prefix`, read one at a time."""
 
-    def __init__(self, folder: Path, prefix: str = "") -> None:
+    def __init__(self, folder: Path, prefix: str = "", every: int = 1) -> None:
         self._stills = StillFolder(folder)
         self.objects_path = folder / OBJECTS_FILE
         self._listed = _read_objects(self.objects_path) if self.objects_path.exists() else {}
@@ -55,7 +60,7 @@ class LabelledFrames:
             if is_depth_image(path)
             and path.name.startswith(prefix)
             and (image_name(path) in self._listed or image_beside(path, "label"))
-        ]
+        ][::every]
         if not self._paths:
             raise ReadError(
                 folder, f"holds no {prefix}*_depth.png with a NAME_label.png or an entry in {OBJECTS_FILE}"
@@ -113,3 +118,64 @@ def _listed(objects: dict[str, object]) -> _Listed:
         else:
             listed.pixels[key] = np.rint(np.array(value, float).reshape(2)).astype(int).tolist()
     return listed
+
+
+def overlaps(segments: Sequence[np.ndarray], labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the (m,) numbers of the true objects, and (n, m) the F of each segment with each.
+
+    Args:
+        segments: What was found.
+        labels: (H, W) number of the true object in each pixel; 0 is none.
+    """
+    numbers, shared, sizes = _pixel_counts(segments, labels)
+    return numbers, 2 * shared / sizes
+
+
+def overlap_scores(segments: Sequence[np.ndarray], labels: np.ndarray) -> tuple[float, float]:
+    """Match segments and true objects one to one by F. Return the scene's F, and the share matched."""
+    numbers, shared, sizes = _pixel_counts(segments, labels)
+    if not shared.size:
+        agree = float(len(segments) == len(numbers))
+        return agree, agree
+    f = 2 * shared / sizes
+    pairs = linear_sum_assignment(-f)
+    scene_f = 2 * shared[pairs].sum() / (sum(map(len, segments)) + np.count_nonzero(labels))
+    return float(scene_f), np.count_nonzero(f[pairs] > MATCHED_F) / len(numbers)
+
+
+def cut_out_counts(segments: Sequence[np.ndarray], labels: np.ndarray) -> dict[str, int]:
+    """Count the true objects, those cut out well or roughly, and the segments that fit none even roughly."""
+    numbers, f = overlaps(segments, labels)
+    best = f.max(axis=0, initial=0)
+    return {
+        "objects": len(numbers),
+        "cut_out": int((best > MATCHED_F).sum()),
+        "roughly": int((best > ROUGH_F).sum()),
+        "spurious": int((f.max(axis=1, initial=0) <= ROUGH_F).sum()),
+    }
+
+
+def _pixel_counts(segments: Sequence[np.ndarray], labels: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Return the objects' numbers, and (n, m) the pixels that each pair has in common and in all."""
+    labels = labels.ravel()
+    true_sizes = np.bincount(labels)
+    numbers = np.flatnonzero(true_sizes[1:]) + 1
+    shared = [np.bincount(labels[segment], minlength=len(true_sizes))[numbers] for segment in segments]
+    sizes = np.add.outer([len(segment) for segment in segments], true_sizes[numbers])
+    return numbers, np.reshape(shared, sizes.shape), sizes
+
+
+def objects_alone(
+    segments: Sequence[np.ndarray], shape: tuple[int, ...], pixels: Mapping[str, Sequence[int]]
+) -> list[str]:
+    """Return the listed objects whose segment is that of no other. `pixels` gives a point (u, v) on each."""
+    image = np.zeros(shape, int)
+    for number, segment in enumerate(segments, 1):
+        image.ravel()[segment] = number
+    owners = {}
+    for name, (u, v) in pixels.items():
+        window = image[max(v - WINDOW, 0) : v + WINDOW + 1, max(u - WINDOW, 0) : u + WINDOW + 1]
+        if window.any():
+            owners[name] = np.bincount(window[window > 0]).argmax()
+    shares = Counter(owners.values())
+    return [name for name, owner in owners.items() if shares[owner] == 1]

@@ -1,6 +1,6 @@
 """Frames and object views from files: PCD, PLY, depth images, Washington crops and ROS bags."""
 
-from teachable.readers.errors import ReadError
+from teachable.readers.files import ReadError
 from teachable.readers.frames import read_frames
 from teachable.readers.views import LabelledPath, find_labelled_views, read_view
 

@@ -1,4 +1,4 @@
-"""Which topics of a bag are a camera."""
+"""Which topics of a bag are a camera, also as the RealSense Viewer records it."""
 
 from __future__ import annotations
 
@@ -11,9 +11,10 @@ import numpy as np
 from object_views.layouts import LayoutError, is_rectified
 from object_views.layouts.images import COLOR_ENCODINGS, DEPTH_ENCODINGS
 from object_views.layouts.intrinsics import decode_camera_info
-from teachable.readers.bag_messages import Bag
-from teachable.readers.compressed_images import JPEG_DEPTH
-from teachable.readers.realsense_bags import viewer_depth_to_color
+from teachable.readers.bag_messages import JPEG_DEPTH, Bag
+from teachable.readers.poses import pose_matrix, transform_numbers
+
+_IMAGE = "/image/data"
 
 
 @dataclass(frozen=True, eq=False)
@@ -131,3 +132,20 @@ def _same_rays(images_and_infos: list[tuple[Any, Any]], rectified: bool) -> bool
     except LayoutError:
         return True
     return depth.has_rays_of(color)
+
+
+def viewer_depth_to_color(bag: Bag, depth_topic: str, color_topic: str) -> np.ndarray | None:
+    """Each STREAM/tf/N holds the transform from the device's reference N to that stream."""
+    topics = bag.topics("Transform")
+    depth, color = (f"{topic.removesuffix(_IMAGE)}/tf/" for topic in (depth_topic, color_topic))
+    for topic in topics:
+        if topic.startswith(depth) and (other := color + topic.removeprefix(depth)) in topics:
+            to_depth, to_color = (pose_matrix(transform_numbers(bag.first(each))) for each in (topic, other))
+            return to_color @ np.linalg.inv(to_depth)
+    return None
+
+
+def viewer_depth_scale(bag: Bag, depth_topic: str) -> float | None:
+    sensor = depth_topic.removesuffix(_IMAGE).rpartition("/")[0]
+    topic = f"{sensor}/option/Depth Units/value"
+    return float(bag.first(topic).data) if topic in bag.topics("Float32") else None

@@ -1,27 +1,35 @@
-"""The messages of a bag, from each of its parts that can be read."""
+"""The messages of a bag, from each of its parts that can be read, with compressed images as plain ones."""
 
 from __future__ import annotations
 
 import re
 import shutil
+import struct
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from types import ModuleType
+from types import ModuleType, SimpleNamespace
 from typing import Any
 
-from teachable.readers.compressed_images import decompress_image
-from teachable.readers.folders import entries
-from teachable.readers.libraries import require
+import cv2
+import numpy as np
+
+from object_views.kernel import kernel
+from object_views.layouts import MAX_CLOUD_POINTS
+from object_views.layouts.images import DEPTH_ENCODINGS
+from teachable.readers.files import entries, require
 
 REPAIR = (
     "If the recording was interrupted, repair it with `mcap recover`, `sqlite3 .recover` or `rosbag reindex`"
 )
-
 _PART = re.compile(r"(.*?)(?:_(\d+))?\.(?:mcap|db3)(?:\.zstd)?")
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
+JPEG_DEPTH = "JPEG"
+"""The encoding given to depth that went through JPEG, which keeps 8 lossy bits."""
+_DEPTH_HEADER = struct.Struct("<iff")
+"""What compressedDepth has before its PNG or RVL: a format, and two constants for inverse depth."""
 
 
 def is_bag(path: Path) -> bool:
@@ -129,3 +137,77 @@ def _decode(reader: Any, connection: Any, raw: bytes) -> Any:
 def _zstd() -> ModuleType:
     module = "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd"
     return require(module, "Reading compressed bags", package="backports.zstd")
+
+
+def decompress_image(message: Any, topic: str) -> SimpleNamespace:
+    """Return the fields of an Image. One that cannot be decoded has no pixels, and its format as encoding."""
+    is_depth, source = "compressedDepth" in message.format, message.format.partition(";")[0].strip()
+    content = message.data[_DEPTH_HEADER.size :] if is_depth else message.data
+    if is_depth and "rvl" in message.format:
+        pixels = decode_rvl(content)
+    else:
+        pixels = cv2.imdecode(content, cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEPTH) if content.size else None
+    is_jpeg = "jpeg" in message.format or "jpg" in message.format
+    is_grey = pixels is not None and pixels.ndim == 2
+    if is_jpeg and (source in DEPTH_ENCODINGS or ("depth" in topic and is_grey)):
+        pixels, encoding = np.zeros((0, 0), np.uint8), JPEG_DEPTH
+    elif pixels is None:
+        pixels, encoding = np.zeros((0, 0), np.uint8), message.format
+    elif is_depth and source == "32FC1":
+        _, scale, offset = _DEPTH_HEADER.unpack_from(message.data)
+        metres = scale / (np.where(pixels > 0, pixels, np.nan) - offset)
+        pixels, encoding = metres.astype(np.float32), "32FC1"
+    elif pixels.ndim == 3:
+        encoding = "bgr8"
+    else:
+        encoding = "16UC1" if pixels.dtype == np.uint16 else "mono8"
+    return SimpleNamespace(
+        header=message.header,
+        height=pixels.shape[0],
+        width=pixels.shape[1],
+        encoding=encoding,
+        is_bigendian=False,
+        step=pixels.strides[0],
+        data=pixels.reshape(-1).view(np.uint8),
+    )
+
+
+def decode_rvl(content: np.ndarray) -> np.ndarray | None:
+    """Return the (H, W) uint16 image in bytes of width, height and code; None if they are damaged."""
+    words = np.frombuffer(content[: len(content) // 4 * 4].tobytes(), "<u4").astype(np.int64)
+    if len(words) < 3 or not 0 < int(words[0]) * int(words[1]) <= MAX_CLOUD_POINTS:
+        return None
+    pixels = np.zeros((words[1], words[0]), np.uint16)
+    return pixels if _fill(_numbers(words[2:]), pixels.reshape(-1)) else None
+
+
+@kernel
+def _numbers(words: np.ndarray) -> np.ndarray:
+    """Return the coded numbers. A nibble holds 3 bits, the lowest first, and whether more follow."""
+    numbers = np.empty(8 * len(words), np.int32)
+    count = value = shift = 0
+    for word in words:
+        for position in range(28, -1, -4):
+            nibble = word >> position & 15
+            value |= (nibble & 7) << shift
+            shift = min(shift + 3, 27)
+            if nibble < 8:
+                numbers[count] = value
+                count, value, shift = count + 1, 0, 0
+    return numbers[:count]
+
+
+@kernel
+def _fill(numbers: np.ndarray, pixels: np.ndarray) -> bool:
+    """Each run is a count of holes, a count of pixels, and for each pixel its zigzag-coded change."""
+    read = written = depth = 0
+    while written < len(pixels) and read + 2 <= len(numbers):
+        written, count, read = written + numbers[read], numbers[read + 1], read + 2
+        if written + count > len(pixels) or read + count > len(numbers):
+            return False
+        for offset in range(count):
+            code = numbers[read + offset]
+            depth += -(code + 1) // 2 if code & 1 else code // 2
+            pixels[written + offset] = depth
+        read, written = read + count, written + count
+    return written == len(pixels)

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Iterable, Iterator
 from contextlib import closing
 from dataclasses import replace
 from itertools import islice
@@ -15,18 +16,16 @@ import numpy as np
 from object_views import Frame
 from object_views.layouts import LayoutError, decode_cloud, decode_images, is_rectified
 from object_views.layouts.messages import stamp_seconds
-from teachable.readers.bag_cameras import BagCamera, choose_camera, frame_name
+from teachable.readers.bag_cameras import BagCamera, choose_camera, frame_name, viewer_depth_scale
 from teachable.readers.bag_messages import REPAIR, Bag
-from teachable.readers.bag_poses import BagPoses
-from teachable.readers.bag_transforms import BagTransforms
-from teachable.readers.image_pairs import pair_by_stamp
-from teachable.readers.options import ReadOptions
-from teachable.readers.realsense_bags import viewer_depth_scale
+from teachable.readers.files import ReadOptions
+from teachable.readers.poses import BagPoses, BagTransforms
 
 logger = logging.getLogger(__name__)
-
 COLOR_OFFSETS_S = (0.05, 0.2)
 """Colour may be one period of the depth stream away from its depth, within these bounds."""
+MAX_WAITING_IMAGES = 30
+"""How far one stream may have been recorded behind the other."""
 
 
 def count_bag_frames(path: Path, topic: str | None) -> int:
@@ -118,3 +117,29 @@ def _decode(
         rectified=is_rectified(camera.topic),
         depth_scale=depth_scale,
     )
+
+
+def pair_by_stamp(
+    messages: Iterable[tuple[str, Any]], depth_topic: str, max_offset_s: float
+) -> Iterator[tuple[Any, Any]]:
+    """Give each depth image the colour image nearest in time, or None if that is too far."""
+    depths: deque[Any] = deque()
+    colors: deque[Any] = deque(maxlen=MAX_WAITING_IMAGES)
+    for topic, message in messages:
+        (depths if topic == depth_topic else colors).append(message)
+        while depths and (len(depths) > MAX_WAITING_IMAGES or _has_caught_up(colors, depths[0])):
+            yield _with_color(depths.popleft(), colors, max_offset_s)
+    for depth in depths:
+        yield _with_color(depth, colors, max_offset_s)
+
+
+def _has_caught_up(colors: deque[Any], depth: Any) -> bool:
+    return bool(colors) and stamp_seconds(colors[-1].header) >= stamp_seconds(depth.header)
+
+
+def _with_color(depth: Any, colors: deque[Any], max_offset_s: float) -> tuple[Any, Any]:
+    def offset(color: Any) -> float:
+        return abs(stamp_seconds(color.header) - stamp_seconds(depth.header))
+
+    nearest = min(reversed(colors), key=offset, default=None)
+    return depth, nearest if nearest is not None and offset(nearest) <= max_offset_s else None

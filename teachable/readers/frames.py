@@ -16,12 +16,9 @@ from object_views import Frame
 from teachable.readers.bag_messages import is_bag
 from teachable.readers.bags import count_bag_frames, read_bag
 from teachable.readers.clouds import is_cloud
-from teachable.readers.errors import ReadError, blaming
-from teachable.readers.folders import entries, natural_order
-from teachable.readers.gravity import with_measured_up
-from teachable.readers.images import IMAGE_SUFFIXES
-from teachable.readers.options import ReadOptions
-from teachable.readers.still_names import DEPTH, has_role, recording_folder
+from teachable.readers.files import ReadError, ReadOptions, blaming, entries, natural_order
+from teachable.readers.images import DEPTH, IMAGE_SUFFIXES, has_role, recording_folder
+from teachable.readers.poses import with_measured_up
 from teachable.readers.stills import StillFolder, still_folder, still_name
 
 logger = logging.getLogger(__name__)

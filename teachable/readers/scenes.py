@@ -6,8 +6,8 @@ import json
 from pathlib import Path
 from typing import NamedTuple
 
-from teachable.errors import RequestError
-from teachable.memory.labels import clean_label
+from teachable_core.config.limits import clean_label
+from teachable_core.errors import RequestError
 
 EXAMPLE = '{"category": "kitchen", "objects": ["mug", "kettle"]}'
 

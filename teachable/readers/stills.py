@@ -10,27 +10,41 @@ from pathlib import Path
 import numpy as np
 
 from object_views import Frame
-from object_views.arrays import as_pose
-from object_views.layouts import frame_from_depth
-from object_views.layouts.units import MILLIMETRE
-from teachable.readers import tum
-from teachable.readers.bop import SCENE_CAMERA_FILE, SceneCameras
-from teachable.readers.camera_files import Calibration, find_camera_files, missing_camera, read_calibration
+from object_views.frame import as_pose
+from object_views.layouts import Intrinsics, frame_from_depth
+from object_views.layouts.messages import MILLIMETRE
+from teachable.readers.calibration import (
+    DEPTH_SCALE,
+    GROUND_TRUTH,
+    LISTS,
+    SCENE_CAMERA_FILE,
+    Calibration,
+    SceneCameras,
+    default_calibration,
+    find_camera_files,
+    is_tum,
+    missing_camera,
+    read_calibration,
+    read_stamps,
+    read_trajectory,
+)
 from teachable.readers.clouds import is_cloud, read_cloud_frame
-from teachable.readers.errors import ReadError, blaming
-from teachable.readers.folders import entries
-from teachable.readers.gravity import find_world_up
-from teachable.readers.images import read_color, read_depth
-from teachable.readers.options import ReadOptions
-from teachable.readers.still_names import COLOR, DEPTH, capture_name, find_images, recording_folder
-from teachable.readers.text_files import read_mapping
-from teachable.readers.trajectory import Trajectory
+from teachable.readers.files import ReadError, ReadOptions, blaming, entries, read_mapping
+from teachable.readers.images import (
+    COLOR,
+    DEPTH,
+    capture_name,
+    find_images,
+    image_role,
+    read_color,
+    read_depth,
+    recording_folder,
+)
+from teachable.readers.poses import Trajectory, find_world_up
 
 logger = logging.getLogger(__name__)
-
 POSES_FILE = "poses.json"
 POSES_EXAMPLE = '{"NAME": [[1, 0, 0, 0], [0, 1, 0, 0], [0, 0, 1, 0], [0, 0, 0, 1]]}'
-
 MAX_COLOR_OFFSET_S = 0.05
 """Depth and colour further apart than this are not one capture."""
 FRAMES_FOR_UP = 6
@@ -59,7 +73,7 @@ class StillFolder:
         """The colour image of each depth image that has one: that of its name, or the nearest in time."""
         images = find_images(self._folder, COLOR)
         by_name = {capture_name(path): path for path in reversed(images)}
-        timed = tum.read_stamps(self._folder / tum.LISTS[1], images)
+        timed = read_stamps(self._folder / LISTS[1], images)
         paths, times = list(timed), np.array(list(timed.values()))
         colors = {}
         for depth in self.depths:
@@ -74,7 +88,7 @@ class StillFolder:
     @cached_property
     def stamps(self) -> dict[Path, float]:
         """The times of the depth images that have one."""
-        return tum.read_stamps(self._folder / tum.LISTS[0], self.depths)
+        return read_stamps(self._folder / LISTS[0], self.depths)
 
     @property
     def is_video(self) -> bool:
@@ -82,7 +96,7 @@ class StillFolder:
 
     def used_files(self) -> set[Path]:
         """Return the files that are read with the stills."""
-        names = (POSES_FILE, SCENE_CAMERA_FILE, tum.GROUND_TRUTH, *tum.LISTS)
+        names = (POSES_FILE, SCENE_CAMERA_FILE, GROUND_TRUTH, *LISTS)
         cameras = find_camera_files(entries(self._folder)) if self.depths else []
         return {*self.colors.values(), *cameras, *(self._folder / name for name in names)}
 
@@ -108,7 +122,7 @@ class StillFolder:
         color = read_color(color_path) if color_path else None
         bop = None if self._options.camera else self._bop
         calibration = bop.calibration(still_name(path)) if bop else self._calibration
-        stated = calibration.depth_scale or (tum.DEPTH_SCALE if self._is_tum else None)
+        stated = calibration.depth_scale or (DEPTH_SCALE if self._is_tum else None)
         if depth.dtype.kind == "f" and (self._is_tum or np.isclose(stated or 0, MILLIMETRE)):
             # That is the unit of the camera's integers. Floats show by themselves if they keep it.
             stated = None
@@ -139,7 +153,7 @@ class StillFolder:
 
     @cached_property
     def _is_tum(self) -> bool:
-        return bool(self.depths) and self.depths[0].parent != self._folder and tum.is_tum(self._folder)
+        return bool(self.depths) and self.depths[0].parent != self._folder and is_tum(self._folder)
 
     @cached_property
     def _calibration(self) -> Calibration:
@@ -153,7 +167,7 @@ class StillFolder:
             raise ReadError(self._folder, f"has several camera files; choose one with --camera: {names}")
         if not (files or self._is_tum):
             raise missing_camera(self._folder)
-        return read_calibration(files[0]) if files else tum.default_calibration(self._folder)
+        return read_calibration(files[0]) if files else default_calibration(self._folder)
 
     @cached_property
     def _bop(self) -> SceneCameras | None:
@@ -162,10 +176,10 @@ class StillFolder:
 
     @cached_property
     def _trajectory(self) -> Trajectory | None:
-        path = self._folder / tum.GROUND_TRUTH
+        path = self._folder / GROUND_TRUTH
         if not path.exists():
             return None
-        trajectory = tum.read_trajectory(path)
+        trajectory = read_trajectory(path)
         stamps = map(self.stamps.get, self.depths)
         if missing := sum(stamp is None or trajectory.at(stamp) is None for stamp in stamps):
             logger.warning("%s: has no pose for the time of %d of the frames", path, missing)
@@ -189,3 +203,17 @@ class StillFolder:
                 "%s: has no pose for %d of the frames, the first being %r", path, len(missing), missing[0]
             )
         return poses
+
+
+def is_depth_image(path: Path) -> bool:
+    return image_role(path) == "depth"
+
+
+def read_depth_frame(path: Path) -> Frame:
+    return StillFolder(path.parent).read(path)
+
+
+def read_camera(path: Path) -> Intrinsics:
+    """Return the intrinsics in a camera file. If it gives no size, their centre is the image's."""
+    camera = read_calibration(path).intrinsics
+    return camera.with_size([(round(2 * camera.cy) + 1, round(2 * camera.cx) + 1)])

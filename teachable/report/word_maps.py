@@ -7,9 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from codebook_learner.codebook import Codebook
-from codebook_learner.codebook.mixture import Mixture
-from codebook_learner.features import describe
+from codebook_learner.codebook.mixture import Codebook, Mixture
+from codebook_learner.features.cues import describe
 from object_views import View
 
 MAP_SIDE = 100.0

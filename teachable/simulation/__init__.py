@@ -30,13 +30,25 @@ Poses:
 """
 
 from teachable.simulation.camera import Shot, SimulatedCamera
-from teachable.simulation.catalogue import CATALOGUE, DIFFICULT_THINGS, THINGS_OF_ROOM, thing
-from teachable.simulation.furniture import TABLE_HEIGHT
 from teachable.simulation.holders import Gripper, Person
-from teachable.simulation.poses import Pose, down_corridor, drive_past, facing_table, look_at, orbit
-from teachable.simulation.random_things import random_thing
+from teachable.simulation.poses import (
+    TABLE_HEIGHT,
+    Pose,
+    down_corridor,
+    drive_past,
+    facing_table,
+    look_at,
+    orbit,
+)
 from teachable.simulation.rooms import ROOM_KINDS, Room, make_room
-from teachable.simulation.things import Thing
+from teachable.simulation.things import (
+    CATALOGUE,
+    DIFFICULT_THINGS,
+    THINGS_OF_ROOM,
+    Thing,
+    random_thing,
+    thing,
+)
 from teachable.simulation.tours import tour
 
 __all__ = [

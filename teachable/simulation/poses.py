@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from teachable.simulation.furniture import TABLE_HEIGHT
 from teachable.simulation.meshes import turn, unit
 
+TABLE_HEIGHT = 0.72
 EYE_HEIGHT = 1.35
 EYE_DISTANCE = 0.75
 

@@ -1,20 +1,33 @@
-"""Listing and changing the lessons."""
+"""Listing and changing the lessons, and the parts that several replies have (see the page's `types.d.ts`)."""
 
 from __future__ import annotations
 
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from object_views import View
-from teachable.errors import ErrorCode, RequestError
-from teachable_console.api.replies import Reply, counted, outcome
 from teachable_console.feed import Feed
 from teachable_console.robot import Robot
+from teachable_core.errors import ErrorCode, RequestError
+from teachable_core.results import Taught, counted
 
+Reply = dict[str, Any]
+_MOST_GUESSES, _LEAST_PROBABILITY = 3, 0.1
 _MOST_REVIEWS = 20
+
+
+def outcome(message: str, warnings: Sequence[str] = (), view_id: int = 0) -> Reply:
+    return {"message": message, "warnings": warnings, "view_id": view_id, "undo": None}
+
+
+def guesses(ranked: Iterable[tuple[str, float]], least: float = _LEAST_PROBABILITY) -> list[Reply]:
+    likely = [{"label": label, "probability": float(p)} for label, p in ranked if p >= least]
+    return likely[:_MOST_GUESSES]
 
 
 class Lessons:
@@ -47,11 +60,7 @@ class Lessons:
         return self._change(rename)
 
     def move(self, view_id: int, label: str) -> Reply:
-        def move() -> Reply:
-            taught = self._robot.correct(label, view_id=view_id)
-            return outcome(_count(taught.label, taught.view_count), view_id=view_id)
-
-        return self._change(move)
+        return self.store(lambda: self._robot.correct(label, view_id=view_id))
 
     def forget(self, label: str = "", view_id: int = 0) -> Reply:
         return self._change(
@@ -59,15 +68,24 @@ class Lessons:
         )
 
     def undo(self, change_id: int) -> Reply:
-        undone = self._change(lambda: outcome(f"Took back: {self._robot.undo_change(change_id)}."))
+        undone = self._change(lambda: outcome(f"Took back: {self._robot.undo(change_id)}."))
         return {**undone, "undo": None}
 
-    def teach(self, label: str, views: Sequence[View], ignore: bool = False) -> Reply:
-        def teach() -> Reply:
-            taught = self._robot.teach_all(label, views, ignore=ignore)
-            return outcome(_count(taught.label, taught.view_count), taught.warnings, taught.view_ids[0])
+    def teach(self, label: str, views: Sequence[View], ignore: bool = False, seen_as: int = 0) -> Reply:
+        teach = self._robot.ignore if ignore else partial(self._robot.teach, label)
+        return self.store(lambda: teach(views, seen_as=seen_as))
 
-        return self._change(teach)
+    def store(self, lesson: Callable[[], Taught]) -> Reply:
+        def store() -> Reply:
+            taught = lesson()
+            count = f"“{taught.label}” has {counted(taught.view_count, 'view')}."
+            return outcome(
+                count if taught.label else "What looks like this is now ignored.",
+                taught.warnings,
+                taught.view_id,
+            )
+
+        return self._change(store)
 
     def import_file(self, path: Path) -> Reply:
         def merge() -> Reply:
@@ -90,7 +108,3 @@ class Lessons:
     def _last_change(self) -> Reply | None:
         changes = self._robot.list_changes()
         return {"id": changes[0].id, "description": changes[0].description} if changes else None
-
-
-def _count(label: str, count: int) -> str:
-    return f"“{label}” has {counted(count, 'view')}." if label else "What looks like this is now ignored."

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from teachable.errors import RequestError
-from teachable.places.results import MapEntry, MisplacedEntry
-from teachable.results import ContextInfo
-from teachable_console.api.replies import Reply, outcome
+from teachable_console.api.lessons import Reply, outcome
 from teachable_console.feed import Feed
 from teachable_console.robot import Robot
+from teachable_core.errors import RequestError
+from teachable_core.results import ContextInfo, MapEntry, MisplacedEntry
 
 _FOOTPRINT = [0, 2, 6, 4]  # The lower corners of a box, in order round it.
 

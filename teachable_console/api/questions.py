@@ -5,12 +5,11 @@ from __future__ import annotations
 import threading
 
 from object_views import View
-from teachable.errors import ErrorCode, RequestError
-from teachable_console.api.lessons import Lessons
-from teachable_console.api.replies import Reply, guesses
+from teachable_console.api.lessons import Lessons, Reply, guesses
 from teachable_console.feed import Feed
-from teachable_console.questions.ranking import rank_questions
+from teachable_console.questions import rank_questions
 from teachable_console.robot import Robot
+from teachable_core.errors import ErrorCode, RequestError
 
 _MOST_LISTED = 40
 _BUDGET = 0.25  # Seconds.

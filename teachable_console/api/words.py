@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from object_views import View
+from teachable_console.api.lessons import Reply, guesses
 from teachable_console.api.pointing import Pointing
 from teachable_console.api.questions import Questions
-from teachable_console.api.replies import Reply, guesses
 from teachable_console.robot import Robot
 
 
@@ -24,7 +24,7 @@ class Words:
         return {"ids": [item.id for item in self._robot.search(text)]}
 
     def search_map(self, text: str) -> Reply:
-        return {"ids": [entry.id for entry in self._robot.search_map(text)]}
+        return {"ids": [entry.id for entry in self._robot.search(text, on_map=True)]}
 
     def _suggest(self, view: View) -> Reply:
-        return {"suggestions": guesses(self._robot.suggest(view), least=0.0)}
+        return {"suggestions": guesses([] if view.colors is None else self._robot.suggest(view), least=0.0)}

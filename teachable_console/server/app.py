@@ -1,37 +1,42 @@
-"""Which address leads where."""
+"""Which address leads where, and what a request must look like."""
 
 from __future__ import annotations
 
 import asyncio
+import inspect
+import json
 import logging
-from collections.abc import Callable, Iterable
+import re
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from functools import lru_cache, partial
 from pathlib import Path
+from typing import Any, get_args, get_origin, get_type_hints
 
 from aiohttp import web
 
 from object_views import View, ViewSettings
-from teachable.errors import ErrorCode, RequestError
-from teachable_console.api.collecting import Collecting
-from teachable_console.api.lessons import Lessons
+from teachable_console.api.lessons import Lessons, Reply
 from teachable_console.api.places import Places
-from teachable_console.api.pointing import Pointing
+from teachable_console.api.pointing import Collecting, Pointing
 from teachable_console.api.questions import Questions
-from teachable_console.api.replies import Reply
 from teachable_console.api.words import Words
 from teachable_console.feed import Feed
 from teachable_console.pictures import thumbnail
 from teachable_console.robot import Robot
-from teachable_console.server import transfer
 from teachable_console.server.access import Handler
-from teachable_console.server.arguments import checked_arguments
 from teachable_console.server.viewers import Viewers
+from teachable_core.errors import ErrorCode, RequestError
 
 PAGE = Path(__file__).parents[1] / "page"
 _CACHED_THUMBNAILS = 2000  # Of about 5 kB.
-
 Call = Callable[..., Reply]
 logger = logging.getLogger(__name__)
+_NOT_TEXT = re.compile(r"[\0\ud800-\udfff]")
+_LARGEST = 2**53  # That JavaScript holds exactly.
+MAX_UPLOAD_BYTES = 2**30
+_CHUNK = 2**18
 
 
 def make_app(robot: Robot, feed: Feed, settings: ViewSettings, more_calls: Iterable[Call]) -> web.Application:
@@ -48,8 +53,8 @@ def make_app(robot: Robot, feed: Feed, settings: ViewSettings, more_calls: Itera
     app.router.add_get("/api/socket", viewers.connect)
     app.add_routes([_pictures("views", robot.get_view, "private, max-age=86400")])
     app.add_routes([_pictures("sightings", questions.view, "no-cache")])
-    app.router.add_get("/api/lessons", partial(transfer.download, robot))
-    app.router.add_post("/api/lessons", partial(transfer.upload, lessons))
+    app.router.add_get("/api/lessons", partial(download, robot))
+    app.router.add_post("/api/lessons", partial(upload, lessons))
     for path in filter(Path.is_file, PAGE.rglob("*")):  # By name, as colcon may install links to them.
         name = path.relative_to(PAGE).as_posix().removesuffix("index.html")
         app.router.add_get(f"/{name}", partial(_file, path))
@@ -98,3 +103,71 @@ async def _explain_errors(request: web.Request, handler: Handler) -> web.StreamR
     except Exception as error:
         logger.exception("%s failed.", request.path)
         return web.Response(status=500, text=f"{type(error).__name__}. The console's log has the details.")
+
+
+def checked_arguments(function: Callable[..., Any], body: bytes) -> dict[str, Any]:
+    try:
+        fields = json.loads(body)
+        inspect.signature(function).bind(**fields)
+    except (ValueError, TypeError, RecursionError) as error:
+        raise RequestError(ErrorCode.INVALID, f"The request is malformed: {error}.") from error
+    kinds = get_type_hints(function)
+    for name, value in fields.items():
+        if not _fits(value, kinds[name]):
+            raise RequestError(ErrorCode.INVALID, f"The {name} cannot be {ascii(value)[:80]}.")
+    return fields
+
+
+def _fits(value: object, kind: Any) -> bool:
+    origin, parts = get_origin(kind), get_args(kind)
+    if origin in (list, tuple):
+        if not isinstance(value, list):
+            return False
+        kinds = parts * len(value) if origin is list else parts
+        return len(value) == len(kinds) and all(map(_fits, value, kinds))
+    if parts:  # A union.
+        return any(_fits(value, part) for part in parts)
+    if isinstance(value, str):
+        return kind is str and not _NOT_TEXT.search(value)
+    if isinstance(value, int | float) and not isinstance(value, bool):
+        return abs(value) < _LARGEST and (kind is float or (kind is int is type(value) and value >= 0))
+    return type(value) is kind
+
+
+async def download(robot: Robot, request: web.Request) -> web.StreamResponse:
+    with _scratch_file() as path:
+        await asyncio.to_thread(robot.export_lessons, path)
+        headers = {"Content-Disposition": 'attachment; filename="lessons.sqlite"'}
+        response = web.StreamResponse(headers=headers)
+        response.content_type, response.content_length = "application/vnd.sqlite3", path.stat().st_size
+        await response.prepare(request)
+        with path.open("rb") as file:
+            while chunk := file.read(_CHUNK):
+                await response.write(chunk)
+        return response
+
+
+async def upload(lessons: Lessons, request: web.Request) -> web.Response:
+    _check_size(request.content_length or 0)
+    with _scratch_file() as path:
+        with path.open("wb") as file:
+            async for chunk in request.content.iter_chunked(_CHUNK):
+                _check_size(file.tell() + len(chunk))
+                file.write(chunk)
+        return web.json_response(await asyncio.to_thread(lessons.import_file, path))
+
+
+def _check_size(size: int) -> None:
+    if size > MAX_UPLOAD_BYTES:
+        text = f"The file is over {MAX_UPLOAD_BYTES >> 20} MB. Import it with `teachable memory import`."
+        raise web.HTTPRequestEntityTooLarge(MAX_UPLOAD_BYTES, size, text=text)
+
+
+@contextmanager
+def _scratch_file() -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(prefix="teachable-") as folder:
+        try:
+            yield Path(folder) / "lessons.sqlite"
+        except RequestError as error:
+            text = re.sub(rf"{re.escape(folder)}[\w/.-]*\w", "the file", str(error))
+            raise RequestError(error.code, text[:1].upper() + text[1:]) from error

@@ -14,9 +14,8 @@ from aiohttp import web
 from object_views import ViewSettings
 from teachable_console.feed import Feed
 from teachable_console.robot import Robot
-from teachable_console.server.access import Access
+from teachable_console.server.access import Access, links
 from teachable_console.server.app import Call, make_app
-from teachable_console.server.links import links
 
 
 def listen(host: str, port: int) -> socket.socket:

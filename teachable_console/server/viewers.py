@@ -10,7 +10,7 @@ from typing import Any
 from aiohttp import WSCloseCode, web
 
 from teachable_console.feed import Feed
-from teachable_console.snapshot import Snapshot
+from teachable_console.pictures import Snapshot
 
 MAX_VIEWERS = 32
 MAX_RATE_HZ = 20.0

@@ -40,9 +40,9 @@ def has_gpu() -> bool:
 
 
 def pytorch(blueprint: Blueprint) -> Network:
-    from teachable_models.runtimes.with_pytorch import load
+    from teachable_models.runtimes.networks import with_pytorch
 
-    return load(blueprint, "cuda" if has_gpu() else "cpu")
+    return with_pytorch(blueprint, "cuda" if has_gpu() else "cpu")
 
 
 def openvino(blueprint: Blueprint) -> Network:

@@ -10,7 +10,7 @@ import transformers
 from safetensors import SafetensorError
 from torch import Tensor
 
-from teachable_models.runtimes import Blueprint
+from teachable_models.runtimes import Blueprint, Network
 from teachable_models.weights import WeightsError
 
 
@@ -80,3 +80,14 @@ class Sam(torch.nn.Module):
     def forward(self, picture: Tensor, points: Tensor, kinds: Tensor) -> tuple[Tensor, Tensor]:
         output = self.model(picture, points[None], kinds[None], multimask_output=True)
         return output.pred_masks[0].flatten(0, 1), output.iou_scores.flatten()
+
+
+def with_pytorch(blueprint: Blueprint, device: str) -> Network:
+    module = build(blueprint).to(device)
+
+    def run(*inputs: np.ndarray) -> list[np.ndarray]:
+        with torch.inference_mode():
+            outputs = module(*(torch.from_numpy(array).to(device) for array in inputs))
+        return [output.cpu().numpy() for output in outputs]
+
+    return run

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import numpy as np
 
-from teachable_models.cache import cached_folder, digest
 from teachable_models.runtimes import Blueprint, Network
+from teachable_models.weights import cached_folder, digest
 
 # OpenVINO reports each import and conversion to Google Analytics, unless this package is missing.
 sys.modules.setdefault("openvino_telemetry", None)  # type: ignore[arg-type]

@@ -1,4 +1,4 @@
-"""Frames from a camera, whatever its quality of service and whenever it starts."""
+"""Frames from a camera, whatever its quality of service and whenever it starts, with the user's masks."""
 
 from __future__ import annotations
 
@@ -9,24 +9,24 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from rclpy.subscription import Subscription, SubscriptionEventCallbacks
 from sensor_msgs.msg import CameraInfo, Image, PointCloud2
 from std_msgs.msg import Header
 
 from object_views import Frame
 from object_views.layouts import decode_cloud, decode_images, is_rectified
-from teachable_ros.camera.moved_clouds import SensorFinder
-from teachable_ros.camera.stamp_pairs import StampPairs
-from teachable_ros.camera.subscription import MatchedSubscription
-from teachable_ros.camera.transforms import TransformError, Transforms
-from teachable_ros.runtime.guarded_node import GuardedNode
-from teachable_ros.runtime.reporting_node import PATIENCE
-from teachable_ros.runtime.transport.advice import loss_remedy
+from teachable_ros.camera.transforms import SensorFinder, TransformError, Transforms
+from teachable_ros.runtime.join import StampJoin
+from teachable_ros.runtime.node import PATIENCE, GuardedNode
+from teachable_ros.runtime.profiles import loss_remedy
 
 _COLORLESS_AFTER = 2.0  # Seconds of depth images with no colour image between them.
 _TOLERATED_LOSS = 0.1
 _LOSS_CHECKS = 5  # The loss is taken over so many calls of `check`.
+_WAITING = 64  # Frames: two seconds of a camera, for a slow segmenter to answer in.
 
 
 class Capture(NamedTuple):
@@ -34,10 +34,11 @@ class Capture(NamedTuple):
 
     header: Header
     decode: Callable[[], Frame]
+    masks: Image | None = None
 
 
 class CameraInput:
-    """Delivers captures until it is closed, or its node is deactivated.
+    """Delivers captures until its node is deactivated.
 
     It follows the node's settings `input`, `sensor_frame` and `depth_scale`.
     """
@@ -45,17 +46,16 @@ class CameraInput:
     def __init__(self, node: GuardedNode, deliver: Callable[[Capture], None]) -> None:
         self._node, self._deliver = node, deliver
         self.transforms = Transforms(node)
+        node.while_active.callback(self.transforms.close)
         self.sensor = SensorFinder(node, self.transforms)
         self._depth_scale = node.settings.nodes.depth_scale or None
-        self._pairs = StampPairs[Image]()
+        self._pairs = StampJoin(lambda depth, color: deliver(self._capture(depth, color)))
         self._info: CameraInfo | None = None
         self._color_info: CameraInfo | None = None
         self._colorless_since: float | None = None
         self._registered_to: dict[str, Image] = {}
         self._counts = deque([(0, 0)], maxlen=_LOSS_CHECKS + 1)
         self.subscriptions = self._subscribe()
-        self._timer = node.every(0.5, self._follow_publishers)
-        node.while_active.callback(self.close)
 
     @property
     def registers(self) -> bool:
@@ -68,13 +68,6 @@ class CameraInput:
         names = ("depth/image", "color/image", "depth/camera_info", "color/camera_info")
         topics = [subscription.topic for subscription in self.subscriptions]
         return dict(zip(names if len(topics) > 1 else ["points"], topics, strict=True))
-
-    def close(self) -> None:
-        self._node.destroy_timer(self._timer)
-        self.transforms.close()
-        for subscription in self.subscriptions:
-            subscription.close()
-        self._pairs, self._registered_to = StampPairs[Image](), {}
 
     def check(self) -> None:
         """Tell the node's health about frames that are lost or do not come. Call it once a second."""
@@ -120,10 +113,6 @@ class CameraInput:
             subscribe(CameraInfo, color_info, partial(setattr, self, "_color_info")),
         ]
 
-    def _follow_publishers(self) -> None:
-        for subscription in self.subscriptions:
-            subscription.follow_publishers()
-
     def _on_cloud(self, cloud: PointCloud2) -> None:
         def decode() -> Frame:
             frame = decode_cloud(cloud, depth_scale=self._depth_scale)
@@ -134,8 +123,7 @@ class CameraInput:
 
     def _on_color(self, color: Image) -> None:
         self._colorless_since = None
-        self._pairs.partners.append(color)
-        self._deliver_pair()
+        self._pairs.add_second(color)
 
     def _on_depth(self, depth: Image) -> None:
         health, pairs = self._node.health, self._pairs
@@ -148,22 +136,18 @@ class CameraInput:
                 health.dropped("no camera info", f"Depth images arrive, but nothing on {topic}.")
         elif time.monotonic() - self._colorless_since > _COLORLESS_AFTER:
             # Depth stays registered, so that it does not pass for another camera's when colour stops.
-            header, decode = self._capture(depth, self._registered_to.get(depth.header.frame_id), self._info)
+            header, decode, _ = self._capture(depth, self._registered_to.get(depth.header.frame_id))
             self._deliver(Capture(header, lambda: replace(decode(), colors=None)))
         else:
-            if pairs.partners and len(pairs.firsts) == pairs.firsts.maxlen:
+            if pairs.seconds and len(pairs.firsts) == pairs.firsts.maxlen:
                 health.dropped(
                     "unmatched stamps",
                     "No colour image has the stamp of a depth image. Turn on the driver's synchronisation.",
                 )
-            pairs.firsts.append(depth)
-            self._deliver_pair()
+            pairs.add_first(depth)
 
-    def _deliver_pair(self) -> None:
-        if self._info is not None and (pair := self._pairs.take()):
-            self._deliver(self._capture(*pair, self._info))
-
-    def _capture(self, depth: Image, color: Image | None, info: CameraInfo) -> Capture:
+    def _capture(self, depth: Image, color: Image | None) -> Capture:
+        assert self._info is not None
         header, depth_to_color = depth.header, None
         if color is not None and color.header.frame_id.lstrip("/") != header.frame_id.lstrip("/"):
             with suppress(TransformError):  # The decoder says what is missing.
@@ -174,10 +158,84 @@ class CameraInput:
             decode_images,
             depth,
             color,
-            info,
+            self._info,
             color_info=self._color_info,
             depth_to_color=depth_to_color,
             rectified=is_rectified(self.subscriptions[0].topic),
             depth_scale=self._depth_scale,
         )
         return Capture(header, decode)
+
+
+class MaskInput:
+    """While `masks` is remapped or has a publisher, a capture is delivered only once its masks have come."""
+
+    def __init__(self, node: GuardedNode, deliver: Callable[[Capture], None]) -> None:
+        self._node, self._deliver, self._unmatched = node, deliver, 0
+        self._pairs = StampJoin(self._on_pair, kept=_WAITING)
+        self._topic = MatchedSubscription(node, Image, "masks", self._pairs.add_second).topic
+        self._is_remapped = self._topic != node.resolve_topic_name("masks", only_expand=True)
+
+    def add(self, capture: Capture) -> None:
+        if not (self._is_remapped or self._node.count_publishers(self._topic)):
+            self._deliver(capture)
+            return
+        self._unmatched += 1
+        if self._unmatched > _WAITING:
+            remedy = "Publish a label image there within 2 s, with the header of the image that it is of."
+            self._node.health.dropped(
+                "no masks", f"Nothing on {self._topic} has the stamp of a frame. {remedy}"
+            )
+        self._pairs.add_first(capture)
+
+    def _on_pair(self, capture: Capture, masks: Image) -> None:
+        self._unmatched = 0
+        self._deliver(capture._replace(masks=masks))
+
+
+class MatchedSubscription:
+    """Is made anew whenever its topic's publishers offer something else.
+
+    A reliable reader loses fewest large messages, but hears nothing from a best-effort camera. Likewise, only
+    a transient-local reader gets a calibration that was latched, and it hears nothing from other publishers.
+
+    Attributes:
+        received: Messages taken.
+        lost: Messages that never arrived whole. Those replaced by a newer one in the queue do not count.
+    """
+
+    def __init__(self, node: GuardedNode, kind: type, topic: str, callback: Callable[[Any], None]) -> None:
+        self.kind, self.topic = kind, node.resolve_topic_name(topic)
+        self.received = self.lost = 0
+        self._node, self._name, self._callback = node, topic, node.guarded(callback)
+        self._subscription: Subscription | None = None
+        self.follow_publishers()
+        node.every(0.5, self.follow_publishers)
+        node.while_active.callback(self.close)
+
+    def follow_publishers(self) -> None:
+        offers = [each.qos_profile for each in self._node.get_publishers_info_by_topic(self.topic)]
+        profile = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
+        if {offer.reliability for offer in offers} == {ReliabilityPolicy.RELIABLE}:
+            profile.reliability = ReliabilityPolicy.RELIABLE
+        latched = {offer.durability for offer in offers} == {DurabilityPolicy.TRANSIENT_LOCAL}
+        if latched and self.kind is CameraInfo:  # A latched image is old, and must not pass for the present.
+            profile.durability = DurabilityPolicy.TRANSIENT_LOCAL
+        if self._subscription is None or (offers and profile != self._subscription.qos_profile):
+            self.close()
+            events = SubscriptionEventCallbacks(message_lost=self._on_lost)
+            self._subscription = self._node.create_subscription(
+                self.kind, self._name, self._on_message, profile, event_callbacks=events
+            )
+
+    def close(self) -> None:
+        if self._subscription is not None:
+            self._node.destroy_subscription(self._subscription)
+            self._subscription = None
+
+    def _on_message(self, message: Any) -> None:
+        self.received += 1
+        self._callback(message)
+
+    def _on_lost(self, event: Any) -> None:
+        self.lost += event.total_count_change

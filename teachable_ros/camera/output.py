@@ -18,9 +18,10 @@ from teachable_ros.conversion.sensors import (
     camera_info_message,
     cloud_message,
     image_message,
+    pose_message,
     transform_message,
 )
-from teachable_ros.runtime import qos
+from teachable_ros.runtime import topics
 
 try:
     from tf2_msgs.msg import TFMessage
@@ -58,17 +59,13 @@ def pose_messages(frame: Frame, fixed_frame: str, links: Mapping[tuple[str, str]
         return {_TF: TFMessage(transforms=[transform_message(*names, link) for names, link in links.items()])}
     if frame.pose is None:
         return {}
-    message = PoseStamped(header=Header(frame_id=fixed_frame))
-    position = message.pose.position
-    position.x, position.y, position.z = frame.pose[:3, 3].tolist()
-    message.pose.orientation = transform_message(fixed_frame, frame.frame_id, frame.pose).transform.rotation
-    return {"camera_pose": message}
+    return {"camera_pose": PoseStamped(header=Header(frame_id=fixed_frame), pose=pose_message(frame.pose))}
 
 
 class CameraOutput:
     """Stamps the messages of a frame with the time of sending, so the same ones can be sent again."""
 
-    def __init__(self, node: Node, profile: QoSProfile = qos.NEWEST) -> None:
+    def __init__(self, node: Node, profile: QoSProfile = topics.NEWEST) -> None:
         self._node = node
         self._profile = profile
         self._publishers: dict = {}
@@ -77,7 +74,7 @@ class CameraOutput:
         stamp = self._node.get_clock().now().to_msg()
         for topic, message in messages.items():
             if topic not in self._publishers:
-                profile = qos.EVERY if topic == _TF else self._profile  # TF listeners are always reliable.
+                profile = topics.EVERY if topic == _TF else self._profile  # TF listeners are always reliable.
                 self._publishers[topic] = self._node.create_publisher(type(message), topic, profile)
             for stamped in message.transforms if topic == _TF else [message]:
                 stamped.header.stamp = stamp

@@ -13,19 +13,19 @@ from scipy.linalg import block_diag
 from std_msgs.msg import Header
 
 from object_views import Frame
-from object_views.arrays import as_pose
-from object_views.grid.axes import X_FORWARD
+from object_views.frame import as_pose
+from object_views.grid.raster import X_FORWARD
 from object_views.layouts import LayoutError
 from object_views.layouts.sensor_search import is_misnamed_optical
 from teachable_ros.camera.input import Capture
 from teachable_ros.camera.transforms import TransformError, Transforms
-from teachable_ros.conversion.frames import pose_matrix
-from teachable_ros.conversion.sensors import seconds
-from teachable_ros.runtime import qos
-from teachable_ros.runtime.guarded_node import GuardedNode
+from teachable_ros.conversion.sensors import pose_matrix, seconds
+from teachable_ros.runtime import topics
+from teachable_ros.runtime.join import SAME_FRAME
+from teachable_ros.runtime.node import GuardedNode
+from teachable_ros.runtime.topics import Topic
 
 _FIXED_FRAMES = ("map", "odom", "world")  # Their z is up (REP 105). That of a gripper or a camera is not.
-_SAME_STAMP = 0.02  # Seconds.
 
 
 class CameraPoses:
@@ -38,7 +38,7 @@ class CameraPoses:
         self,
         node: GuardedNode,
         transforms: Transforms,
-        deliver: Callable[[Frame, Header, np.ndarray | None], None],
+        deliver: Callable[[Frame, Capture, np.ndarray | None], None],
     ) -> None:
         self._node, self._transforms, self._deliver = node, transforms, deliver
         self._base_frame = node.settings.nodes.base_frame
@@ -48,7 +48,7 @@ class CameraPoses:
         name = self._output_frame
         self._is_fixed = name == self._base_frame or name.rpartition("/")[2] in _FIXED_FRAMES
         if self._output_frame:
-            node.subscribe(PoseStamped, "camera_pose", self._on_pose, qos.EVERY_BEST_EFFORT)
+            node.subscribe(Topic("camera_pose", PoseStamped, topics.EVERY_BEST_EFFORT), self._on_pose)
             node.every(0.02, self._deliver_newest)
 
     def add(self, capture: Capture) -> None:
@@ -87,7 +87,7 @@ class CameraPoses:
             return self._transforms.lookup(self._output_frame, header.frame_id, header.stamp)
         now = seconds(header.stamp)
         stamp, pose = min(reversed(self._given), key=lambda given: abs(given[0] - now))
-        if abs(stamp - now) > _SAME_STAMP:
+        if abs(stamp - now) > SAME_FRAME:
             raise TransformError("camera_pose has no pose with the frame's stamp. Send one for each frame.")
         return pose
 
@@ -96,7 +96,7 @@ class CameraPoses:
         if (up is not None or pose is not None) and is_misnamed_optical(frame.points, frame.frame_id):
             up = None if up is None else up @ X_FORWARD
             pose = None if pose is None else pose @ block_diag(X_FORWARD, 1)
-        self._deliver(replace(frame, up=up, pose=pose if self._is_fixed else None), capture.header, pose)
+        self._deliver(replace(frame, up=up, pose=pose if self._is_fixed else None), capture, pose)
 
     def _up(self, header: Header, pose: np.ndarray | None) -> np.ndarray | None:
         """Take the newest transform: a tilt that is a few milliseconds old is not worth waiting for."""

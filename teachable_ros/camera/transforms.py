@@ -1,24 +1,30 @@
-"""Looks up TF where `tf2_ros` is installed."""
+"""Looks up TF where `tf2_ros` is installed, and finds the sensor of a cloud in another frame."""
 
 from __future__ import annotations
 
+import math
 import re
+import time
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 from builtin_interfaces.msg import Time as Stamp
 from rclpy.node import Node
 from rclpy.time import Time
+from std_msgs.msg import Header
 
-from teachable_ros.conversion.frames import pose_matrix
-from teachable_ros.conversion.sensors import seconds
+from object_views import Frame
+from object_views.layouts.sensor_search import choose_sensor, names_a_camera
+from teachable_ros.conversion.sensors import pose_matrix, seconds
+from teachable_ros.runtime.node import GuardedNode
 
 try:
     import tf2_ros
 except ImportError:
     tf2_ros = None
-
 _LONGEST_REORDERING = 1.0  # Seconds. A stamp further back than this means that time has jumped.
+_SEARCH_PERIODS = (0.5, 10.0)  # Seconds between two searches of TF: without a camera, and once there is one.
 
 
 class TransformError(LookupError):
@@ -97,3 +103,33 @@ class Transforms:
         if self._listener is not None:
             self._listener.unregister()
             self._listener = None
+
+
+class SensorFinder:
+    """`sensor_frame` is the one that was set, or else the optical frame in TF that fits the cloud best."""
+
+    def __init__(self, node: GuardedNode, transforms: Transforms) -> None:
+        self.sensor_frame = node.settings.nodes.sensor_frame
+        self._node, self._transforms = node, transforms
+        self._searches = not self.sensor_frame
+        self._searched_at = -math.inf
+
+    def with_viewpoint(self, frame: Frame, header: Header) -> Frame:
+        if self._searches:
+            if not header.frame_id or names_a_camera(header.frame_id):
+                return frame
+            self._search(frame, header)
+        if not self.sensor_frame:
+            return frame
+        try:
+            pose = self._transforms.lookup_near(header.frame_id, self.sensor_frame, header.stamp)
+        except TransformError as error:
+            self._node.health.problem("sensor_frame", f"{error} Until then, the sensor is taken to be at 0.")
+            return frame
+        return replace(frame, viewpoint=pose[:3, 3])
+
+    def _search(self, frame: Frame, header: Header) -> None:
+        if time.monotonic() - self._searched_at > _SEARCH_PERIODS[bool(self.sensor_frame)]:
+            self._searched_at = time.monotonic()
+            if poses := self._transforms.optical_poses(header.frame_id, header.stamp):
+                self.sensor_frame = choose_sensor(frame.points, poses) or self.sensor_frame

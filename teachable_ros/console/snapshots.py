@@ -1,37 +1,42 @@
-"""Joins the camera's frames with their objects, views and crops."""
+"""Joins the camera's frames with their objects and views, for as long as the console needs them."""
 
 from __future__ import annotations
 
 import math
 import time
-from collections import deque
 from collections.abc import Callable
 from contextlib import ExitStack
-from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import NamedTuple
 
-import numpy as np
 from rclpy.callback_groups import ReentrantCallbackGroup
+from std_msgs.msg import Header
 from teachable_perception import msg
 
-from object_views import Box, View
-from teachable.results import RecognizedObject
 from teachable_console.feed import Feed
+from teachable_console.pictures import Snapshot
 from teachable_console.server.viewers import MAX_RATE_HZ
-from teachable_console.snapshot import Snapshot
+from teachable_core.results import RecognizedObject
+from teachable_core.seeing.sight import ObjectsInSight
 from teachable_ros.camera.input import CameraInput, Capture
-from teachable_ros.console.replies import result_from
-from teachable_ros.conversion.crops import crop_from
+from teachable_ros.conversion.messages import from_message
+from teachable_ros.conversion.objects import sight_from
 from teachable_ros.conversion.sensors import seconds
-from teachable_ros.conversion.views import view_from
-from teachable_ros.runtime import qos
-from teachable_ros.runtime.guarded_node import GuardedNode
+from teachable_ros.runtime import topics
+from teachable_ros.runtime.join import StampJoin
+from teachable_ros.runtime.node import GuardedNode
 
 _KEPT = 10  # Messages of each topic that wait for the others.
 _MAX_GAP = 0.07  # Seconds between a picture and the frame of its outlines. Two readers skip different frames.
 _LINGER = 3.0  # Seconds for which a subscription outlasts its need.
 _IDLE_PERIOD = 1.0
+_EVERY_VIEW = topics.OBJECT_VIEWS._replace(profile=topics.EVERY)
+
+
+class _Named(NamedTuple):
+    header: Header
+    objects: list[RecognizedObject]
+    sight: ObjectsInSight
 
 
 class _Gate(ReentrantCallbackGroup):
@@ -88,17 +93,17 @@ class Snapshots:
         self._node, self._feed = node, feed
         self.camera: CameraInput | None = None
         self.heard_at, self.overdue_since, self.in_sight = -math.inf, math.inf, 0
-        self._captures: deque[Capture] = deque(maxlen=_KEPT)
-        self._objects: deque[msg.RecognizedObjectArray] = deque(maxlen=_KEPT)
-        self._views: deque[msg.ObjectViewArray] = deque(maxlen=_KEPT)
-        self._crops: deque[msg.ObjectCropArray] = deque(maxlen=_KEPT)
+        self._named, self._pictured = (
+            StampJoin(self._on_named, 0, _KEPT),
+            StampJoin(self._show, _MAX_GAP, _KEPT),
+        )
         self._joined_at = 0.0
         self._view_wanted = False
         self._reading_camera = _OnDemand(node, self._read_camera)
-        self._reading_views = _OnDemand(node, self._read_views)
+        self._reading_views = _OnDemand(node, partial(node.subscribe, _EVERY_VIEW, self._named.add_first))
         self._gate, on_objects = _Gate(), node.guarded(self._on_objects)
         objects = node.create_subscription(
-            msg.RecognizedObjectArray, "objects", on_objects, qos.NEWEST, callback_group=self._gate
+            msg.RecognizedObjectArray, "objects", on_objects, topics.NEWEST, callback_group=self._gate
         )
         node.while_active.callback(node.destroy_subscription, objects)
         node.every(0.25, self._follow_demand)
@@ -110,67 +115,35 @@ class Snapshots:
         self._gate.open = bool(self._reading_views) or time.monotonic() - self.heard_at >= _IDLE_PERIOD
 
     def _read_camera(self) -> None:
-        self.camera, self.overdue_since = (
-            CameraInput(self._node, partial(self._add, self._captures)),
-            time.monotonic(),
-        )
+        self.camera, self.overdue_since = CameraInput(self._node, self._pictured.add_first), time.monotonic()
         self._node.while_active.callback(self._leave_camera)
 
     def _leave_camera(self) -> None:
         self.camera, self.overdue_since, self._feed.newest = None, math.inf, None
-        self._captures.clear()
-
-    def _read_views(self) -> None:
-        self._node.subscribe(msg.ObjectViewArray, "object_views", partial(self._add, self._views), qos.EVERY)
-        self._node.subscribe(msg.ObjectCropArray, "object_crops", partial(self._add, self._crops), qos.EVERY)
+        self._pictured.firsts.clear()
 
     def _on_objects(self, message: msg.RecognizedObjectArray) -> None:
         self.heard_at, self._gate.open = time.monotonic(), bool(self._reading_views)
         self._feed.stamp, self.in_sight = seconds(message.header.stamp), len(message.objects)
         if self._reading_views:
-            self._add(self._objects, message)
+            self._named.add_second(message)
         else:
             self._view_wanted = self._feed.sightings.look(self.heard_at, message.objects, {})
 
-    def _add(self, waiting: deque[Any], message: Any) -> None:
-        waiting.appendleft(message)
-        if time.monotonic() - self._joined_at < (1 / MAX_RATE_HZ if self.camera else _IDLE_PERIOD):
+    def _on_named(self, views: msg.ObjectViewArray, named: msg.RecognizedObjectArray) -> None:
+        """A `pick` sends a frame's messages again, with one more object, so the ids may differ."""
+        if (now := time.monotonic()) - self._joined_at < (1 / MAX_RATE_HZ if self.camera else _IDLE_PERIOD):
             return
-        for objects in self._objects:
-            if self._join(objects):
-                while self._objects.pop() is not objects:
-                    pass
-                return
+        self._joined_at, sight = now, sight_from(views)
+        objects = [
+            from_message(RecognizedObject, o, view=sight.views[o.id])
+            for o in named.objects
+            if o.id in sight.views
+        ]
+        self._view_wanted = self._feed.sightings.look(now, objects, sight.views)
+        if self.camera:
+            self._pictured.add_second(_Named(named.header, objects, sight))
 
-    def _join(self, message: msg.RecognizedObjectArray) -> bool:
-        """Pass on a frame, unless a part of it is still missing."""
-        stamp, now = seconds(message.header.stamp), time.monotonic()
-        capture = min(self._captures, key=lambda each: abs(seconds(each.header.stamp) - stamp), default=None)
-        if self.camera and (capture is None or abs(seconds(capture.header.stamp) - stamp) > _MAX_GAP):
-            return False
-        if (views := self._views_of(message)) is None:
-            return False
-        self._joined_at = now
-        self._view_wanted = self._feed.sightings.look(now, message.objects, views)
-        if capture:
-            objects = [result_from(RecognizedObject, item, view=views[item.id]) for item in message.objects]
-            self._feed.show(Snapshot(capture.decode(), stamp, objects, views))
-            self.overdue_since = now
-        return True
-
-    def _views_of(self, objects: msg.RecognizedObjectArray) -> dict[int, View] | None:
-        """A `pick` sends a frame's messages again, with one more object, so the ids must fit too."""
-        stamp = objects.header.stamp
-        views = next(({v.id: v for v in m.views} for m in self._views if m.header.stamp == stamp), None)
-        crops = next(({c.id: c for c in m.crops} for m in self._crops if m.header.stamp == stamp), None)
-        if views is None or any(item.id not in views for item in objects.objects):
-            return None
-        if crops is None and any(view.mask_width for view in views.values()):
-            return None
-        return {key: _whole_view(view, (crops or {}).get(key)) for key, view in views.items()}
-
-
-def _whole_view(message: msg.ObjectView, crop: msg.ObjectCrop | None) -> View:
-    """Of its box, whose pose may be in another frame, it gets the size alone."""
-    box = Box(np.zeros(3), np.eye(3), np.array([message.size.x, message.size.y, message.size.z]))
-    return replace(view_from(message), box=box, crop=crop_from(crop) if crop else None)
+    def _show(self, capture: Capture, named: _Named) -> None:
+        self._feed.show(Snapshot(capture.decode(), named.objects, named.sight))
+        self.overdue_since = time.monotonic()

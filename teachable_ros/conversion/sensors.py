@@ -1,16 +1,21 @@
-"""Clouds, images and stamps, as a camera driver sends them."""
+"""Clouds, images, stamps and poses, in ROS's own messages."""
 
 from __future__ import annotations
 
+import array
+import math
+from typing import Any
+
 import numpy as np
 from builtin_interfaces.msg import Time
-from geometry_msgs.msg import Quaternion, Transform, TransformStamped, Vector3
+from geometry_msgs.msg import Point, Pose, Quaternion, Transform, TransformStamped, Vector3
+from numpy.typing import ArrayLike
 from scipy.spatial.transform import Rotation
 from sensor_msgs.msg import CameraInfo, Image, PointCloud2, PointField
 from std_msgs.msg import Header
 
+from object_views import Box
 from object_views.layouts import Intrinsics
-from teachable_ros.conversion.arrays import as_field
 
 _FIELDS: dict[tuple[str, ...], list[PointField]] = {
     names: [
@@ -19,6 +24,13 @@ _FIELDS: dict[tuple[str, ...], list[PointField]] = {
     ]
     for names in (("x", "y", "z", "rgb"), ("x", "y", "z"), ("rgb",))
 }
+
+
+def as_field(values: np.ndarray, typecode: str = "B") -> array.array:
+    """Return the `array.array` that rclpy takes whole. Anything else it checks element by element."""
+    field = array.array(typecode)
+    field.frombytes(np.ascontiguousarray(values, typecode).reshape(-1).view(np.uint8).data)
+    return field
 
 
 def seconds(time: Time) -> float:
@@ -62,9 +74,9 @@ def image_message(pixels: np.ndarray, header: Header) -> Image:
 
 def transform_message(parent: str, child: str, matrix: np.ndarray) -> TransformStamped:
     """Pack the (4, 4) matrix that takes points from `child` to `parent`."""
-    shift = dict(zip("xyz", matrix[:3, 3].tolist(), strict=True))
-    turn = dict(zip("xyzw", Rotation.from_matrix(matrix[:3, :3].copy()).as_quat().tolist(), strict=True))
-    transform = Transform(translation=Vector3(**shift), rotation=Quaternion(**turn))
+    transform = Transform(
+        translation=point_message(matrix[:3, 3], Vector3), rotation=pose_message(matrix).orientation
+    )
     return TransformStamped(header=Header(frame_id=parent), child_frame_id=child, transform=transform)
 
 
@@ -78,3 +90,49 @@ def camera_info_message(camera: Intrinsics, header: Header) -> CameraInfo:
         r=np.eye(3).ravel(),
         p=np.hstack([matrix, np.zeros((3, 1))]).ravel(),
     )
+
+
+def pose_matrix(position: Point | Vector3, orientation: Quaternion) -> np.ndarray:
+    """Return the (4, 4) matrix of a `Pose` or a `Transform`."""
+    matrix = np.eye(4)
+    quaternion = [orientation.x, orientation.y, orientation.z, orientation.w]
+    matrix[:3, :3] = Rotation.from_quat(quaternion).as_matrix()
+    matrix[:3, 3] = position.x, position.y, position.z
+    return matrix
+
+
+def pose_message(matrix: np.ndarray) -> Pose:
+    x, y, z, w = Rotation.from_matrix(matrix[:3, :3].copy()).as_quat().tolist()
+    return Pose(position=point_message(matrix[:3, 3]), orientation=Quaternion(x=x, y=y, z=z, w=w))
+
+
+def point_message(point: ArrayLike, kind: Any = Point) -> Any:
+    x, y, z = np.asarray(point, float).tolist()
+    return kind(x=x, y=y, z=z)
+
+
+def point_from(message: Point | Vector3) -> np.ndarray:
+    return np.array([message.x, message.y, message.z])
+
+
+def box_fields(box: Box) -> dict[str, Any]:
+    """Return the `pose` and `size` by which each message gives a box."""
+    x, y, z, w = box.quaternion.tolist()
+    pose = Pose(position=point_message(box.center), orientation=Quaternion(x=x, y=y, z=z, w=w))
+    return {"pose": pose, "size": point_message(box.size, Vector3)}
+
+
+def box_from(message: Any) -> Box:
+    turn = message.pose.orientation
+    return Box.from_pose(
+        point_from(message.pose.position), (turn.x, turn.y, turn.z, turn.w), point_from(message.size)
+    )
+
+
+def sample_of(rows: np.ndarray, most: int) -> np.ndarray:
+    """Return every so many pixels of (H, W, 3), or points of (N, 3), so that no more than `most` are left."""
+    ratio = max(1, rows.size // 3) / most
+    if rows.ndim == 2:
+        return rows[:: math.ceil(ratio) | 1]  # An even step could keep to a few of the camera's columns.
+    step = math.ceil(math.sqrt(ratio))
+    return rows[::step, ::step]

@@ -21,7 +21,7 @@ from teachable.simulation import (
     orbit,
     random_thing,
 )
-from teachable_ros.conversion.places import entry_from
+from teachable_ros.conversion.sensors import box_from
 from teachable_ros.demo.teacher import Teacher
 
 _ROOMS = ("kitchen", "office", "workshop")
@@ -63,7 +63,7 @@ class SimulatedTour:
         answer = self._graph.call("locate", label=_WANTED)
         print(f"  locate: {answer.message}")
         if answer.success:
-            self._fetch(entry_from(answer.entries[0]).box)
+            self._fetch(box_from(answer.entries[0]))
         print('\n"Tidy up."')
         print(f"  misplaced: {self._graph.call('misplaced').message}")
 
@@ -76,7 +76,7 @@ class SimulatedTour:
         self._teacher.take_picture("simulated_fetching")
         answer = self._graph.call("find_objects", label=_WANTED)
         if answer.success:
-            error = np.linalg.norm(_center(answer.objects[0]) - box.center)
+            error = np.linalg.norm(box_from(answer.objects[0]).center - box.center)
             print(
                 f"  find_objects: the {_WANTED} is in sight, {100 * error:.1f} cm from where the map had it."
             )
@@ -109,14 +109,10 @@ class SimulatedTour:
         return shot
 
 
-def _center(item: RecognizedObject) -> np.ndarray:
-    return np.array([item.pose.position.x, item.pose.position.y, item.pose.position.z])
-
-
 def _point_at(shot: Shot, objects: list[RecognizedObject]) -> dict[int, str]:
     """Give each thing's name to the found object nearest to its centre, if that lies within it."""
     names = {}
-    centers = np.array([_center(item) for item in objects]).reshape(-1, 3) - _ORIGINS[shot.room.kind]
+    centers = np.array([box_from(item).center for item in objects]).reshape(-1, 3) - _ORIGINS[shot.room.kind]
     for thing in shot.room.things if objects else ():
         distances = np.linalg.norm(centers - thing.box.center, axis=1)
         if distances.min() < thing.box.size.max() / 2:

@@ -11,9 +11,10 @@ from teachable_perception.msg import Context, RecognizedObject
 
 from object_views import Frame
 from teachable.drawing import map_picture
+from teachable_core.results import MapEntry, MisplacedEntry
 from teachable_ros.camera.output import as_cloud, pose_messages
-from teachable_ros.conversion.places import entry_from, misplaced_from
-from teachable_ros.runtime import qos
+from teachable_ros.conversion.messages import from_message
+from teachable_ros.runtime import topics
 from teachable_ros.runtime.local_graph import LocalGraph
 
 FIXED_FRAME = "map"
@@ -72,7 +73,7 @@ class Teacher:
     def take_picture(self, name: str) -> None:
         """Save a `debug_image`; the third, since the first are drawn before the names have arrived."""
         images: list[Image] = []
-        subscription = self.graph.node.create_subscription(Image, "debug_image", images.append, qos.NEWEST)
+        subscription = self.graph.node.create_subscription(Image, "debug_image", images.append, topics.NEWEST)
         image = self.graph.wait_for(lambda: images[2:], "debug_image")[0]
         self.graph.node.destroy_subscription(subscription)
         self._pictures += 1
@@ -80,8 +81,8 @@ class Teacher:
         picture.save(self._output / f"{self._pictures:02}_{name}.png")
 
     def draw_map(self) -> None:
-        entries = [entry_from(entry) for entry in self.graph.call("locate").entries]
-        misplaced = [misplaced_from(entry) for entry in self.graph.call("misplaced").entries]
+        entries = from_message(list[MapEntry], self.graph.call("locate").entries)
+        misplaced = from_message(list[MisplacedEntry], self.graph.call("misplaced").entries)
         PIL.Image.fromarray(map_picture(entries, misplaced)).save(self._output / "map.png")
 
     def sum_up(self) -> None:

@@ -1,11 +1,17 @@
-"""Looks at the running graph for a few seconds."""
+"""Looks at the running graph for a few seconds, and finds the launch arguments that fit its cameras."""
 
 from __future__ import annotations
 
+import os
+import re
 import shlex
+import shutil
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing
+from os.path import commonprefix
+from pathlib import Path
+from posixpath import dirname, join
 
 import rclpy
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
@@ -15,21 +21,30 @@ from rclpy.node import Node
 from rclpy.parameter import parameter_value_to_python
 from rclpy.signals import SignalHandlerOptions
 
-from teachable.config.settings import PARAMETERS, Settings
-from teachable.doctor.finding import Finding
-from teachable_ros.camera.presets import TOPIC_ARGUMENTS, LaunchArguments
-from teachable_ros.doctor.cameras import find_cameras
+from teachable.doctor import Finding
+from teachable_core.config.settings import PARAMETERS, Settings
+from teachable_ros.camera.presets import CAMERAS, TOPIC_ARGUMENTS, LaunchArguments
 from teachable_ros.doctor.listener import CameraListener
-from teachable_ros.doctor.middleware import examine_middleware
 from teachable_ros.nodes.views import ViewsNode
-from teachable_ros.runtime import qos
-from teachable_ros.runtime.transport.large_messages import use_large_message_profile
+from teachable_ros.runtime.profiles import (
+    MIB,
+    PROFILE_VARIABLES,
+    has_users_profile,
+    keeps_to_localhost,
+    middleware,
+    uses_fast_dds,
+)
+from teachable_ros.runtime.topics import REQUESTS
+from teachable_ros.runtime.transport import SHARED_MEMORY, use_large_message_profile
 
 _DISCOVERY = 2.5  # Seconds, which also bring each node's diagnostics.
 _SLOW_DISCOVERY = 6.0  # So many more on a busy host. DDS repeats a missed announcement after 3 s.
 _CAMERA_TYPES = {
     f"sensor_msgs/msg/{name}": name for name in ("Image", "CompressedImage", "CameraInfo", "PointCloud2")
 }
+_NO_COLOR = re.compile(r"depth|disparity|infra|/ir/|confidence", re.IGNORECASE)
+_DRIVER_SEGMENT = 32 * MIB  # As in config/large_messages.xml.
+_SOCKET_LIMIT = Path("/proc/sys/net/core/rmem_max")
 
 
 def examine_graph(
@@ -90,7 +105,7 @@ class _Survey:
         self._node = Node("doctor", start_parameter_services=False)
         self._namespace = namespace
         self._statuses: dict[str, DiagnosticStatus] = {}
-        self._node.create_subscription(DiagnosticArray, "/diagnostics", self._on_diagnostics, qos.REQUESTS)
+        self._node.create_subscription(DiagnosticArray, "/diagnostics", self._on_diagnostics, REQUESTS)
         self.executor = SingleThreadedExecutor()
         self.executor.add_node(self._node)
 
@@ -157,3 +172,71 @@ class _Survey:
             is_ours = {"state", "busy (%)"} <= {item.key for item in status.values}
             if is_ours and (self._namespace is None or self._namespace.strip("/") == namespace.strip("/")):
                 self._statuses[status.name] = status
+
+
+def find_cameras(published: Mapping[str, str]) -> dict[str, dict[str, str]]:
+    """Return launch arguments by cloud or depth topic: presets, then other images, then other clouds.
+
+    Args:
+        published: The type of each topic, such as "Image".
+    """
+    cameras: dict[str, dict[str, str]] = {}
+    presets = sorted(_presets(published), key=len)  # Those in their driver's own namespace come first.
+    for arguments in (*presets, *_images(published), *_clouds(published)):
+        topics = dict(LaunchArguments(**arguments).remappings())
+        cameras.setdefault(topics.get("points") or topics["depth/image"], arguments)
+    return cameras
+
+
+def _presets(published: Mapping[str, str]) -> Iterator[dict[str, str]]:
+    for name, camera in CAMERAS.items():
+        first, *others = (f"/{topic}" for topic in camera.topics.values())
+        for namespace in (topic.removesuffix(first) for topic in published if topic.endswith(first)):
+            if all(namespace + other in published for other in others):
+                moved = namespace.strip("/") != camera.namespace
+                yield {"camera": name} | ({"camera_namespace": namespace or "/"} if moved else {})
+
+
+def _images(published: Mapping[str, str]) -> Iterator[dict[str, str]]:
+    images = sorted(topic for topic, kind in published.items() if kind == "Image")
+    colors = [topic for topic in images if not _NO_COLOR.search(topic)]
+    for depth in images:
+        if "depth" in depth.lower() and join(dirname(depth), "camera_info") in published:
+            shared = {color: len(commonprefix([color, depth])) for color in colors}  # noqa: RUF071
+            color = max(shared, key=shared.__getitem__, default="")
+            yield {"depth_image": depth} | ({"color_image": color} if color else {})
+
+
+def _clouds(published: Mapping[str, str]) -> Iterator[dict[str, str]]:
+    clouds = [topic for topic, kind in published.items() if kind == "PointCloud2"]
+    for topic in sorted(clouds, key=lambda topic: (not re.search("color|rgb|registered", topic), topic)):
+        yield {"points": topic}
+
+
+def examine_middleware(environment: Mapping[str, str] = os.environ) -> Iterator[Finding]:
+    reach = ", this host only" if keeps_to_localhost(environment) else ""
+    domain = environment.get("ROS_DOMAIN_ID") or 0
+    yield Finding("Middleware", f"{middleware(environment)} on domain {domain}{reach}.")
+    ignores_it = environment.get("ROS_DISTRO", "") not in ("humble", "iron", "jazzy", "")
+    asked = environment.get("ROS_LOCALHOST_ONLY") == "1"
+    if asked and ignores_it and environment.get("ROS_AUTOMATIC_DISCOVERY_RANGE") != "LOCALHOST":
+        remedy = "Export ROS_AUTOMATIC_DISCOVERY_RANGE=LOCALHOST to keep other programs on this host too."
+        yield Finding("Middleware", f"This ROS ignores ROS_LOCALHOST_ONLY. {remedy}", True)
+    if uses_fast_dds(environment):
+        yield from _fast_dds(environment)
+    elif "cyclone" in middleware(environment) and int(_SOCKET_LIMIT.read_text()) < 8 * MIB:
+        remedy = "Run: sudo sysctl -w net.core.rmem_max=33554432, and see docs/cameras.md."
+        yield Finding("Middleware", f"A socket's buffer cannot hold a cloud. {remedy}", True)
+
+
+def _fast_dds(environment: Mapping[str, str]) -> Iterator[Finding]:
+    if has_users_profile(environment):
+        yield Finding("Middleware", "Fast DDS has your own settings, which the nodes leave as they are.")
+    for name in PROFILE_VARIABLES:
+        if environment.get(name) and not Path(environment[name]).is_file():
+            yield Finding(
+                "Middleware", f"{name} names no file: {environment[name]}. Correct or unset it.", True
+            )
+    if SHARED_MEMORY.is_dir() and (free := shutil.disk_usage(SHARED_MEMORY).free) < _DRIVER_SEGMENT:
+        remedy = "Run `fastdds shm clean`, or give the container --shm-size=256m."
+        yield Finding("Middleware", f"{SHARED_MEMORY} has only {free // MIB} MB free. {remedy}", True)

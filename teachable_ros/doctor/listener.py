@@ -13,16 +13,14 @@ from sensor_msgs.msg import CameraInfo
 
 from object_views import Frame
 from object_views.layouts import LayoutError
-from teachable.config.settings import Settings
-from teachable.doctor.finding import Finding
-from teachable.doctor.frames import FRAMES, examine_frames, examine_stamps
-from teachable_ros.camera.input import CameraInput, Capture
-from teachable_ros.camera.subscription import MatchedSubscription
+from teachable.doctor import FRAMES, Finding, examine_frames, examine_stamps
+from teachable_core.config.settings import Settings
+from teachable_ros.camera.input import CameraInput, Capture, MatchedSubscription
 from teachable_ros.camera.transforms import TransformError
 from teachable_ros.conversion.sensors import seconds
-from teachable_ros.runtime.guarded_node import GuardedNode
 from teachable_ros.runtime.health import Health
-from teachable_ros.runtime.transport.advice import loss_remedy
+from teachable_ros.runtime.node import GuardedNode
+from teachable_ros.runtime.profiles import loss_remedy
 
 
 class CameraListener(GuardedNode):

@@ -1,1 +1,1 @@
-"""The four nodes. Each converts a message, makes one call into `teachable`, and publishes."""
+"""The nodes. Each converts a message, makes one call into `teachable_core`, and publishes."""

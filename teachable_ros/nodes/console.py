@@ -2,28 +2,34 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Mapping
 
-from diagnostic_msgs.msg import DiagnosticArray
-from teachable_perception import msg
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 
-from teachable.config.settings import PARAMETERS
-from teachable_console.feed import Feed
-from teachable_console.server.links import announcement
+from teachable_console.feed import Feed, Health, Part
+from teachable_console.server.access import announcement
 from teachable_console.server.running import Server, listen
-from teachable_ros.console.health import NodeReports
-from teachable_ros.console.replies import context_from
+from teachable_core.config.settings import PARAMETERS
+from teachable_ros.camera.presets import NODES
 from teachable_ros.console.robot import OFFERS, RemoteRobot
-from teachable_ros.console.services import Services
 from teachable_ros.console.snapshots import Snapshots
-from teachable_ros.runtime import qos
-from teachable_ros.runtime.managed_node import ManagedNode
+from teachable_ros.conversion.objects import codebook_from
+from teachable_ros.runtime import topics
+from teachable_ros.runtime.clients import Services
+from teachable_ros.runtime.node import PATIENCE, ManagedNode
+
+_OPTIONAL_NODES = ("map_node", "models_node", "console_node")
 
 
 class ConsoleNode(ManagedNode):
     NAME = "console_node"
     USES = ("console_host", "console_port", "views", "input", "depth_scale", "sensor_frame")
     FIXED = tuple(name for name, parameter in PARAMETERS.items() if parameter.group == "views")
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._others = Services(self, OFFERS)
 
     def open(self) -> None:
         """It has no part in the memory."""
@@ -34,16 +40,13 @@ class ConsoleNode(ManagedNode):
         self._port = listener.getsockname()[1]
         self._feed = feed = Feed()
         self._snapshots, self._reports = Snapshots(self, feed), NodeReports(self.get_namespace())
-        self.subscribe(DiagnosticArray, "/diagnostics", self._reports.add, qos.EVERY)
-        self.subscribe(msg.CategoryTable, "categories", lambda _: feed.note_lessons(), qos.LATCHED, raw=True)
-        self.subscribe(msg.Context, "context", lambda m: feed.note_context(context_from(m)), qos.LATCHED)
-        self.subscribe(msg.Codebook, "codebook", self._on_codebook, qos.LATCHED)
-
-        services = Services(self, OFFERS)
-        self.while_active.callback(services.close)
-        server = Server(listener, host, RemoteRobot(services, feed), feed, self.settings.views)
+        self.subscribe(topics.DIAGNOSTICS, self._reports.add)
+        self.subscribe(topics.CATEGORIES, lambda _: feed.note_lessons(), raw=True)
+        self.subscribe(topics.CONTEXT, feed.note_context)
+        self.subscribe(topics.CODEBOOK, lambda message: feed.note_codebook(codebook_from(message)))
+        server = Server(listener, host, RemoteRobot(self._others, feed), feed, self.settings.views)
         self.while_active.callback(server.close)
-        self.while_active.callback(services.interrupt)
+        self._others.start()  # So the calls that wait are ended before the server is.
         print(announcement(server.links), flush=True)  # The log would publish the token on /rosout.
 
     def check(self) -> Mapping[str, object]:
@@ -51,5 +54,45 @@ class ConsoleNode(ManagedNode):
         self._feed.set("models", self.count_publishers(self.resolve_topic_name("models")) > 0)
         return {"port": self._port, "browsers": self._feed.browsers}
 
-    def _on_codebook(self, message: msg.Codebook) -> None:
-        self._feed.note_codebook(message.id, {each.cue: len(each.weights) for each in message.mixtures})
+
+class NodeReports:
+    """The newest report of each node in a namespace."""
+
+    def __init__(self, namespace: str) -> None:
+        self._namespace = namespace.rstrip("/")
+        self._started = time.monotonic()
+        self._reports: dict[str, tuple[float, DiagnosticStatus]] = {}
+
+    def add(self, message: DiagnosticArray) -> None:
+        for status in message.status:
+            namespace, _, name = status.name.rpartition("/")
+            if namespace == self._namespace and name in (*NODES, *_OPTIONAL_NODES):
+                self._reports[name] = time.monotonic(), status
+
+    def health(self, snapshots: Snapshots) -> Health:
+        now, names = time.monotonic(), [*NODES, *(name for name in _OPTIONAL_NODES if name in self._reports)]
+        parts = {name: part for name in names if (part := self._part(name, now))}
+        views, recognizer = (
+            parts.get(name, Part(name)).problem for name in ("views_node", "recognizer_node")
+        )
+        no_picture = no_objects = ""
+        if now - snapshots.heard_at > PATIENCE:
+            no_picture = views or recognizer
+        elif snapshots.camera and now - snapshots.overdue_since > PATIENCE:
+            cause = "The objects arrive, but not their pictures. Give console_node the topics of views_node."
+            no_picture = f"{cause} {snapshots.camera.why_silent()}"
+        elif not snapshots.in_sight:
+            no_objects = views
+        return Health(list(parts.values()), no_picture, no_objects)
+
+    def _part(self, name: str, now: float) -> Part | None:
+        heard_at, status = self._reports.get(name, (self._started, None))
+        if now - heard_at > PATIENCE:
+            advice = "Read its log." if status else "A first start takes a minute; after that, read its log."
+            return Part(name, f"{name} does not report, so it is stopped or busy. {advice}")
+        if status is None:
+            return None
+        facts = {item.key: item.value for item in status.values}
+        if facts.pop("state", "") == "inactive":
+            return Part(name, f"{name} is not active. Activate it, as with `ros2 lifecycle set`.")
+        return Part(name, "" if status.level == DiagnosticStatus.OK else status.message, facts)

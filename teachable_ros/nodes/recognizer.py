@@ -6,35 +6,31 @@ import os
 import time
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
-from std_msgs.msg import Header, UInt32
+from rclpy.serialization import deserialize_message
 from teachable_perception import msg, srv
 from visualization_msgs.msg import MarkerArray
 
 from codebook_learner.learner import warm_up
-from object_views import Crop, View
-from teachable.errors import ErrorCode, RequestError, refusing
-from teachable.memory.category_table import CategoryTable
-from teachable.memory.exchange import back_up
-from teachable.memory.import_requests import serve_import_requests
-from teachable.memory.records import Place
-from teachable.recognition.recognizer import Recognizer
-from teachable.results import Recognition, Taught
-from teachable_ros.conversion.crops import crop_from, crop_message
-from teachable_ros.conversion.detections import detection_type, to_detections, to_detections_2d
-from teachable_ros.conversion.markers import markers_message
-from teachable_ros.conversion.models import codebook_from, context_model_from, table_message
-from teachable_ros.conversion.recent_crops import RecentCrops
-from teachable_ros.conversion.results import label_messages, object_message
+from context_learner import ContextModel
+from teachable_core.errors import ErrorCode, RequestError
+from teachable_core.memory.exchange import back_up, serve_import_requests
+from teachable_core.memory.records import CategoryTable
+from teachable_core.objects.recognizer import Recognizer
+from teachable_core.results import Taught
+from teachable_ros.conversion.displays import object_markers, to_detections, to_detections_2d, vision
+from teachable_ros.conversion.messages import from_message, publish, to_message
+from teachable_ros.conversion.objects import (
+    codebook_from,
+    requested_view,
+    sight_from,
+)
 from teachable_ros.conversion.sensors import seconds
-from teachable_ros.conversion.views import requested_view, sight_from, view_from, view_message
-from teachable_ros.pointing.teach_views import TeachViewsServer
-from teachable_ros.pretrained.embedding import Embedding
-from teachable_ros.runtime import qos
-from teachable_ros.runtime.guarded_node import Reply
-from teachable_ros.runtime.managed_node import ManagedNode
+from teachable_ros.nodes.teach_views import TeachViewsServer
+from teachable_ros.runtime import topics
+from teachable_ros.runtime.clients import RemoteModels
+from teachable_ros.runtime.node import ManagedNode, Reply
 
 _MATCHING_SHARE = 0.2  # Of the time between two frames.
 _LONGEST_BUDGET = 0.1  # Seconds.
@@ -47,31 +43,27 @@ class RecognizerNode(ManagedNode):
 
     def __init__(self) -> None:
         super().__init__()
-        self._objects = self.create_publisher(msg.RecognizedObjectArray, "objects", qos.EVERY)
-        self._tables = self.create_publisher(msg.CategoryTable, "categories", qos.LATCHED)
-        self._markers = self.create_publisher(MarkerArray, "markers", qos.NEWEST)
-        detections = detection_type()
-        self._detections = detections and self.create_publisher(detections, "detections", qos.EVERY)
-        detections = detection_type("2D")
-        self._detections_2d = detections and self.create_publisher(detections, "detections_2d", qos.EVERY)
-        self._teach_views = TeachViewsServer(self)
-        self._embedding = Embedding(self)
-        self._header = Header()
-        self._frame_info = msg.FrameInfo()
-        self._codebook_refusal = ""
-        self._sources: dict[int, msg.ObjectView] = {}
-        self._crops = RecentCrops()
-        self._published_table: CategoryTable | None = None
-        self.serve(self._teach, self._teach_all, self._correct, self._ignore)
-        self.serve(self._ask, self._ask_view, self._find_objects)
-        self.serve(
-            self._list_categories, self._list_views, self._get_view, self._get_lesson, self._review_labels
+        self._objects, self._tables = self.publisher(topics.OBJECTS), self.publisher(topics.CATEGORIES)
+        self._markers = self.create_publisher(MarkerArray, "markers", topics.NEWEST)
+        self._detections = vision and self.create_publisher(
+            vision.Detection3DArray, "detections", topics.EVERY
         )
-        self.serve(self._forget, self._rename, self._undo, self._list_changes, self._undo_change)
-        self.serve(self._export_lessons, self._import_lessons, self._backup)
+        self._detections_2d = vision and self.create_publisher(
+            vision.Detection2DArray, "detections_2d", topics.EVERY
+        )
+        self._teach_views, self._models = TeachViewsServer(self), RemoteModels(self)
+        self._views, self._codebook_refusal = msg.ObjectViewArray(), ""
+        self._map: bytes | None = None
+        self._published_table: CategoryTable | None = None
+        self.serve(self._teach, self._correct, self._ignore, self._forget, self._rename, self._undo)
+        self.serve(self._ask, self._find_objects, self._suggest, self._search)
+        self.serve(
+            self._list_categories, self._list_views, self._export_lessons, self._import_lessons, self._backup
+        )
+        self.serve_as("internal/get_lesson", self._get_lesson)
 
     def open(self) -> None:
-        self._recognizer = self.own(Recognizer(self.folder, self.settings.objects))
+        self._recognizer = self.own(Recognizer(self.folder, self.settings.objects, models=self._models))
         warm_up()
 
     def apply_settings(self) -> None:
@@ -79,28 +71,28 @@ class RecognizerNode(ManagedNode):
         self._recognizer.targets.sight_timeout = self.settings.nodes.input_timeout_s
 
     def start(self) -> None:
-        self.subscribe(msg.ObjectCropArray, "object_crops", self._crops.add, qos.NEWEST, raw=True)
-        self.subscribe(msg.FrameInfo, "frame_info", partial(setattr, self, "_frame_info"), qos.NEWEST)
-        self.subscribe(msg.ObjectViewArray, "object_views", self._on_views, qos.NEWEST)
-        self.subscribe(msg.Codebook, "codebook", self._on_codebook, qos.LATCHED)
-        self.subscribe(msg.ContextModel, "context_model", self._on_context_model, qos.LATCHED)
-        self.subscribe(UInt32, "chosen_object", lambda m: self._recognizer.targets.choose(m.data), qos.EVERY)
-        self._teach_views.start(self._recognizer, self._views_with_crops)
+        self.subscribe(topics.OBJECT_VIEWS, self._on_views)
+        self.subscribe(topics.CODEBOOK, self._on_codebook)
+        self.subscribe(topics.CONTEXT_MODEL, self._on_context_model)
+        self.subscribe(topics.CHOSEN_OBJECT, lambda message: self._recognizer.targets.choose(message.data))
+        self.subscribe(topics.OBJECT_MAP, self._on_map, raw=True)
+        self._teach_views.start(self._recognizer)
+        self._models.start()
         self._background = self.every(_WORK_PERIOD, self._work)
-        self._embedding.start(self._recognizer, self._objects_in_sight, self._background.reset)
-        self.every(0.5, self._serve_command_line)
+        self.every(0.1, lambda: self.begin(self._recognizer.embeddings.catch_up) if self._models.id else None)
+        self.every(0.5, self._tick)
         self.after_request()
 
     def after_request(self) -> None:
         if self._published_table is not self._recognizer.table:
             self._published_table = self._recognizer.table
-            self._tables.publish(table_message(self._published_table))
+            publish(self._tables, self._published_table)
             self._background.reset()
 
     def check(self) -> Mapping[str, object]:
-        self.expect_input("object_views", "Is views_node running, and does it get frames?")
-        self.expect_node("codebook_node", "codebook", "no words are learned from what is seen")
-        self.expect_node("context_node", "context_model", "contexts are not learned")
+        self.expect_input(topics.OBJECT_VIEWS, "Is views_node running, and does it get frames?")
+        self.expect_node("codebook_node", topics.CODEBOOK, "no words are learned from what is seen")
+        self.expect_node("context_node", topics.CONTEXT_MODEL, "contexts are not learned")
         table, codebook = self._recognizer.table, self._recognizer.codebook
         for kind, text in {**self._recognizer.problems(), "codebook": self._codebook_refusal}.items():
             if text:
@@ -111,41 +103,30 @@ class RecognizerNode(ManagedNode):
             "codebook": codebook.id,
             "words": codebook.size,
             "views to encode anew": self._recognizer.backlog,
-            **self._embedding.facts(),
+            "models": self._models.id,
+            "views to embed": self._recognizer.embeddings.of_lessons.backlog,
         }
 
     def _on_views(self, message: msg.ObjectViewArray) -> None:
-        budget = min(_MATCHING_SHARE * self.health.silence, _LONGEST_BUDGET)
-        sight = sight_from(message)
-        if why_empty := self._frame_info.why_empty:
-            sight = replace(sight, why_empty=lambda: why_empty)
-        self._header, self._sources = message.header, {view.id: view for view in message.views}
-        found = self._recognizer.see(sight, budget, self._details)
-        items = [object_message(item, self._sources[item.id]) for item in found]
-        objects = msg.RecognizedObjectArray(header=message.header, objects=items)
-        self._objects.publish(objects)
+        sight, self._views = sight_from(message), message
+        found = self._recognizer.see(sight, min(_MATCHING_SHARE * self.health.silence, _LONGEST_BUDGET))
+        objects = publish(self._objects, {"header": message.header, "objects": found})
         self.note_processed(message.header.stamp)
-        if self._detections and self._detections.get_subscription_count():
+        if vision and self._detections.get_subscription_count():
             self._detections.publish(to_detections(objects))
-        if self._detections_2d and self._detections_2d.get_subscription_count():
-            header = Header(stamp=message.header.stamp, frame_id=self._frame_info.header.frame_id)
-            self._detections_2d.publish(to_detections_2d(objects, self._crops.near(sight.stamp), header))
+        if vision and self._detections_2d.get_subscription_count():
+            crops = {key: view.crop for key, view in sight.views.items() if view.crop}
+            self._detections_2d.publish(to_detections_2d(objects, crops, message.frame.header))
         if self._markers.get_subscription_count():
-            self._markers.publish(markers_message(objects))
+            self._markers.publish(object_markers(objects))
 
-    def _details(self, object_id: int) -> tuple[Crop | None, Place]:
-        center = self._sources[object_id].pose.position
-        place = Place(self._header.frame_id, (center.x, center.y, center.z))
-        return self._crops.near(seconds(self._header.stamp)).get(object_id), place
-
-    def _objects_in_sight(self) -> tuple[Header, list[msg.RecognizedObject]]:
-        found = self._recognizer.objects_in_sight()
-        return self._header, [object_message(item, self._sources[item.id]) for item in found]
-
-    def _views_with_crops(self) -> tuple[dict[int, View], float]:
-        sight = self._recognizer.targets.fresh_sight()
-        crops = self._crops.near(sight.stamp)
-        return {key: replace(view, crop=crops.get(key)) for key, view in sight.views.items()}, sight.stamp
+    def _on_map(self, serialized: bytes) -> None:
+        self._map = serialized
+        if self._models.id:
+            entries = deserialize_message(serialized, msg.ObjectMap).entries
+            self._recognizer.embeddings.link(
+                {entry.object_id: entry.id for entry in entries if entry.in_sight}
+            )
 
     def _on_codebook(self, message: msg.Codebook) -> None:
         self._codebook_refusal = ""
@@ -156,7 +137,7 @@ class RecognizerNode(ManagedNode):
         self._background.reset()
 
     def _on_context_model(self, message: msg.ContextModel) -> None:
-        self._recognizer.use_context_model(message.memory_id, context_model_from(message))
+        self._recognizer.use_context_model(message.memory_id, from_message(ContextModel, message))
 
     def _work(self) -> None:
         deadline = time.monotonic() + _WORK_SLICE
@@ -165,31 +146,24 @@ class RecognizerNode(ManagedNode):
                 self._background.cancel()
                 return
 
-    def _serve_command_line(self) -> None:
+    def _tick(self) -> None:
         serve_import_requests(self.folder, self._recognizer.import_lessons)
         self.after_request()
+        self._background.reset()  # The models may have changed.
 
-    def _teach(self, request: srv.Teach.Request) -> Reply:
-        return _lesson_reply(
-            self._recognizer.teach(request.label, requested_view(request.cloud), request.object_id)
+    def _teach(self, request: srv.Teach.Request) -> Taught:
+        return self._recognizer.teach(
+            request.label, requested_view(request), request.object_id, request.seen_as
         )
 
-    def _teach_all(self, request: srv.TeachAll.Request) -> Reply:
-        with refusing("Give no crop, or a whole one for each view: "):
-            crops = [crop_from(crop) if crop.width else None for crop in request.crops]
-            pairs = list(zip(request.views, crops or [None] * len(request.views), strict=True))
-        views = [replace(view_from(view), crop=crop) for view, crop in pairs]
-        taught = self._recognizer.teach_all(request.label, views, request.ignore)
-        return {name: getattr(taught, name) for name in ("message", "view_ids", "view_count", "warnings")}
+    def _ignore(self, request: srv.Ignore.Request) -> Taught:
+        return self._recognizer.ignore(requested_view(request), request.object_id, request.seen_as)
 
-    def _ignore(self, request: srv.Ignore.Request) -> Reply:
-        taught = self._recognizer.ignore(requested_view(request.cloud), request.object_id)
-        return {"message": taught.message, "view_id": taught.view_id}
-
-    def _correct(self, request: srv.Correct.Request) -> Reply:
-        view = requested_view(request.cloud)
-        taught = self._recognizer.correct(request.label, view, request.object_id, request.view_id)
-        return {**_lesson_reply(taught), "previous_label": taught.previous_label}
+    def _correct(self, request: srv.Correct.Request) -> Taught:
+        view = requested_view(request)
+        return self._recognizer.correct(
+            request.label, view, request.object_id, request.view_id, request.seen_as
+        )
 
     def _forget(self, request: srv.Forget.Request) -> Reply:
         count = self._recognizer.forget(request.label, request.view_id)
@@ -200,13 +174,59 @@ class RecognizerNode(ManagedNode):
         return {"message": f"{request.label!r} is now {request.new_label!r}."}
 
     def _undo(self, request: srv.Undo.Request) -> Reply:
-        return _undo_reply(self._recognizer.undo())
+        undone = "" if request.dry_run else self._recognizer.undo(request.id)
+        return {
+            "message": undone and f"Took back: {undone}.",
+            "undone": undone,
+            "changes": self._recognizer.list_changes(),
+        }
 
-    def _undo_change(self, request: srv.UndoChange.Request) -> Reply:
-        return _undo_reply(self._recognizer.undo(request.id))
+    async def _ask(self, request: srv.Ask.Request) -> srv.Ask.Response:
+        view = requested_view(request)
+        answer = self._recognizer.ask(
+            view, request.object_id, await self._recognizer.embeddings.of_view(view)
+        )
+        if answer.known:
+            message = f"This is {answer.label!r}."
+        elif answer.ignored:
+            message = "This is a thing to ignore."
+        elif self._recognizer.table.labels:
+            message = "This object is unknown. Call teach to name it."
+        else:
+            message = "Nothing has been taught yet. Call teach first."
+        return to_message(srv.Ask.Response, answer, message=message)
 
-    def _list_changes(self, request: srv.ListChanges.Request) -> Reply:
-        return {"changes": [msg.Change(**vars(change)) for change in self._recognizer.list_changes()]}
+    def _find_objects(self, request: srv.FindObjects.Request) -> Reply:
+        found = self._recognizer.find_objects(
+            request.label, request.min_confidence, seconds(request.not_before)
+        )
+        clouds = {view.id: view.cloud for view in self._views.views if request.include_cloud}
+        objects = [to_message(msg.RecognizedObject, item, cloud=clouds.get(item.id)) for item in found]
+        return {"message": f"Found {len(found)}.", "header": self._views.header, "objects": objects}
+
+    async def _suggest(self, request: srv.Suggest.Request) -> Reply:
+        object_id, names = await self._recognizer.suggest(requested_view(request), request.object_id)
+        return {"message": f"It may be: {names[0].label}.", "object_id": object_id, "suggestions": names}
+
+    async def _search(self, request: srv.Search.Request) -> Reply:
+        if not request.on_map:
+            found = await self._recognizer.search(request.text)
+            return {"message": f"Found {len(found)}.", "header": self._views.header, "objects": found}
+        if self._map is None:
+            raise RequestError(ErrorCode.INACTIVE, "There is no object map. Launch with map:=true.")
+        known = deserialize_message(self._map, msg.ObjectMap)
+        found = await self._recognizer.search(request.text, lambda: known.entries)
+        return {"message": f"Found {len(found)}.", "header": known.header, "entries": found}
+
+    def _list_categories(self, request: srv.ListCategories.Request) -> Reply:
+        counts = self._recognizer.list_categories()
+        reviews = self._recognizer.review_labels(request.review) if request.review else []
+        return {"labels": list(counts), "view_counts": list(counts.values()), "reviews": reviews}
+
+    def _list_views(self, request: srv.ListViews.Request) -> Reply:
+        if request.view_id:
+            return {"view": self._recognizer.get_view(request.view_id)}
+        return {"views": self._recognizer.list_views(request.label)}
 
     def _export_lessons(self, request: srv.ExportLessons.Request) -> Reply:
         path = _path(request.path)
@@ -220,72 +240,18 @@ class RecognizerNode(ManagedNode):
         path = _path(request.path)
         return {"message": f"Copied the memory to {path}.", "files": back_up(self.folder, path)}
 
-    def _ask(self, request: srv.Ask.Request) -> Reply:
-        return self._answer_reply(self._recognizer.ask(requested_view(request.cloud), request.object_id))
-
-    def _ask_view(self, request: srv.AskView.Request) -> Reply:
-        return self._answer_reply(self._recognizer.ask(view_from(request.view)))
-
-    def _answer_reply(self, answer: Recognition) -> Reply:
-        if answer.known:
-            message = f"This is {answer.label!r}."
-        elif answer.ignored:
-            message = "This is a thing to ignore."
-        elif self._recognizer.table.labels:
-            message = "This object is unknown. Call teach to name it."
-        else:
-            message = "Nothing has been taught yet. Call teach first."
-        confidence, alternatives = float(answer.confidence), label_messages(answer.alternatives)
-        return {**vars(answer), "confidence": confidence, "alternatives": alternatives, "message": message}
-
-    def _find_objects(self, request: srv.FindObjects.Request) -> Reply:
-        found = self._recognizer.find_objects(
-            request.label, request.min_confidence, seconds(request.not_before)
-        )
-        objects = [object_message(item, self._sources[item.id]) for item in found]
-        if request.include_cloud:
-            for item in objects:
-                item.cloud = self._sources[item.id].cloud
-        return {"message": f"Found {len(objects)}.", "header": self._header, "objects": objects}
-
-    def _list_categories(self, request: srv.ListCategories.Request) -> Reply:
-        counts = self._recognizer.list_categories()
-        return {"labels": list(counts), "view_counts": list(counts.values())}
-
-    def _list_views(self, request: srv.ListViews.Request) -> Reply:
-        return {"views": [msg.ViewInfo(**vars(info)) for info in self._recognizer.list_views(request.label)]}
-
-    def _get_view(self, request: srv.GetView.Request) -> Reply:
-        view = self._recognizer.get_view(request.view_id)
-        return {
-            "view": view_message(0, view, Header()),
-            "crop": [crop_message(0, view.crop)] if view.crop else [],
-        }
-
-    def _review_labels(self, request: srv.ReviewLabels.Request) -> Reply:
-        reviews = self._recognizer.review_labels(request.labels)
-        return {"reviews": [msg.LabelReview(**vars(review)) for review in reviews]}
-
     def _get_lesson(self, request: srv.GetLesson.Request) -> Reply:
         table = self._recognizer.table
-        lesson = self._recognizer.get_lesson(request.after)
-        if lesson is None:
-            raise RequestError(
-                ErrorCode.UNKNOWN_ID, f"The last lesson is {table.last_lesson}. Ask for an earlier one."
-            )
-        view = view_message(0, lesson.view, Header())
-        return {**lesson._asdict(), "memory_id": table.memory_id, "view": view}
+        if (lesson := self._recognizer.get_lesson(request.after)) is None:
+            raise RequestError(ErrorCode.UNKNOWN_ID, f"The last lesson is {table.last_lesson}.")
+        return {
+            "memory_id": table.memory_id,
+            "number": lesson.number,
+            "view": replace(lesson.view, crop=None),
+        }
 
 
 def _path(text: str) -> Path:
     if not text:
         raise RequestError(ErrorCode.INVALID, "The path is empty. Give one on the host of recognizer_node.")
     return Path(os.path.expanduser(text)).absolute()  # noqa: PTH111 (`Path` raises for an unknown user.)
-
-
-def _undo_reply(undone: str) -> Reply:
-    return {"message": f"Took back: {undone}.", "undone": undone}
-
-
-def _lesson_reply(taught: Taught) -> Reply:
-    return {name: getattr(taught, name) for name in ("message", "object_id", "view_id", "view_count")}

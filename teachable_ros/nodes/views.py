@@ -2,62 +2,54 @@
 
 from __future__ import annotations
 
+import math
+import time
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import partial
 
 import numpy as np
 from std_msgs.msg import Header
-from teachable_perception.msg import ObjectCropArray, ObjectViewArray
+from teachable_perception import msg
 
 from object_views import Frame, warm_up
-from teachable.memory import VIEWS_FILE
-from teachable.memory.object_ids import ObjectIdReserve
-from teachable.recognition.color_loss import COLOR_LOST, ColorLoss
-from teachable.recognition.objects_in_sight import ObjectsInSight
-from teachable.recognition.view_finder import ViewFinder
-from teachable_ros.camera.debug_cloud import DebugCloud
-from teachable_ros.camera.debug_image import DebugImage
-from teachable_ros.camera.frame_info import FrameInfoOutput
-from teachable_ros.camera.input import CameraInput, Capture
-from teachable_ros.camera.masks import MaskInput
+from object_views.layouts import Intrinsics, decode_labels
+from teachable_core.errors import RequestError
+from teachable_core.memory.database import VIEWS_FILE
+from teachable_core.seeing.finder import ObjectIdReserve, ViewFinder
+from teachable_core.seeing.sight import COLOR_LOST, ColorLoss, ObjectsInSight
+from teachable_ros.camera.debug import DebugCloud, DebugImage
+from teachable_ros.camera.input import CameraInput, Capture, MaskInput
 from teachable_ros.camera.poses import CameraPoses
-from teachable_ros.conversion.crops import crops_message
-from teachable_ros.conversion.views import view_message
-from teachable_ros.pointing.picking import Picking
-from teachable_ros.pretrained.key_frames import KeyFrames
-from teachable_ros.runtime import qos
-from teachable_ros.runtime.managed_node import ManagedNode
+from teachable_ros.conversion.messages import publish
+from teachable_ros.conversion.objects import outline_message, view_message
+from teachable_ros.conversion.sensors import box_fields, box_from, point_message, pose_message, sample_of
+from teachable_ros.nodes.picking import Picking, Shown
+from teachable_ros.runtime import topics
+from teachable_ros.runtime.clients import RemoteModels
+from teachable_ros.runtime.node import ManagedNode
+
+_EXPLAINING_PERIOD = 2.0  # Seconds. Working out why a frame is empty takes as long as several frames.
+FRAME_SETTINGS = "base_frame", "output_frame", "sensor_frame"
+_COARSE_POINTS = 160 * 120
 
 
 class ViewsNode(ManagedNode):
     NAME = "views_node"
-    USES = (
-        "views",
-        "input",
-        "depth_scale",
-        "base_frame",
-        "output_frame",
-        "sensor_frame",
-        "transform_timeout_s",
-        "models_timeout_s",
-    )
+    USES = ("views", "input", "depth_scale", *FRAME_SETTINGS, "transform_timeout_s", "models_timeout_s")
 
     def __init__(self) -> None:
         super().__init__()
-        self._output_frame = self.settings.nodes.output_frame
-        self._views = self.create_publisher(ObjectViewArray, "object_views", qos.NEWEST)
-        self._crops = self.create_publisher(ObjectCropArray, "object_crops", qos.NEWEST)
-        self._debug_image = DebugImage(self)
-        self._debug_cloud = DebugCloud(self)
-        self._frame_info = FrameInfoOutput(self)
-        self._picking = Picking(self)
-        self._key_frames = KeyFrames(self)
-        self._in_sight = 0
-        self._color = ColorLoss()
+        self._views, self._coarse = self.publisher(topics.OBJECT_VIEWS), self.publisher(topics.COARSE_FRAME)
+        self._infos = self.create_publisher(msg.FrameInfo, "frame_info", topics.NEWEST)
+        self._outlines = self.create_publisher(msg.OutlineArray, "outlines", topics.NEWEST)
+        self._debug_image, self._debug_cloud = DebugImage(self), DebugCloud(self)
+        self._models, self._picking, self._color = RemoteModels(self), Picking(self), ColorLoss()
+        self._in_sight, self._why_empty, self._explained_at, self._key_frame_at = 0, "", -math.inf, 0.0
 
     def open(self) -> None:
         self._ids = self.own(ObjectIdReserve(self.folder / VIEWS_FILE))
-        self._finder = ViewFinder(self.settings.views, self._ids.first_id)
+        self._finder = ViewFinder(self.settings.views, self._ids.first_id, self._models)
         warm_up()
 
     def apply_settings(self) -> None:
@@ -67,14 +59,14 @@ class ViewsNode(ManagedNode):
         self._camera = CameraInput(self, self._on_capture)
         self._poses = CameraPoses(self, self._camera.transforms, self._process)
         self._masks = MaskInput(self, self._poses.add)
-        self._key_frames.start()
+        self._models.start()
         self._picking.start(self._finder, self._camera.transforms)
         self.while_active.callback(self._debug_image.stop)
 
     def check(self) -> Mapping[str, object]:
         self._camera.check()
-        if self._frame_info.why_empty and self.health.silence < 1:
-            self.health.problem("no object", f"No object is in sight. {self._frame_info.why_empty}")
+        if self._why_empty and not self._in_sight and self.health.silence < 1:
+            self.health.problem("no object", f"No object is in sight. {self._why_empty}")
         facts = {"objects in sight": self._in_sight, "sensor frame": self._camera.sensor.sensor_frame}
         return facts | self._camera.topics
 
@@ -84,32 +76,63 @@ class ViewsNode(ManagedNode):
             self.health.problem("frame_id", "The camera's frame_id is empty. Set it in the driver.")
         self._masks.add(capture)
 
-    def _process(self, frame: Frame, header: Header, pose: np.ndarray | None) -> None:
+    def _process(self, frame: Frame, capture: Capture, pose: np.ndarray | None) -> None:
+        header = capture.header
         if frame.points.size:
             self._color.note(header.frame_id, frame.colors is not None)
         if self._color.lost:
             self.health.problem("color", COLOR_LOST)
         elif frame.colors is None:
             self.health.say_once("The camera sends no colour, so objects are recognised by shape alone.")
-        sight = self._finder.look(frame, self._masks.labels(frame, header))
-        publish = partial(self._publish, frame, header, pose)
-        publish(sight)
-        self._picking.show(frame, sight, header, publish)
+        sight = self._finder.look(
+            frame, capture.masks and decode_labels(capture.masks, frame.points.shape[:-1])
+        )
+        self._picking.shown = Shown(
+            frame, header, partial(self._publish, frame, header, pose), time.monotonic()
+        )
+        self._picking.shown.publish(sight)
         self.note_processed(header.stamp)
-        self._key_frames.offer(self._finder.video)
+        if self._finder.video.wants_key_frame and time.monotonic() > self._key_frame_at and self._models.id:
+            self.begin(self._segment_key_frame)
         self._debug_image.show(frame, sight, header)
         self._debug_cloud.show(frame, sight, header)
 
     def _publish(self, frame: Frame, header: Header, pose: np.ndarray | None, sight: ObjectsInSight) -> None:
         self._ids.cover(self._finder.next_id)
-        self._frame_info.publish(frame, sight, header, pose)
-        if frame.points.ndim == 3 and self._crops.get_subscription_count():
-            height, width, _ = frame.points.shape  # Sent first, so that a request finds its frame's crops.
-            self._crops.publish(crops_message(sight.views, header, width, height))
-        views = []
-        for key, view in sight.views.items():
-            box = view.box and (view.box if pose is None else view.box.transformed(pose[:3, :3], pose[:3, 3]))
-            views.append(view_message(key, view, header, box))
-        output_header = Header(stamp=header.stamp, frame_id=self._output_frame or header.frame_id)
-        self._views.publish(ObjectViewArray(header=output_header, views=views))
-        self._in_sight = len(views)
+        self._in_sight, fixed_frame = len(sight.views), self.settings.nodes.output_frame
+        if not sight.views and time.monotonic() - self._explained_at > _EXPLAINING_PERIOD:
+            self._why_empty, self._explained_at = sight.why_empty(), time.monotonic()
+        info = msg.FrameInfo(header=header, why_empty="" if sight.views else self._why_empty)
+        if frame.viewpoint is not None:
+            info.viewpoint = point_message(frame.viewpoint)
+        views = [view_message(view, key, header) for key, view in sight.views.items()]
+        if pose is not None:
+            info.fixed_frame, info.pose = fixed_frame, pose_message(pose)
+            for view in views:
+                view.pose = box_fields(box_from(view).transformed(pose[:3, :3], pose[:3, 3]))["pose"]
+        self._infos.publish(info)
+        if self._coarse.get_subscription_count():
+            points = sample_of(frame.points, _COARSE_POINTS)
+            publish(self._coarse, frame, header=header, fixed_frame=fixed_frame, points=points, pose=pose)
+        output_header = Header(stamp=header.stamp, frame_id=fixed_frame or header.frame_id)
+        self._views.publish(msg.ObjectViewArray(header=output_header, views=views, frame=info))
+        if frame.points.ndim == 3 and self._outlines.get_subscription_count():
+            outlines = [outline_message(key, view) for key, view in sight.views.items() if view.crop]
+            height, width, _ = frame.points.shape
+            publish(
+                self._outlines, {}, header=header, frame_width=width, frame_height=height, outlines=outlines
+            )
+
+    async def _segment_key_frame(self) -> None:
+        """This keeps `models_node` busy for half of the time at most, since it has other requests."""
+        if (last := self._finder.video.last) is None:
+            return
+        grid, start, (left, across, top, down) = last.grid, time.monotonic(), last.grid.raster.rays.tolist()
+        camera = Intrinsics(*grid.raster.shape[::-1], 1 / across, 1 / down, -left / across, -top / down)
+        depth = np.rint(1000 * grid.pixels.depth.clip(max=65)).astype(np.uint16)
+        with suppress(RequestError):
+            labels = await self._models.call(
+                "segment_images", depth=depth, color=grid.pixels.colors, camera=camera
+            )
+            self._finder.video.use_key_frame(grid, labels)
+        self._key_frame_at = 2 * time.monotonic() - start

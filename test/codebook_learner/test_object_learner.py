@@ -5,7 +5,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from codebook_learner import ObjectLearner, ObjectSettings
-from codebook_learner.features import describe
+from codebook_learner.features.cues import describe
 from object_views import View
 
 THINGS = ["red can", "green ball", "blue box", "grey stick"]
@@ -171,7 +171,6 @@ def test_bad_lessons_are_refused(sight):
         {"method": "best"},
         {"max_words": 3},
         {"known_threshold": float("nan")},
-        {"deep_model": "a", "method": "paper"},
     ],
 )
 def test_a_wrong_setting_is_named(wrong):

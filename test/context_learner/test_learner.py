@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from context_learner import ContextLearner, ContextModel, ContextSettings, Inference
-from context_learner.units import label_index
+from context_learner import units as label_index
 
 METHODS = st.sampled_from(["default", "flat", "dibm", "irbm", "stacked_irbm"])
 

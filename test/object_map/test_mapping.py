@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from object_map import Entry, ObjectMap
-from object_map.nearby import categories_near
+from object_map.table import categories_near
 
 MUG, CAN, BOX, BOOK = 1, 2, 3, 4
 

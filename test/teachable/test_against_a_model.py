@@ -10,8 +10,8 @@ import pytest
 from codebook_learner import ObjectSettings
 from codebook_learner.codebook.online import CodebookLearner
 from teachable import Perception, RequestError
-from teachable.memory.lessons import UNDO_DEPTH
-from teachable.memory.stored_views import view_id_of
+from teachable_core.memory.lessons import UNDO_DEPTH
+from teachable_core.memory.views import view_id_of
 
 KINDS, COPIES, LABELS = range(4), range(3), "abcde"
 ACTIONS = {"teach": 6, "correct": 4, "rename": 2, "forget": 1, "forget view": 1, "undo": 3, "sync": 3}

@@ -99,11 +99,11 @@ def test_only_the_change_that_is_meant_is_taken_back(robot, dome):
     robot.teach("mug", dome(1))
     robot.teach("cup", dome(2))
     undone = robot.list_changes()[0]
-    assert robot.undo_change(undone.id) == "teach 'cup'"
+    assert robot.undo(undone.id) == "teach 'cup'"
     robot.rename("mug", "cup")
     assert [change.description for change in robot.list_changes()] == ["rename 'mug' to 'cup'", "teach 'mug'"]
-    for stale in (undone.id, robot.list_changes()[1].id, 0):
-        assert refusal(robot.undo_change, stale) == ErrorCode.INVALID
+    for stale in (undone.id, robot.list_changes()[1].id):
+        assert refusal(robot.undo, stale) == ErrorCode.INVALID
     assert robot.list_categories() == {"cup": 1}
 
 

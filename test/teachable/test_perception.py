@@ -5,7 +5,7 @@ import pytest
 
 from object_views import Frame
 from teachable import Perception
-from teachable.results import ContextState
+from teachable_core.results import ContextState
 
 ROOMS = ("kitchen", "office", "workshop")
 

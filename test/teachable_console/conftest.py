@@ -9,7 +9,7 @@ import pytest
 from object_views import ViewSettings
 from teachable.perception import Perception
 from teachable_console.feed import Feed
-from teachable_console.playback.player import Player
+from teachable_console.player import Player
 from teachable_console.server.running import Server, listen
 
 

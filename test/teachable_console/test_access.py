@@ -5,7 +5,7 @@ import cv2
 import numpy as np
 import pytest
 
-from teachable_console.server.links import announcement, links
+from teachable_console.server.access import announcement, links
 from teachable_console.server.running import listen
 
 UPGRADE = {

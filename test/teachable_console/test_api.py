@@ -9,8 +9,9 @@ import numpy as np
 import pytest
 
 from object_views import Frame
-from teachable_console.server import transfer
-from teachable_console.snapshot import Snapshot
+from teachable_console.pictures import Snapshot
+from teachable_console.server import app as transfer
+from teachable_core.seeing.sight import ObjectsInSight
 
 
 @asynccontextmanager
@@ -98,6 +99,35 @@ def test_naming_a_still_thing_again_corrects_its_lesson(start_console, table):
     assert console.robot.list_categories() == {"mug": 1}
 
 
+def test_a_correction_shows_at_once_in_the_picture_and_on_the_map(start_console, table):
+    console = start_console(replace(table.frame, pose=np.eye(4)))
+
+    async def name(socket, label):
+        picture = await next_picture(socket)
+        picked = console.call("pick", picture_id=picture["id"], pixel=pixel_on(table, "mug"))
+        console.call("teach", pick_id=picked["id"], label=label)
+        return [{thing.label for thing in things} - {""} for things in (robot.find_objects(), robot.locate())]
+
+    async def teach_and_correct():
+        async with viewer(console) as socket:
+            console.call("pause", paused=False)
+            for _ in range(15):  # The robot becomes sure of the first name.
+                await next_picture(socket)
+            assert await name(socket, "jug") == [{"jug"}, {"jug"}]
+            for _ in range(15):
+                await next_picture(socket)
+            console.call("pause", paused=True)
+            console.call("step")
+            assert await name(socket, "mug") == [{"mug"}, {"mug"}]
+            while "jug" in (shown := {item["label"] for item in (await next_picture(socket))["objects"]}):
+                pass
+            assert "mug" in shown
+
+    robot = console.robot
+    asyncio.run(teach_and_correct())
+    assert robot.list_changes()[0].description == "correct 'mug'"
+
+
 def test_nothing_is_drawn_or_played_without_a_browser(start_console, table):
     console = start_console(table.frame)
     first = console.feed.newest
@@ -108,7 +138,7 @@ def test_nothing_is_drawn_or_played_without_a_browser(start_console, table):
 def test_a_browser_that_never_reads_holds_up_no_other(start_console):
     console = start_console()
     noise = np.random.default_rng(0).integers(256, size=(720, 960, 3), dtype=np.uint8)
-    first = Snapshot(Frame(np.ones(noise.shape), noise), 0.0, [], {})
+    first = Snapshot(Frame(np.ones(noise.shape), noise), [], ObjectsInSight(0.0, {}))
 
     async def watch():
         _, stalled = await asyncio.open_connection("127.0.0.1", console.port)

@@ -1,6 +1,6 @@
 from types import SimpleNamespace
 
-from teachable_console.questions.sightings import Sightings
+from teachable_console.questions import Sightings
 
 
 def item(id, confidence=0.0, truncated=False):

@@ -1,6 +1,6 @@
 import pytest
 
-from teachable_models.names import MAX_NAMES, Name, read_names
+from teachable_models.vocabulary import MAX_NAMES, Name, read_names
 
 
 def test_there_are_at_least_500_household_names():

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from object_views import Crop, View
-from teachable_models.rendering import BACKGROUND, crop_of, picture
+from teachable_models.pictures import BACKGROUND, crop_of, picture
 
 
 @pytest.mark.parametrize("layout", ["image", "cloud"])

@@ -4,7 +4,7 @@ import pytest
 
 from object_views import find_views
 from teachable_models import runtimes
-from teachable_models.dinov2 import Dinov2
+from teachable_models.embedders import Dinov2
 from teachable_models.models import DINOV2_SIDE
 from teachable_models.pictures import squared
 from teachable_models.weights import DINOV2, Weights

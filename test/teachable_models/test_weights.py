@@ -5,8 +5,7 @@ import sys
 
 import pytest
 
-from teachable_models.cache import cached_folder
-from teachable_models.weights import Weights, WeightsError
+from teachable_models.weights import Weights, WeightsError, cached_folder
 
 
 def test_weights_are_known_by_their_content(tmp_path):

@@ -6,15 +6,22 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from builtin_interfaces.msg import Time
+from geometry_msgs.msg import PoseStamped
 from rcl_interfaces.srv import SetParameters
 from rclpy.parameter import Parameter
 from sensor_msgs.msg import PointCloud2
-from teachable_perception.msg import Context, ContextMatch
+from std_msgs.msg import Header
+from teachable_perception.msg import Context
 
 from object_views import Frame
 from teachable import Perception, Settings
+from teachable_core.results import ContextInfo, MapEntry
 from teachable_ros.camera.output import as_cloud
-from teachable_ros.runtime import qos
+from teachable_ros.conversion.messages import from_message
+from teachable_ros.conversion.objects import view_message
+from teachable_ros.conversion.sensors import pose_message
+from teachable_ros.runtime import topics
 
 CONTAINERS = {"milk": (-0.06, -0.14, 0.80), "detergent": (-0.22, -0.02, 0.67), "bleach": (0.17, -0.08, 0.71)}
 
@@ -47,9 +54,9 @@ def teach_read_restart_and_read_again(graph, nearest, places):
         lambda: settled() and not old_ids & {item.id for item in graph.objects.objects}, "the same"
     )
     assert (graph.context.id, graph.context.name) == (context_id, "larder")
-    sure = []
-    graph.node.create_subscription(ContextMatch, "sure_context", sure.append, qos.LATCHED)
-    graph.wait_for(lambda: sure and (sure[-1].id, sure[-1].name) == (context_id, "larder"), "a sure context")
+    graph.wait_for(
+        lambda: (graph.context.sure.id, graph.context.sure.name) == (context_id, "larder"), "a sure one"
+    )
     assert graph.call("list_categories").labels == sorted(places)
 
 
@@ -70,7 +77,7 @@ def test_three_simulated_things(graph, nearest, kitchen):
 def test_the_nodes_and_the_offline_pipeline_give_the_same_answers(graph, simulation, tmp_path):
     """Words are learned only while nothing is in sight, as timing decides which frames a node takes."""
     camera, stamps = simulation.SimulatedCamera(320, 240), itertools.count(100, 100)
-    publisher = graph.node.create_publisher(PointCloud2, "points", qos.NEWEST)
+    publisher = graph.node.create_publisher(PointCloud2, "points", topics.NEWEST)
     graph.start("all_nodes", learning=False)
 
     def show(frame):
@@ -134,3 +141,81 @@ def test_the_nodes_and_the_offline_pipeline_give_the_same_answers(graph, simulat
         learn_words(False)
         assert any(item.known for item in compare(0, 5, things))
         assert offline._recognizer.codebook.id != provisional
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("with_models", [False, True], ids=["default", "models"])
+def test_both_agree_on_several_views_the_map_the_contexts_and_the_models(
+    graph, simulation, with_models, request
+):
+    """Neither uses learned words here, since timing decides which frames `codebook_node` takes."""
+    if with_models:
+        request.getfixturevalue("models")
+    camera, stamps = simulation.SimulatedCamera(320, 240), itertools.count(100)
+    room = simulation.make_room("kitchen", 0, things=["mug", "kettle", "cereal box"])
+    clouds = graph.node.create_publisher(PointCloud2, "points", topics.NEWEST)
+    poses = graph.node.create_publisher(PoseStamped, "camera_pose", topics.EVERY)
+    nodes = ["views_node", "recognizer_node", "context_node", "map_node", *["models_node"] * with_models]
+    graph.start(
+        *nodes, output_frame="map", input_timeout_s=600.0, models_timeout_s=120.0, transform_timeout_s=9.0
+    )
+    graph.wait_for(lambda: not with_models or graph.facts("recognizer_node")["models"], "the models")
+
+    def show(angle=0):
+        pose, to_map = simulation.facing_table(angle), np.eye(4)
+        to_map[:3, :3], to_map[:3, 3] = pose.rotation, pose.position
+        frame = replace(camera.render(room, pose).frame, stamp=next(stamps), pose=to_map)
+        cloud, stamp = as_cloud(frame)["points"], Time(sec=int(frame.stamp))
+        cloud.header.stamp = stamp
+        poses.publish(PoseStamped(header=Header(stamp=stamp, frame_id="map"), pose=pose_message(to_map)))
+        clouds.publish(cloud)
+        graph.wait_for(lambda: graph.objects.header.stamp == stamp, "objects")
+        return offline.observe(frame)
+
+    def places(entries):
+        return {entry.label: entry.box.center for entry in entries}
+
+    graph.wait_for(lambda: clouds.get_subscription_count() and poses.get_subscription_count(), "views_node")
+    with Perception(graph.folder / "offline", Settings.from_parameters({"models": with_models})) as offline:
+        offline._words.publish = lambda receiver: None
+        sides = [show(angle).objects for angle in (0, 2, 4)]
+        for label, seen in zip("abc", zip(*sides, strict=True), strict=True):
+            views = [item.view.thinned() for item in seen]
+            online = graph.call("teach", label=label, views=[*map(view_message, views)], seen_as=seen[-1].id)
+            taught = offline.teach(label, views, seen_as=seen[-1].id)
+            assert (tuple(online.view_ids), online.message) == (taught.view_ids, taught.message)
+        assert graph.call("undo", dry_run=True).changes[0].description == "teach 'c' from 3 views"
+
+        context = [show(4).context for _ in range(8)][-1]
+        assert (context.state, context.objects) == (Context.STABLE, ("a", "b", "c"))
+        graph.wait_for(
+            lambda: (graph.context.state, graph.context.id) == (context.state, context.id), "the context"
+        )
+        online = from_message(list[ContextInfo], graph.call("list_contexts").contexts)
+        assert [(one.name, one.scenes) for one in online] == [
+            (one.name, one.scenes) for one in offline.list_contexts()
+        ]
+        online, expected = (
+            places(from_message(list[MapEntry], graph.call("locate").entries)),
+            places(offline.locate()),
+        )
+        assert online.keys() == expected.keys() == {*"abc"}
+        assert all(
+            np.linalg.norm(online[label] - expected[label]) < (0.02 if with_models else 1e-3)
+            for label in "abc"
+        )
+
+        if with_models:
+            view = sides[0][0].view.thinned()
+            names = graph.call("suggest", view=[view_message(view)]).suggestions
+            assert [name.label for name in names] == [name.label for name in offline.suggest(view)]
+            for on_map in (False, True):
+                reply, found = (
+                    graph.call("search", text="a mug", on_map=on_map),
+                    offline.search("a mug", on_map=on_map),
+                )
+                assert (
+                    [one.label for one in (*reply.objects, *reply.entries)]
+                    == [one.label for one in found]
+                    != []
+                )

@@ -7,8 +7,8 @@ from geometry_msgs.msg import PoseStamped
 from sensor_msgs.msg import CameraInfo, Image
 
 from object_views.layouts import decode_images
-from teachable_ros.camera.output import TFMessage
-from teachable_ros.runtime import qos
+from teachable_ros.camera.debug import TFMessage
+from teachable_ros.runtime import topics
 
 
 def test_a_video_is_sent_as_images_with_its_poses(graph, kitchen, tmp_path):
@@ -19,16 +19,16 @@ def test_a_video_is_sent_as_images_with_its_poses(graph, kitchen, tmp_path):
     cv2.imwrite(str(video / "0_rgb.png"), kitchen.color[..., ::-1])
     (video / "camera.json").write_text(json.dumps(vars(kitchen.intrinsics)))
     (video / "poses.json").write_text(json.dumps({"0": pose.tolist()}))
-    topics = {"depth/image": Image, "color/image": Image, "depth/camera_info": CameraInfo}
-    topics |= {"/tf": TFMessage} if TFMessage else {"camera_pose": PoseStamped}
-    for topic, kind in topics.items():
+    kinds = {"depth/image": Image, "color/image": Image, "depth/camera_info": CameraInfo}
+    kinds |= {"/tf": TFMessage} if TFMessage else {"camera_pose": PoseStamped}
+    for topic, kind in kinds.items():
         graph.node.create_subscription(
-            kind, topic, lambda m, topic=topic: heard.update({topic: m}), qos.EVERY
+            kind, topic, lambda m, topic=topic: heard.update({topic: m}), topics.EVERY
         )
 
     graph.spawn("replay", str(video), "--images")
-    graph.wait_for(lambda: heard.keys() == topics.keys(), "every topic", timeout=120)
-    depth, color, info, posed = map(heard.get, topics)
+    graph.wait_for(lambda: heard.keys() == kinds.keys(), "every topic", timeout=120)
+    depth, color, info, posed = map(heard.get, kinds)
     frame = decode_images(depth, color, info)
     np.testing.assert_allclose(frame.points, kitchen.frame.points, atol=1e-5)
     np.testing.assert_array_equal(frame.colors, kitchen.color)

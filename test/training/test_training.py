@@ -1,8 +1,7 @@
 import numpy as np
 import pytest
 
-from object_views.grid.grid import RangeImage
-from object_views.grid.turning import turned_cells, usual_turns
+from object_views.grid.grid import RangeImage, turned_cells, usual_turns
 from object_views.segmentation import network
 
 pytestmark = pytest.mark.slow

@@ -8,7 +8,7 @@ import numpy as np
 
 from context_learner import ContextLearner, ContextSettings
 from context_learner.settings import Method
-from teachable.evaluation.contexts.boltzmann import Layers
+from teachable.evaluation.contexts.baselines import Layers
 
 TITLES: dict[str, Method] = {
     "default": "default",

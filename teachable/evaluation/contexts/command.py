@@ -1,4 +1,4 @@
-"""The arguments and the output of `teachable evaluate contexts`."""
+"""The options and the output of `teachable evaluate contexts`."""
 
 from __future__ import annotations
 
@@ -6,10 +6,18 @@ import argparse
 import json
 from pathlib import Path
 
+from matplotlib.figure import Figure
+from matplotlib.ticker import ScalarFormatter
+
+from teachable.evaluation.contexts import paper, quality
+from teachable.evaluation.contexts.dataset import Scenes, choose_rooms
+from teachable.evaluation.results import Table
+from teachable.readers.scenes import read_scenes
+
 PROTOCOLS = ("rooms", "hidden", "depth", "foreign", "tree", "growth", "entropy", "units", "reconstruction")
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
+def contexts_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", type=Path, metavar="FILE", help="scenes in JSON Lines")
     parser.add_argument(
         "--protocol",
@@ -37,18 +45,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print JSON instead of tables")
 
 
-def run(args: argparse.Namespace) -> None:
-    from teachable.evaluation.contexts import foreign, paper, quality
-    from teachable.evaluation.contexts.dataset import Scenes, choose_rooms
-    from teachable.evaluation.tables import Table
-    from teachable.readers.scenes import read_scenes
+def contexts(args: argparse.Namespace) -> None:
+    """Measure context learning on scenes in JSON Lines.
 
+    Each line is like {"id": "1", "category": "kitchen", "objects": ["mug", "kettle"]}; only the objects are
+    needed. Protocols: `rooms` compares contexts with categories; `hidden` guesses a hidden object, and
+    `depth` does so from few scenes, beside the flat model; `foreign` finds an object that was put in; `tree`
+    shows the contexts. From the paper: `growth` (Fig. 3), `entropy` (Fig. 4), `units` (Table I) and
+    `reconstruction` (Table II).
+    """
     for option, value in (("--seeds", args.seeds), ("--per-category", args.per_category)):
         if value < 1:
             raise ValueError(f"{option} is {value}; give 1 or more")
     if args.plots:
-        from teachable.evaluation.contexts.plots import draw_curves
-
         args.plots.mkdir(parents=True, exist_ok=True)
     scenes = [scene for scene in read_scenes(args.file) if scene.objects]
     if len(scenes) < 2:
@@ -59,7 +68,7 @@ def run(args: argparse.Namespace) -> None:
         "rooms": lambda: quality.rooms(rooms, args.seeds),
         "hidden": lambda: quality.hidden(everything, args.seeds),
         "depth": lambda: quality.depth(rooms, args.seeds),
-        "foreign": lambda: foreign.foreign(everything, args.seeds),
+        "foreign": lambda: quality.foreign(everything, args.seeds),
         "tree": lambda: quality.tree(rooms),
         "growth": lambda: paper.growth(rooms, args.seeds),
         "entropy": lambda: paper.entropy(Scenes(by_id) if by_id else rooms, args.seeds),
@@ -76,3 +85,20 @@ def run(args: argparse.Namespace) -> None:
                 draw_curves(table, args.plots / f"{table.key}.png")
     if args.json:
         print(json.dumps({table.key: {"title": table.title, "rows": table.rows} for table in tables}))
+
+
+def draw_curves(table: Table, path: Path) -> None:
+    """Draw each column of a table over its first."""
+    figure = Figure(figsize=(8, 4.5), constrained_layout=True)
+    axes = figure.add_subplot()
+    across, *curves = table.rows[0]
+    for curve, marker in zip(curves, "osv^Dx+*", strict=False):
+        values = [row[curve] for row in table.rows]
+        axes.plot([row[across] for row in table.rows], values, marker=marker, fillstyle="none", label=curve)
+    if axes.get_ylim()[1] > 40:  # One method grows without end, and would flatten the others.
+        axes.set_yscale("log")
+        axes.yaxis.set_major_formatter(ScalarFormatter())
+    axes.set(xlabel=across, ylabel=table.curves_of, title=table.title)
+    axes.grid(alpha=0.3)
+    axes.legend(loc="center left", bbox_to_anchor=(1, 0.5))
+    figure.savefig(path, dpi=120)

@@ -8,17 +8,23 @@ from typing import Protocol
 import numpy as np
 
 from teachable.evaluation.contexts.array_learner import ArrayLearner
-from teachable.evaluation.contexts.baselines import Ease, IncrementalLda, Popularity
-from teachable.evaluation.contexts.boltzmann import DeepBoltzmannMachine, GrowingRBM, stacked_rbm
-from teachable.evaluation.contexts.dataset import Scenes
-from teachable.evaluation.contexts.measures import (
+from teachable.evaluation.contexts.baselines import (
+    DeepBoltzmannMachine,
+    Ease,
+    GrowingRBM,
+    IncrementalLda,
+    Popularity,
+    stacked_rbm,
+)
+from teachable.evaluation.contexts.dataset import (
+    Scenes,
     corrupt,
     hidden_object_recall,
     model_entropy,
     reconstruction_scores,
 )
-from teachable.evaluation.tables import Table
-from teachable.terminal.progress import progress
+from teachable.evaluation.results import Table
+from teachable_core.progress import progress
 
 CHECKPOINTS = 8
 ENTROPY_SCENES = 300

@@ -3,24 +3,37 @@
 from __future__ import annotations
 
 import argparse
-import importlib
 import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from statistics import fmean, pstdev
-from types import ModuleType
 
 from codebook_learner import ObjectLearner, ObjectSettings
-from teachable.evaluation.objects import codebooks, held_out
-from teachable.evaluation.objects.dataset import Dataset, Learner
-from teachable.evaluation.objects.scheduled_learner import ScheduledLearner
-from teachable.evaluation.objects.teacher import run_teacher
+from teachable.evaluation.objects.codebooks import (
+    DYNAMIC_REPRESENTATIVENESS,
+    Design,
+    ScheduledLearner,
+    Trial,
+    designs,
+    make_learner,
+    run_design,
+)
+from teachable.evaluation.objects.plots import plot_comparison, plot_learning, plot_reliability, plot_session
+from teachable.evaluation.objects.protocols import (
+    Dataset,
+    Learner,
+    run_teacher,
+    run_unknown,
+    run_unseen,
+    score,
+)
+from teachable.evaluation.results import Table
 
 Scores = Mapping[str, Sequence[Mapping[str, float]]]
 """For each learner, the scores of each seed."""
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
+def objects_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("folder", type=Path, help="labelled views: PCD, PLY or Washington crops")
     add("--protocol", choices=("teacher", "unseen", "unknown", "codebooks"), default="teacher")
@@ -31,7 +44,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default="default",
         help="paper: Oliveira et al. behind a duplicate filter and a release gate; printed: without them",
     )
-    add("--deep-model", default="", metavar="NAME", help="hub name or folder of a DINOv2 model")
     add("--seeds", type=int, default=10, metavar="COUNT", help="runs to average (default: 10)")
     add(
         "--words",
@@ -53,20 +65,27 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--json", action="store_true", help="print JSON, with the score of every seed")
 
 
-def run(args: argparse.Namespace) -> None:
+def objects(args: argparse.Namespace) -> None:
+    """Measure object learning on a folder of labelled views.
+
+    The folder holds CATEGORY/FILE or CATEGORY/OBJECT/FILE. Protocols: `teacher` teaches, asks and corrects;
+    `unseen` asks about an object left out of each category; `unknown` teaches half of the labels and asks
+    about all; `codebooks` compares the paper's dynamic codebooks with static ones.
+    """
     _check(args)
     dataset = Dataset(args.folder, by_object=args.label == "object")
-    plots = None
-    if args.plots:  # Both can fail, and should do so before the long work.
-        plots = importlib.import_module("teachable.evaluation.objects.plots")
+    if args.plots:
         args.plots.mkdir(parents=True, exist_ok=True)
     protocol = {"teacher": _teacher, "codebooks": _codebooks}.get(args.protocol, _held_out)
-    summary = {name: summarise(runs) for name, runs in protocol(args, dataset, plots).items()}
+    summary = {name: summarise(runs) for name, runs in protocol(args, dataset).items()}
     if args.json:
         print(json.dumps({"protocol": args.protocol, "labels": len(dataset.labels), "learners": summary}))
     else:
-        print(f"{args.protocol}, {len(dataset.labels)} labels; mean ± deviation over {args.seeds} seeds")
-        print(_table(summary))
+        rows = [
+            {"": name} | {k.replace("_", " "): _cell(v) for k, v in s.items()} for name, s in summary.items()
+        ]
+        title = f"{args.protocol}, {len(dataset.labels)} labels; mean ± deviation over {args.seeds} seeds"
+        Table(args.protocol, title, rows).show()
 
 
 def summarise(runs: Sequence[Mapping[str, float]]) -> dict[str, dict]:
@@ -81,63 +100,50 @@ def _check(args: argparse.Namespace) -> None:
     for option, value in (("--seeds", args.seeds), ("--words", min(args.words))):
         if value < 1:
             raise ValueError(f"{option} must be at least 1, not {value}")
-    if args.deep_model and args.method != "default":
-        raise ValueError(f"--deep-model needs --method default, not {args.method}")
     if not all(0 < share <= 1 for share in args.representativeness):
         raise ValueError(f"--representativeness must be above 0 and at most 1, not {args.representativeness}")
 
 
 def _learner(args: argparse.Namespace, dataset: Dataset, seed: int) -> Learner:
     if args.method == "printed":
-        design = codebooks.Design(True, max(args.words), codebooks.DYNAMIC_REPRESENTATIVENESS)
-        return codebooks.make_learner(design, dataset, seed)
-    return ObjectLearner(ObjectSettings(method=args.method, deep_model=args.deep_model), seed)
+        design = Design(True, max(args.words), DYNAMIC_REPRESENTATIVENESS)
+        return make_learner(design, dataset, seed)
+    return ObjectLearner(ObjectSettings(method=args.method), seed)
 
 
-def _teacher(args: argparse.Namespace, dataset: Dataset, plots: ModuleType | None) -> Scores:
+def _teacher(args: argparse.Namespace, dataset: Dataset) -> Scores:
     sessions, scores = [], []
     for seed in range(args.seeds):
         learner = _learner(args, dataset, seed)
         sessions.append(session := run_teacher(learner, dataset, seed))
         if isinstance(learner, ScheduledLearner):
-            scores.append(codebooks.Trial(session, learner.updates, learner.words).scores())
+            scores.append(Trial(session, learner.updates, learner.words).scores())
         else:
             scores.append(session.scores())
-    if plots:
-        plots.plot_session(sessions[0], (), args.plots / "session.png")
-        plots.plot_learning({args.method: sessions}, args.plots / "learning.png")
+    if args.plots:
+        plot_session(sessions[0], (), args.plots / "session.png")
+        plot_learning({args.method: sessions}, args.plots / "learning.png")
     return {args.method: scores}
 
 
-def _held_out(args: argparse.Namespace, dataset: Dataset, plots: ModuleType | None) -> Scores:
-    protocol = held_out.run_unseen if args.protocol == "unseen" else held_out.run_unknown
+def _held_out(args: argparse.Namespace, dataset: Dataset) -> Scores:
+    protocol = run_unseen if args.protocol == "unseen" else run_unknown
     runs = [protocol(_learner(args, dataset, seed), dataset, seed) for seed in range(args.seeds)]
-    if plots:
-        plots.plot_reliability([outcome for run in runs for outcome in run], args.plots / "reliability.png")
-    return {args.method: [held_out.score(outcomes) for outcomes in runs]}
+    if args.plots:
+        plot_reliability([outcome for run in runs for outcome in run], args.plots / "reliability.png")
+    return {args.method: [score(outcomes) for outcomes in runs]}
 
 
-def _codebooks(args: argparse.Namespace, dataset: Dataset, plots: ModuleType | None) -> Scores:
-    designs = codebooks.designs(sorted(args.words), args.representativeness)
-    trials = {
-        design: [codebooks.run_design(design, dataset, seed) for seed in range(args.seeds)]
-        for design in designs
-    }
-    if plots:
-        example = trials[next(design for design in designs if design.dynamic)][0]
-        plots.plot_session(example.session, example.updates, args.plots / "session.png")
-        plots.plot_comparison(trials, args.plots / "codebooks.png")
+def _codebooks(args: argparse.Namespace, dataset: Dataset) -> Scores:
+    grid = designs(sorted(args.words), args.representativeness)
+    trials = {design: [run_design(design, dataset, seed) for seed in range(args.seeds)] for design in grid}
+    if args.plots:
+        example = trials[next(design for design in grid if design.dynamic)][0]
+        plot_session(example.session, example.updates, args.plots / "session.png")
+        plot_comparison(trials, args.plots / "codebooks.png")
     return {str(design): [trial.scores() for trial in runs] for design, runs in trials.items()}
 
 
-def _table(summary: Mapping[str, Mapping[str, Mapping]]) -> str:
-    rows = [["", *(name.replace("_", " ") for name in next(iter(summary.values())))]]
-    for name, scores in summary.items():
-        rows.append([name, *(_cell(score["mean"], score["deviation"]) for score in scores.values())])
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
-
-
-def _cell(mean: float, deviation: float) -> str:
-    digits = 3 if mean <= 1 else 1
-    return f"{mean:.{digits}f} ± {deviation:.{digits}f}"
+def _cell(score: Mapping[str, float]) -> str:
+    digits = 3 if score["mean"] <= 1 else 1
+    return f"{score['mean']:.{digits}f} ± {score['deviation']:.{digits}f}"

@@ -11,8 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from teachable.evaluation.objects.codebooks import Design, Trial
-from teachable.evaluation.objects.held_out import Outcome, reliability
-from teachable.evaluation.objects.teacher import PASS_MARK, Session
+from teachable.evaluation.objects.protocols import PASS_MARK, Outcome, Session, reliability
 
 
 def plot_session(session: Session, updates: Sequence[int], path: Path) -> None:

@@ -3,9 +3,9 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from codebook_learner import ObjectSettings
+from codebook_learner import Answer, ObjectSettings
 from codebook_learner.classifier.categories import ALWAYS_REFIT, Categories
-from codebook_learner.classifier.evidence import PRIOR_POWER, Evidence
+from codebook_learner.classifier.decision import PRIOR_POWER, Evidence
 
 LAYOUT = SimpleNamespace(length=40, aspects={"colour": slice(0, 20), "shape": slice(20, 40)})
 CENTRES = np.random.default_rng(0).normal(0, 0.3, (100, 40))
@@ -47,7 +47,7 @@ def test_changes_count_at_once_at_any_point_of_a_refit(method, slices):
     for _ in range(12):
         assert 5 not in categories.match(encoding(5, 9999)).probabilities
         found = categories.match(encoding(6, 9999))
-        assert found.decide().category == 777
+        assert found.decide().best_guess == 777
         assert 6 not in found.probabilities
         categories.settle()
     assert categories.settle()
@@ -56,22 +56,22 @@ def test_changes_count_at_once_at_any_point_of_a_refit(method, slices):
 def test_an_equal_encoding_gets_its_newest_category_whatever_the_prior():
     categories, twice = filled(range(3)), encoding(0, 0)
     categories.add(9, 1, twice)
-    assert categories.match(twice).decide({0: 1.0, 1: 0.0})[:3] == (1, True, 1.0)
+    assert categories.match(twice).decide({0: 1.0, 1: 0.0}) == Answer(1, True, 1.0)
     categories.remove(9)
-    assert categories.match(twice).decide().category == 0
+    assert categories.match(twice).decide().best_guess == 0
 
 
 def test_an_emptied_memory_has_no_guess():
     categories = filled([0])
     categories.remove(0)
-    assert categories.match(encoding(0, 0)).decide().category is None
+    assert categories.match(encoding(0, 0)).decide().best_guess is None
 
 
 def test_the_papers_rule_is_the_euclidean_nearest_neighbour():
     stored = np.array([encoding(view_id, view_id) for view_id in range(100)])
     categories = filled(range(100), "paper")
     for query in np.random.default_rng(1).normal(0, 0.3, (20, 40)):
-        assert categories.match(query).decide()[:2] == (np.linalg.norm(stored - query, axis=1).argmin(), True)
+        assert categories.match(query).decide().label == np.linalg.norm(stored - query, axis=1).argmin()
 
 
 def test_an_encoding_of_another_codebook_is_refused():
@@ -81,14 +81,14 @@ def test_an_encoding_of_another_codebook_is_refused():
 
 def test_the_prior_settles_a_near_tie_by_bayes_rule():
     verdict = Evidence({1: 0.5, 2: 0.4}, 0.5).decide({1: 0.095, 2: 0.495})
-    assert verdict[:2] == (2, True)
+    assert verdict.label == 2
     assert verdict.confidence == pytest.approx(0.9 / (1 + 0.5 / 0.4 * 0.2**PRIOR_POWER))
 
 
 def test_the_prior_overrules_neither_a_clear_appearance_nor_an_unknown():
-    assert Evidence({1: 0.92, 2: 0.05}, 0.5).decide({1: 0.0, 2: 1.0})[:2] == (1, True)
+    assert Evidence({1: 0.92, 2: 0.05}, 0.5).decide({1: 0.0, 2: 1.0}).label == 1
     assert not Evidence({1: 0.25, 2: 0.2}, 0.5).decide({1: 1.0, 2: 0.0}).known
-    assert Evidence({1: 0.5, 2: 0.4}, 0.5).decide({2: 0.01}).category == 1
+    assert Evidence({1: 0.5, 2: 0.4}, 0.5).decide({2: 0.01}).best_guess == 1
 
 
 @pytest.mark.parametrize(
@@ -98,18 +98,18 @@ def test_a_pooled_label_does_not_flicker(frames):
     pool = Evidence(frames[0], 0.5)
     for index in range(1, 30):
         pool = pool.pooled(Evidence(frames[index % 2], 0.5))
-        assert pool.decide()[:2] == (1, True)
+        assert pool.decide().label == 1
 
 
 def test_a_pool_outlasts_one_odd_frame_but_follows_a_real_change_and_a_lesson():
     pool, other = Evidence({1: 0.95}, 0.5), Evidence({2: 0.95}, 0.5)
-    assert pool.pooled(other).decide().category == 1
-    assert pool.pooled(other).pooled(other).pooled(other).decide().category == 2
-    assert pool.pooled(Evidence({2: 1.0}, 0.5, exact=True)).decide().category == 2
+    assert pool.pooled(other).decide().best_guess == 1
+    assert pool.pooled(other).pooled(other).pooled(other).decide().best_guess == 2
+    assert pool.pooled(Evidence({2: 1.0}, 0.5, exact=True)).decide().best_guess == 2
 
 
 def test_a_mislabelled_view_matches_its_true_category_among_the_others():
     categories = filled(range(100))
     categories.add(100, 0, encoding(3, 100))
-    assert [categories.match_with_others(100).decide().category for _ in range(2)] == [3, 3]
-    assert categories.match_with_others(101).decide().category is None
+    assert [categories.match_with_others(100).decide().best_guess for _ in range(2)] == [3, 3]
+    assert categories.match_with_others(101).decide().best_guess is None

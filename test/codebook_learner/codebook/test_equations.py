@@ -5,17 +5,16 @@ import pytest
 from scipy.stats import entropy, multivariate_normal, norm
 from sklearn.mixture import GaussianMixture
 
-from codebook_learner.codebook.em import fit_mixture
-from codebook_learner.codebook.fisher import MAX_DEVIATIONS, OFFSET_WEIGHT, FisherEncoding
-from codebook_learner.codebook.mixture import Mixture, concatenate
-from codebook_learner.codebook.simplification import (
+from codebook_learner.codebook.encoder import MAX_DEVIATIONS, OFFSET_WEIGHT, FisherEncoding
+from codebook_learner.codebook.mixture import Mixture, concatenate, fit_mixture
+from codebook_learner.codebook.update import (
     Gaussians,
+    absorb_as_published,
     fuse,
     runnalls_cost,
     sampled_divergence,
     simplify,
 )
-from codebook_learner.codebook.update import absorb_as_published
 
 
 def random_mixture(count, dimensions, seed=0):

@@ -7,9 +7,8 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from codebook_learner import ObjectLearner, ObjectSettings
-from codebook_learner.codebook import Codebook
 from codebook_learner.codebook.encoder import Encoder
-from codebook_learner.codebook.mixture import Mixture
+from codebook_learner.codebook.mixture import Codebook, Mixture
 from codebook_learner.codebook.online import CodebookLearner
 from object_views import View
 

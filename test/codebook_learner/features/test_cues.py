@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from codebook_learner.features.colour import alpha_beta
-from codebook_learner.features.surface_patches import SurfacePatches
+from codebook_learner.features.shape import SurfacePatches
 
 
 def test_alpha_beta_of_red_and_of_greys():

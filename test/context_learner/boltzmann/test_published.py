@@ -8,14 +8,15 @@ from scipy.special import expit, softmax
 from scipy.stats import entropy
 
 from context_learner import ContextLearner, ContextSettings
-from context_learner.boltzmann.irbm import (
+from context_learner.boltzmann import (
     IncrementalRBM,
+    LayeredNetwork,
+    PublishedMachine,
     closest_distance,
     new_unit_weights,
     weakest_confidence,
     weight_change,
 )
-from context_learner.boltzmann.machines import LayeredNetwork, PublishedMachine
 
 
 def test_eq_1():

@@ -8,9 +8,9 @@ import pytest
 from scipy.special import log_softmax
 
 from context_learner.deep import links
-from context_learner.deep.evidence import PRIOR_SCENES, Prior
 from context_learner.deep.links import Links
 from context_learner.deep.network import DeepNetwork, probabilities_summing_to
+from context_learner.deep.review import PRIOR_SCENES, Prior
 
 FREQUENCY = np.array([0.2, 0.5, 0.1])
 SCENES = np.array([[1, 0, 0], [1, 1, 0], [0, 1, 1], [0, 1, 1], [0, 0, 1]], float)

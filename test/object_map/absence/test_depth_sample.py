@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from object_map.absence.depth_sample import DepthSample, Spot
+from object_map.absence import DepthSample, Spot
 from object_views import Box, Frame
 
 DOWN = np.array([[1, 0, 0, 0], [0, -1, 0, 0], [0, 0, -1, 1], [0, 0, 0, 1.0]])

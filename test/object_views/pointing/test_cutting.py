@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from object_views import Frame, cut_out, find_target, find_views
-from teachable.evaluation.pointing import gestures
+from teachable.evaluation.frames import gestures
 
 
 @pytest.fixture(scope="module")

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from object_views import Frame, find_views
+from teachable.evaluation import labelled_frames as scores
 from teachable.evaluation.labelled_frames import LabelledFrames
-from teachable.evaluation.segmentation import scores
 from teachable.simulation.meshes import cuboid
 from teachable.simulation.textures import mottled
 

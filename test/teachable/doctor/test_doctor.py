@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from teachable.cli import main
-from teachable.doctor.frames import examine_stamps
+from teachable.doctor import examine_stamps
 
 
 @pytest.fixture(scope="module")

@@ -4,8 +4,7 @@ import pytest
 from object_views import Frame, View
 from object_views.layouts import Intrinsics, frame_from_depth
 from teachable.drawing import annotate, portrait
-from teachable.drawing.annotation import PALETTE
-from teachable.drawing.lettering import lettering
+from teachable_core.drawing.annotation import PALETTE, lettering
 
 BLOCK = np.s_[200:320, 400:520]
 RED = (200, 0, 0)

@@ -6,26 +6,31 @@ import numpy as np
 import pytest
 from sklearn.linear_model import Ridge
 
-from teachable.evaluation import contexts
 from teachable.evaluation.contexts.array_learner import ArrayLearner
-from teachable.evaluation.contexts.baselines import Ease, IncrementalLda
-from teachable.evaluation.contexts.boltzmann import DeepBoltzmannMachine, stacked_rbm
-from teachable.evaluation.contexts.dataset import Scenes, choose_rooms
-from teachable.evaluation.contexts.foreign import fit_in_turn, foreign, precision_recall_f1, with_one_more
-from teachable.evaluation.contexts.measures import (
+from teachable.evaluation.contexts.baselines import DeepBoltzmannMachine, Ease, IncrementalLda, stacked_rbm
+from teachable.evaluation.contexts.command import contexts, contexts_arguments
+from teachable.evaluation.contexts.dataset import (
+    Scenes,
+    choose_rooms,
     corrupt,
     hidden_object_recall,
     model_entropy,
     reconstruction_scores,
 )
-from teachable.evaluation.contexts.quality import depth
+from teachable.evaluation.contexts.quality import (
+    depth,
+    fit_in_turn,
+    foreign,
+    precision_recall_f1,
+    with_one_more,
+)
 from teachable.readers.scenes import read_scenes
 
 
 def evaluate(*arguments):
     parser = argparse.ArgumentParser()
-    contexts.add_arguments(parser)
-    contexts.run(parser.parse_args([*map(str, arguments), "--seeds", "1"]))
+    contexts_arguments(parser)
+    contexts(parser.parse_args([*map(str, arguments), "--seeds", "1"]))
 
 
 def two_rooms(count):

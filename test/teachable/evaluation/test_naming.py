@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from teachable.cli import main
+from teachable.evaluation.frames import SCENE_INTERVAL_S, Teacher
 from teachable.evaluation.labelled_frames import LabelledFrames
-from teachable.evaluation.naming import SCENE_INTERVAL_S, Teacher
-from teachable.evaluation.robot import new_robot
+from teachable.evaluation.results import new_robot
 
 BOXES = {"red": ((40, 40, 200), 50, 50, 100), "blue": ((200, 70, 40), 30, 80, 40)}
 """Blue, green and red; height and width in pixels; and how tall it is in millimetres."""

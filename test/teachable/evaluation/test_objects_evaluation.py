@@ -7,10 +7,9 @@ import pytest
 
 from codebook_learner import Answer
 from teachable.cli import main
-from teachable.evaluation.objects import held_out
-from teachable.evaluation.objects.dataset import Dataset
-from teachable.evaluation.objects.scheduled_learner import PATIENCE, ScheduledLearner
-from teachable.evaluation.objects.teacher import run_teacher
+from teachable.evaluation.objects import protocols as held_out
+from teachable.evaluation.objects.codebooks import STALLED_AFTER, ScheduledLearner
+from teachable.evaluation.objects.protocols import Dataset, run_teacher
 
 PAINTS = {"red": (40, 40, 190), "green": (60, 160, 50), "blue": (190, 70, 40), "yellow": (30, 190, 200)}
 
@@ -124,12 +123,12 @@ def test_each_protocol_prints_json_and_plots(folder, tmp_path, capsys, protocol,
     assert {path.name for path in tmp_path.iterdir()} == plots
 
 
-@pytest.mark.parametrize(("dynamic", "updates"), [(True, [PATIENCE]), (False, [])])
+@pytest.mark.parametrize(("dynamic", "updates"), [(True, [STALLED_AFTER]), (False, [])])
 def test_the_papers_rule_updates_a_dynamic_codebook_when_learning_stalls(dome, dynamic, updates):
     learner, view = ScheduledLearner([dome(0)], 2, dynamic), dome(1, 1)
     learner.teach("first", dome(1))
     learner.teach("second", dome(2))
-    answers = [learner.ask(view) for _ in range(PATIENCE + 5)]
+    answers = [learner.ask(view) for _ in range(STALLED_AFTER + 5)]
     assert learner.updates == updates
     assert (learner.words > 2) == dynamic
     assert not dynamic or answers[-1].label == "first"

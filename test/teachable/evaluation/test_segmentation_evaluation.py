@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from teachable.cli import main
-from teachable.evaluation.segmentation.scores import cut_out_counts, objects_alone, overlap_scores
+from teachable.evaluation.labelled_frames import cut_out_counts, objects_alone, overlap_scores
 
 
 def evaluate(capsys, *arguments):
@@ -73,6 +73,7 @@ def test_broken_truth_is_named(name, content, cause, folder, capsys):
 @pytest.mark.xfail(
     strict=True, reason="F is 0.95: some stacked things merge, and some hidden ones stay in two"
 )
+@pytest.mark.slow
 def test_quality_on_osd(data, capsys):
     organised, unorganised = evaluate(capsys, data / "frames/osd", "--prefix", "test", "--no-recipe").values()
     assert organised["f"] >= 0.96 and organised["matched"] >= 0.95
@@ -85,14 +86,13 @@ def test_quality_on_a_realsense(data, capsys):
     assert result["listed"] == 39 and result["alone"] >= 37 and result["views"] <= 44
 
 
+@pytest.mark.slow
 def test_quality_on_household_things(data, capsys):
     result = evaluate(capsys, data / "frames/household", "--no-recipe")["find_views"]
     assert result["cut_out"] >= 0.82 and result["roughly"] >= 0.9 and result["spurious"] <= 1.2
 
 
-@pytest.mark.xfail(
-    strict=True, reason="unlabelled things behind the board are found"
-)
+@pytest.mark.xfail(strict=True, reason="unlabelled things behind the board are found")
 def test_a_chessboard_gives_no_views(data, capsys):
     result = evaluate(capsys, data / "frames/ycb_video", "--no-recipe")["find_views"]
     assert result["cut_out"] == 1

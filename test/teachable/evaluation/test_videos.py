@@ -65,6 +65,7 @@ def test_holding_counts_the_frames_whose_label_is_cut_out(simulation, tmp_path, 
     assert evaluate(capsys, "holding", tmp_path) == {"frames": 2, "right": 0.5, "something_else_held": 0.5}
 
 
+@pytest.mark.slow
 def test_sponges_in_real_hands(data, capsys):
     row = evaluate(capsys, "holding", data / "videos/hands")
     assert row["right"] >= 0.9 and row["something_else_held"] <= 0.1

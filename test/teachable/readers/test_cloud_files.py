@@ -96,9 +96,10 @@ def test_ply_gives_its_points_and_colors(saved, content):
     assert_array_equal(view.colors, COLORS[VALID])
 
 
-def test_colors_that_cannot_be_read_are_not_lost_silently(saved, caplog):
-    assert read_view(saved(ply().replace(b"uchar ", b"uchar diffuse_"), "a.ply")).colors is None
-    assert "without its colours" in caplog.text
+def test_diffuse_colors_are_read(saved):
+    assert_array_equal(
+        read_view(saved(ply().replace(b"uchar ", b"uchar diffuse_"), "a.ply")).colors, COLORS[VALID]
+    )
 
 
 def test_an_organised_pcd_stays_organised(saved):
@@ -132,14 +133,14 @@ def test_a_centred_view_has_no_viewpoint(saved):
         ("a.pcd", pcd().decode().encode("utf-16"), "no ASCII header"),
         ("a.pcd", pcd().replace(b"x y z", b"a b c"), "x, y and z"),
         ("a.pcd", pcd().replace(b"POINTS 4", b"POINTS 5"), "POINTS 5"),
-        ("a.pcd", pcd().replace(b"WIDTH 4", b"WIDTH four"), "WIDTH"),
-        ("a.pcd", pcd().replace(b" 4\nHEIGHT", b" 99000000\nHEIGHT").replace(b"POINTS 4\n", b""), "limit"),
+        ("a.pcd", pcd().replace(b"WIDTH 4", b"WIDTH four"), "header.*four"),
+        ("a.pcd", pcd().replace(b" 4\nHEIGHT", b" 99000000\nHEIGHT"), "limit"),
         ("a.pcd", pcd().replace(b"0.125", b"0,125"), "0,125"),
-        ("a.pcd", pcd().rpartition(b"0.75")[0], "has 3 lines"),
+        ("a.pcd", pcd().rpartition(b"0.75")[0], "the 4 points.*cut short"),
         ("a.pcd", pcd(data="binary")[:-5], "cut short"),
         ("a.pcd", pcd(POINTS * np.nan), "none of its 4 points"),
-        ("a.ply", ply().replace(b"comment", b"remark"), "'remark'"),
-        ("a.ply", ply()[:-12], "3 lines of 6"),
+        ("a.ply", ply().replace(b"vertex", b"corner"), "element vertex"),
+        ("a.ply", ply()[:-12], "the 3 points.*cut short"),
         ("a.ply", ply("binary_little_endian")[:-5], "cut short"),
     ],
     ids=range(14),
@@ -151,8 +152,8 @@ def test_a_bad_cloud_is_refused_with_its_cause(saved, capfd, name, content, caus
 
 
 def test_a_missing_library_is_named_with_its_install_command(saved, monkeypatch):
-    monkeypatch.setitem(sys.modules, "open3d", None)
-    with pytest.raises(ImportError, match="pip install open3d"):
+    monkeypatch.setitem(sys.modules, "pypcd4", None)
+    with pytest.raises(ImportError, match="pip install pypcd4"):
         read_view(saved(pcd()))
 
 

@@ -10,10 +10,11 @@ from PIL import Image
 from codebook_learner.codebook.mixture import Mixture
 from object_views import Crop, View
 from teachable import Perception
-from teachable.report import gallery, write_report
-from teachable.report.context_tree import context_tree
+from teachable.report import page as gallery
+from teachable.report import write_report
+from teachable.report.page import context_tree
 from teachable.report.word_maps import ellipses
-from teachable.results import ContextInfo
+from teachable_core.results import ContextInfo
 
 MARKUP = '</title></script><img src=x onerror="alert(1)"> {{ 7*7 }} & é'
 

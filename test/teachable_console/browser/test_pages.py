@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from object_views import Frame
-from teachable.results import ViewInfo
+from teachable_core.results import ViewInfo
 
 expect = pytest.importorskip("playwright.sync_api").expect
 pytestmark = pytest.mark.slow

@@ -13,11 +13,11 @@ from teachable_perception.msg import CoarseFrame, FrameInfo
 
 from object_views import Frame
 from object_views.layouts import decode_cloud
-from teachable_ros.camera.debug_cloud import level_pose
+from teachable_ros.camera.debug import level_pose
 from teachable_ros.camera.output import CameraOutput, as_cloud, as_images
-from teachable_ros.camera.stamp_pairs import StampPairs
-from teachable_ros.conversion.frames import frame_from_coarse
-from teachable_ros.runtime import qos
+from teachable_ros.conversion.messages import from_message
+from teachable_ros.runtime import topics
+from teachable_ros.runtime.join import StampJoin
 from teachable_ros.runtime.local_graph import LocalGraph
 
 
@@ -44,7 +44,9 @@ def test_without_input_it_names_the_topic_it_waits_for_and_those_that_exist(grap
     assert complains(cloud, "Waiting for /cloud_robot/points. Topics of type PointCloud2: /elsewhere/points")
 
 
-@pytest.mark.parametrize("profile", [qos.NEWEST, qos.NEWEST_BEST_EFFORT], ids=["reliable", "best effort"])
+@pytest.mark.parametrize(
+    "profile", [topics.NEWEST, topics.NEWEST_BEST_EFFORT], ids=["reliable", "best effort"]
+)
 def test_reliability_follows_the_camera(graphs, kitchen, profile):
     cloud, _ = graphs
     cloud.camera.close()
@@ -86,18 +88,18 @@ def test_an_empty_frame_is_explained_and_described(graphs, kitchen):
     heard = {}
     for kind, topic in (
         (FrameInfo, "frame_info"),
-        (CoarseFrame, "coarse_frame"),
+        (CoarseFrame, "internal/coarse_frame"),
         (PointCloud2, "debug_cloud"),
     ):
-        cloud.node.create_subscription(kind, topic, partial(heard.__setitem__, kind), qos.NEWEST)
+        cloud.node.create_subscription(kind, topic, partial(heard.__setitem__, kind), topics.NEWEST)
     far = Frame(10 * kitchen.frame.points, kitchen.frame.colors, frame_id="far_camera")
     cloud.show(as_cloud(far))
     assert complains(cloud, "All points are beyond views.max_range")
-    cloud.wait_for(lambda: len(heard) == 3 and "max_range" in heard[CoarseFrame].info.why_empty, "all three")
+    cloud.wait_for(lambda: len(heard) == 3 and "max_range" in heard[FrameInfo].why_empty, "all three")
     cloud.look_at(as_cloud(far))
     refusal = cloud.call("teach", label="mug")
     assert refusal.error_code == "NO_OBJECT" and "beyond views.max_range" in refusal.message
-    np.testing.assert_array_equal(frame_from_coarse(heard[CoarseFrame]).points, far.points[::2, ::2])
+    np.testing.assert_array_equal(from_message(Frame, heard[CoarseFrame]).points, far.points[::2, ::2])
     np.testing.assert_array_equal(decode_cloud(heard[PointCloud2]).colors, far.colors)
     cloud.look_at(as_cloud(kitchen.frame))
     cloud.wait_for(lambda: not heard[FrameInfo].why_empty, "a frame with objects")
@@ -127,8 +129,9 @@ def test_the_newest_pair_of_images_is_taken():
     def image(milliseconds):
         return Image(header=Header(stamp=Time(nanosec=milliseconds * 10**6)))
 
-    pairs = StampPairs()
+    joined = []
+    pairs = StampJoin(lambda *pair: joined.append(pair))
     pairs.firsts.extend(map(image, (0, 33, 66, 99)))
-    pairs.partners.extend(map(image, (3, 36, 69)))
-    assert pairs.take() == (image(66), image(69))
-    assert (pairs.take(), list(pairs.firsts)) == (None, [image(99)])
+    pairs.seconds.extend(map(image, (3, 36)))
+    pairs.add_second(image(69))
+    assert (joined, list(pairs.firsts), list(pairs.seconds)) == ([(image(66), image(69))], [image(99)], [])

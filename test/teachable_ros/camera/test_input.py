@@ -11,13 +11,13 @@ from scipy.spatial.transform import Rotation
 from std_msgs.msg import Header
 
 from object_views import Frame, find_views
-from teachable.config.settings import Settings
+from teachable_core.config.settings import Settings
 from teachable_ros.camera.input import CameraInput
 from teachable_ros.camera.output import as_cloud, as_images
 from teachable_ros.camera.poses import CameraPoses
-from teachable_ros.conversion.frames import pose_message
-from teachable_ros.runtime import qos
-from teachable_ros.runtime.guarded_node import GuardedNode
+from teachable_ros.conversion.sensors import pose_message
+from teachable_ros.runtime import topics
+from teachable_ros.runtime.node import GuardedNode
 
 
 class Reader(GuardedNode):
@@ -29,8 +29,8 @@ class Reader(GuardedNode):
         self.camera = CameraInput(self, lambda capture: self.poses.add(capture))
         self.poses = CameraPoses(self, self.camera.transforms, self.keep)
 
-    def keep(self, frame, header, pose):
-        assert header.frame_id == frame.frame_id
+    def keep(self, frame, capture, pose):
+        assert capture.header.frame_id == frame.frame_id
         self.frames.append(frame)
         self.pose = pose
 
@@ -80,7 +80,7 @@ def next_frame(graph, node, fits=lambda frame: True):
 def test_a_calibration_that_was_latched_before_the_start_arrives(graph, reader, kitchen):
     messages = as_images(kitchen)
     info = messages.pop("depth/camera_info")
-    graph.node.create_publisher(type(info), "depth/camera_info", qos.LATCHED).publish(info)
+    graph.node.create_publisher(type(info), "depth/camera_info", topics.LATCHED).publish(info)
     graph.show(messages)
     frame = next_frame(graph, reader(input="images"))
     np.testing.assert_allclose(frame.points, kitchen.frame.points, atol=1e-5)
@@ -90,8 +90,8 @@ def test_an_input_can_be_closed_and_another_opened(graph, reader, kitchen):
     graph.show(as_cloud(kitchen.frame))
     node = reader()
     next_frame(graph, node)
-    node.camera.close()
-    node.camera.close()
+    node.while_active.close()
+    node.while_active.close()
     assert (list(node.subscriptions), list(node.timers)) == ([], [])
     node.camera = CameraInput(node, node.poses.add)
     assert next_frame(graph, node).colors is not None
@@ -131,7 +131,7 @@ def test_the_sensor_of_a_moved_cloud_is_found(tf2_ros, graph, reader, kitchen, n
 def test_up_recovers_after_a_simulators_clock_is_reset(tf2_ros, graph, reader):
     node, broadcaster = reader(base_frame="chassis"), tf2_ros.TransformBroadcaster(graph.node)
     cloud = as_cloud(Frame(np.ones((4, 3)), frame_id="sim_camera"))["points"]
-    publisher = graph.node.create_publisher(type(cloud), "points", qos.NEWEST)
+    publisher = graph.node.create_publisher(type(cloud), "points", topics.NEWEST)
     for second, tilt in ((500, -120), (1, -150)):
         pose, cloud.header.stamp = rigid((tilt, 0, 0), (0, 0, 1)), Time(sec=second)
 

@@ -8,7 +8,7 @@ from std_msgs.msg import Header
 from teachable_ros.camera.output import as_images
 from teachable_ros.camera.presets import LaunchArguments
 from teachable_ros.conversion.sensors import image_message
-from teachable_ros.runtime import qos
+from teachable_ros.runtime import topics
 
 
 def test_the_launch_argument_remaps_the_topic():
@@ -27,9 +27,9 @@ def test_masks_that_come_late_cut_their_own_frame_until_their_publisher_goes(gra
 
     graph.frame_period, headers = 0.04, []
     graph.node.create_subscription(
-        Image, "color/image", lambda image: headers.append(image.header), qos.EVERY
+        Image, "color/image", lambda image: headers.append(image.header), topics.EVERY
     )
-    publisher = graph.node.create_publisher(Image, "masks", qos.NEWEST)
+    publisher = graph.node.create_publisher(Image, "masks", topics.NEWEST)
     complains("/masks has the stamp of a frame")
 
     def answered(labels):

@@ -9,7 +9,7 @@ from geometry_msgs.msg import TransformStamped
 from rclpy.executors import SingleThreadedExecutor
 
 from teachable_ros.camera.transforms import TransformError, Transforms
-from teachable_ros.runtime.transport.isolation import isolated_environment
+from teachable_ros.runtime.local_graph import isolated_environment
 
 
 @pytest.fixture

@@ -99,7 +99,9 @@ def test_every_page_works_with_the_nodes(graph, page, kitchen):
         expect(page.get_by_role("img", name="Words in each version")).to_be_visible()
 
     graph.show()
-    assert graph.call("get_view", view_id=graph.call("list_views", label="mug").views[0].view_id).crop
+    assert (
+        graph.call("list_views", view_id=graph.call("list_views", label="mug").views[0].view_id).view[0].crop
+    )
     graph.wait_for(
         lambda: graph.node.count_subscribers(graph.node.resolve_topic_name("points")) == 1,
         "the console to leave the camera",

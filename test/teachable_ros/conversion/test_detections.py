@@ -5,7 +5,7 @@ from std_msgs.msg import Header
 from teachable_perception.msg import RecognizedObject, RecognizedObjectArray
 
 from object_views import Crop
-from teachable_ros.conversion.detections import detection_type, to_detections, to_detections_2d
+from teachable_ros.conversion.displays import to_detections, to_detections_2d
 
 vision = pytest.importorskip("vision_msgs.msg", reason="vision_msgs is not installed")
 
@@ -17,7 +17,7 @@ def test_detections_carry_box_id_and_class_and_no_class_for_the_unknown():
     objects = RecognizedObjectArray(objects=[mug, stranger])
     objects.header.frame_id, objects.header.stamp.sec = "camera", 12
 
-    sent = deserialize_message(serialize_message(to_detections(objects)), detection_type())
+    sent = deserialize_message(serialize_message(to_detections(objects)), vision.Detection3DArray)
 
     assert sent.header == objects.header == sent.detections[0].header
     assert [detection.id for detection in sent.detections] == ["7", "8"]
@@ -34,7 +34,7 @@ def test_2d_detections_carry_the_box_in_the_picture_of_each_object_that_has_one(
     objects, header = RecognizedObjectArray(objects=[mug, RecognizedObject(id=8)]), Header(frame_id="lens")
     message = to_detections_2d(objects, {7: Crop(10, 20, np.ones((4, 6), bool))}, header)
 
-    (found,) = deserialize_message(serialize_message(message), detection_type("2D")).detections
+    (found,) = deserialize_message(serialize_message(message), vision.Detection2DArray).detections
 
     assert (found.header, found.id, found.results[0].hypothesis.class_id) == (header, "7", "mug")
     center = found.bbox.center.position

@@ -6,10 +6,9 @@ import pytest
 
 from teachable_ros.camera.output import as_cloud, as_images
 from teachable_ros.camera.presets import CAMERAS, LaunchArguments
-from teachable_ros.doctor.cameras import find_cameras
-from teachable_ros.doctor.middleware import examine_middleware
-from teachable_ros.runtime.transport.ports import DATA_OFFSETS
-from teachable_ros.runtime.transport.profiles import MIB, PROFILE_VARIABLES, loopback_profile
+from teachable_ros.doctor.graph import examine_middleware, find_cameras
+from teachable_ros.runtime.profiles import MIB, PROFILE_VARIABLES, loopback_profile
+from teachable_ros.runtime.transport import DATA_OFFSETS
 
 CAMERA = """
 import array, rclpy

@@ -7,9 +7,10 @@ from teachable_perception import msg
 from visualization_msgs.msg import MarkerArray
 
 from teachable import Perception
+from teachable_core.results import MapEntry
 from teachable_ros.camera.output import as_cloud, pose_messages
-from teachable_ros.conversion.places import entry_from
-from teachable_ros.runtime import qos
+from teachable_ros.conversion.messages import from_message
+from teachable_ros.runtime import topics
 
 ORIGIN = np.array([5.0, 2.0, 0.0])
 
@@ -23,7 +24,7 @@ def posed(shot, blind=False):
 
 def newest(graph, kind, topic):
     messages = []
-    graph.node.create_subscription(kind, topic, messages.append, qos.LATCHED)
+    graph.node.create_subscription(kind, topic, messages.append, topics.LATCHED)
     return lambda: messages[-1] if messages else kind()
 
 
@@ -46,15 +47,15 @@ def test_the_map_serves_what_perception_does_and_the_four_nodes_outlive_it(graph
     graph.wait_for(
         lambda: [e.context_id for e in latched().entries] == [context_id] * 3, "the map's contexts"
     )
-    assert graph.call("get_context", id=context_id).context.id == context_id
-    assert graph.call("get_context", id=99).error_code == "UNKNOWN_ID"
+    assert graph.call("list_contexts", id=context_id).contexts[0].id == context_id
+    assert graph.call("list_contexts", id=99).error_code == "UNKNOWN_ID"
 
     graph.look_at(posed(kitchen, blind=True))
     graph.wait_for(
         lambda: {marker.text for marker in markers().markers} >= {*truth}, "the labels out of sight"
     )
     answer = graph.call("locate", label="mug")
-    (mug,) = map(entry_from, answer.entries)
+    (mug,) = from_message(list[MapEntry], answer.entries)
     assert (answer.header.frame_id, mug.in_sight) == ("map", False)
     assert np.linalg.norm(mug.box.center - truth["mug"]) < 0.03
     assert graph.call("locate", label="mugg").error_code == "UNKNOWN_LABEL"

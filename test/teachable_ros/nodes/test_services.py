@@ -1,5 +1,6 @@
 """Every service and side topic, on one running `all_nodes`."""
 
+import re
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
@@ -20,7 +21,7 @@ import teachable
 from teachable.cli import main
 from teachable_ros.camera.output import as_cloud
 from teachable_ros.conversion.sensors import cloud_message
-from teachable_ros.runtime import qos
+from teachable_ros.runtime import topics
 from teachable_ros.runtime.local_graph import LocalGraph
 
 
@@ -45,7 +46,7 @@ def cloud(dome):
     return lambda *arguments: cloud_message(dome(*arguments).points, dome(*arguments).colors, Header())
 
 
-def first_message(robot, kind, topic, profile=qos.NEWEST):
+def first_message(robot, kind, topic, profile=topics.NEWEST):
     messages = []
     subscription = robot.node.create_subscription(kind, topic, messages.append, profile)
     robot.wait_for(lambda: messages, topic)
@@ -79,7 +80,7 @@ def test_lessons_by_cloud(robot, cloud):
     assert robot.call("undo").undone == "rename 'Tasse für Tee' to 'tin'"
     assert robot.call("forget", view_id=nothing.view_id).view_count == 1
     assert robot.call("list_categories").labels == ["tin"]
-    assert first_message(robot, Codebook, "codebook", qos.LATCHED).mixtures
+    assert first_message(robot, Codebook, "codebook", topics.LATCHED).mixtures
 
 
 def test_bad_requests_get_a_code_and_a_remedy(robot, cloud):
@@ -91,7 +92,7 @@ def test_bad_requests_get_a_code_and_a_remedy(robot, cloud):
         ("teach", {"label": "mug", "cloud": PointCloud2(width=10**6, height=9)}, ErrorCode.LIMIT),
         ("correct", {"label": "mug", "view_id": 2**64 - 1}, ErrorCode.UNKNOWN_ID),
         ("find_objects", {"label": "mug"}, ErrorCode.UNKNOWN_LABEL),
-        ("get_lesson", {"after": 2**64 - 1}, ErrorCode.UNKNOWN_ID),
+        ("internal/get_lesson", {"after": 2**64 - 1}, ErrorCode.UNKNOWN_ID),
         ("name_context", {"name": "kitchen", "id": 4000}, ErrorCode.UNKNOWN_ID),
     ]:
         reply = robot.call(service, **request)
@@ -157,14 +158,14 @@ def test_learning_can_be_frozen_and_catches_up_afterwards(robot, cloud):
     robot.wait_for(lambda: views_learned() > before, "the lesson")
 
 
-@pytest.mark.parametrize("refused", [0, pytest.param(qos.REQUESTS.depth - 50, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("refused", [0, pytest.param(topics.REQUESTS.depth - 50, marks=pytest.mark.slow)])
 def test_every_request_of_a_burst_is_answered(robot, dome, refused):
     """The lessons go first, so that the cheap requests behind them fill the queue."""
     count = 50
     views = [dome(3, noise).thinned(200) for noise in range(count)]
     requests = [Teach.Request(label="mug", cloud=cloud_message(v.points, v.colors, Header())) for v in views]
     requests += [Teach.Request()] * refused
-    client = robot.node.create_client(Teach, "teach", qos_profile=qos.REQUESTS)
+    client = robot.node.create_client(Teach, "teach", qos_profile=topics.REQUESTS)
     robot.wait_for(client.service_is_ready, "the service")
     robot.wait_for(client.call_async(Teach.Request()).done, "a first reply")
     futures = [client.call_async(request) for request in requests]
@@ -176,10 +177,10 @@ def test_every_request_of_a_burst_is_answered(robot, dome, refused):
 def test_changes_are_listed_and_only_the_one_meant_is_undone(robot, cloud):
     robot.call("teach", label="mug", cloud=cloud(1))
     robot.call("rename", label="mug", new_label="cup")
-    last, earlier = robot.call("list_changes").changes[:2]
+    last, earlier = robot.call("undo", dry_run=True).changes[:2]
     assert (earlier.description, earlier.time <= last.time) == ("teach 'mug'", True)
-    assert robot.call("undo_change", id=earlier.id).error_code == ErrorCode.INVALID
-    assert robot.call("undo_change", id=last.id).undone == "rename 'mug' to 'cup'"
+    assert robot.call("undo", id=earlier.id).error_code == ErrorCode.INVALID
+    assert robot.call("undo", id=last.id).undone == "rename 'mug' to 'cup'"
 
 
 def test_export_import_and_backup_work_while_the_nodes_run(robot, cloud, dome, tmp_path, capsys):
@@ -194,8 +195,8 @@ def test_export_import_and_backup_work_while_the_nodes_run(robot, cloud, dome, t
     command = ["memory", "--memory-dir", str(robot.memory_dir), "import", "--sync"]
     assert [main([*command, str(tmp_path / name)]) for name in ("other", "missing")] == [0, 1]
     assert "There are no lessons at" in capsys.readouterr().err
-    table = first_message(robot, CategoryTable, "categories", qos.LATCHED)
-    assert sorted(category.label for category in table.categories) == ["can", "cup"]
+    table = first_message(robot, CategoryTable, "internal/categories", topics.LATCHED)
+    assert sorted(table.labels) == ["can", "cup"]
     for service in ("export_lessons", "import_lessons", "backup"):
         for path in ("", str(tmp_path)):
             assert robot.call(service, path=path).error_code == ErrorCode.INVALID
@@ -226,15 +227,17 @@ def test_lost_colour_is_reported_and_teaches_nothing(robot, kitchen):
     assert "mug" in [found.label for found in robot.look_at(as_cloud(kitchen.frame))]
 
 
-def test_an_empty_codebook_or_table_is_ignored(robot, cloud):
+def test_an_empty_codebook_is_ignored(robot, cloud):
     robot.call("teach", label="mug", cloud=cloud(1))
-    robot.wait_for(lambda: robot.call("query_context", objects=["mug"]).success, "the label")
-    for kind, topic, node, text in (
-        (Codebook, "codebook", "recognizer_node", "without words"),
-        (CategoryTable, "categories", "context_node", "memory_id is empty"),
-    ):
-        publisher = robot.node.create_publisher(kind, topic, qos.LATCHED)
-        robot.wait_for(lambda: publisher.publish(kind()) or text in robot.diagnostics[node].message, text)  # noqa: B023
-        robot.node.destroy_publisher(publisher)
+    publisher = robot.node.create_publisher(Codebook, "codebook", topics.LATCHED)
+    said = lambda: "without words" in robot.diagnostics["recognizer_node"].message  # noqa: E731
+    robot.wait_for(lambda: publisher.publish(Codebook()) or said(), "a complaint")
+    robot.node.destroy_publisher(publisher)
     assert robot.call("ask", cloud=cloud(1, 1)).label == "mug"
-    assert robot.call("query_context", objects=["mug"]).success
+
+
+def test_users_have_24_services(robot):
+    names = dict(robot.node.get_service_names_and_types())
+    ours = {name for name in names if re.fullmatch(r"/services/\w+", name)}
+    optional = {"locate", "misplaced", "set_home", "clear_map"}
+    assert len(ours) + len(optional) == 24

@@ -4,30 +4,28 @@ from geometry_msgs.msg import Point, PointStamped
 from rclpy.action import ActionClient
 from std_msgs.msg import UInt32
 from teachable_perception.action import TeachViews
-from teachable_perception.msg import ObjectCropArray, ObjectViewArray, OutlineArray
+from teachable_perception.msg import ObjectViewArray, OutlineArray
 
-from teachable.evaluation.pointing import gestures
+from teachable.evaluation.frames import gestures
 from teachable_ros.camera.output import as_cloud
-from teachable_ros.runtime import qos
+from teachable_ros.runtime import topics
 
 
 def listen(graph, kind, topic):
     heard = []
-    graph.node.create_subscription(kind, topic, heard.append, qos.NEWEST)
+    graph.node.create_subscription(kind, topic, heard.append, topics.NEWEST)
     return heard
 
 
 def test_picking_clicking_ignoring_and_the_stored_views(graph, kitchen):
-    outlines, chosen = listen(graph, OutlineArray, "outlines"), listen(graph, UInt32, "chosen_object")
-    views, crops = (
-        listen(graph, ObjectViewArray, "object_views"),
-        listen(graph, ObjectCropArray, "object_crops"),
+    outlines, chosen = (
+        listen(graph, OutlineArray, "outlines"),
+        listen(graph, UInt32, "internal/chosen_object"),
     )
-    clicks = graph.node.create_publisher(PointStamped, "clicked_point", qos.EVERY)
+    views = listen(graph, ObjectViewArray, "object_views")
+    clicks = graph.node.create_publisher(PointStamped, "clicked_point", topics.EVERY)
     graph.start("recognizer_node", "views_node", **{"views.max_size": 0.17})
-    graph.wait_for(
-        lambda: graph.look_at(as_cloud(kitchen.frame)) and outlines and crops and views, "outlines"
-    )
+    graph.wait_for(lambda: graph.look_at(as_cloud(kitchen.frame)) and outlines and views, "outlines")
     found = {item.id for item in graph.objects.objects}
     assert {outline.id for outline in outlines[-1].outlines} == found
 
@@ -49,13 +47,13 @@ def test_picking_clicking_ignoring_and_the_stored_views(graph, kitchen):
     assert graph.call("ask").object_id == mug
 
     view = next(view for view in views[-1].views if view.id == mug)
-    crop = next(crop for crop in crops[-1].crops if crop.id == mug)
-    assert graph.call("teach_all", label="mug", views=[view], crops=[crop, crop]).error_code == "INVALID"
-    taught = graph.call("teach_all", label="Cereal", views=[view], crops=[crop])
+    assert graph.call("teach", label="mug", views=[view] * 201).error_code == "LIMIT"
+    taught = graph.call("teach", label="Cereal", views=[view])
     assert "nearly equals 'cereal'" in taught.warnings[0]
-    assert graph.call("ask_view", view=view).label == "Cereal"
-    assert graph.call("get_view", view_id=taught.view_ids[0]).crop[0].mask == crop.mask
-    assert [review.needs_another_side for review in graph.call("review_labels").reviews] == [True, True]
+    assert graph.call("ask", view=[view]).label == "Cereal"
+    assert graph.call("list_views", view_id=taught.view_ids[0]).view[0].crop[0].mask == view.crop[0].mask
+    reviews = graph.call("list_categories", review=["cereal", "Cereal"]).reviews
+    assert [review.needs_another_side for review in reviews] == [True, True]
 
     assert graph.call("ignore", object_id=picked.object_id).success
     assert picked.object_id not in {item.id for item in graph.look_at(as_cloud(kitchen.frame))}
@@ -97,10 +95,10 @@ def test_the_action_gives_progress_stores_one_change_and_can_be_cancelled(graph,
     assert outcome(send(label="other")).result.error_code == "LIMIT"
     goal.cancel_goal_async()
     assert outcome(goal).status == GoalStatus.STATUS_CANCELED
-    assert not graph.call("list_changes").changes
+    assert not graph.call("undo", dry_run=True).changes
 
     ended = outcome(send(label="kettle", time_limit=1.0))
     assert ended.status == GoalStatus.STATUS_SUCCEEDED and ended.result.success
     assert [view.view_id for view in graph.call("list_views").views] == list(ended.result.view_ids)
-    assert len(graph.call("list_changes").changes) == 1
+    assert len(graph.call("undo", dry_run=True).changes) == 1
     action.destroy()

@@ -5,9 +5,9 @@ from rcl_interfaces.srv import SetParameters
 from rclpy.parameter import Parameter
 from teachable_perception import msg, srv
 
-from teachable.evaluation.pointing import gestures
+from teachable.evaluation.frames import gestures
 from teachable_ros.camera.output import as_cloud
-from teachable_ros.runtime import qos
+from teachable_ros.runtime import topics
 
 SHORT_TIMEOUT = Parameter("models_timeout_s", value=0.5).to_parameter_msg()
 
@@ -38,19 +38,19 @@ def test_the_nodes_use_the_models_while_they_answer_and_go_on_when_they_do_not(g
     assert graph.call("search", text="").error_code == "INVALID"
     assert "mug" in [name.label for name in graph.call("suggest", object_id=mug).suggestions]
     assert graph.call("pick", pixel=tap).object_id == mug
-    assert "without SAM" not in graph.log_of("views_node").read_text()
+    assert "models_node did not answer" not in graph.log_of("views_node").read_text()
 
-    assert graph.call("search_map", text="a mug").error_code == "INACTIVE"
-    maps = graph.node.create_publisher(msg.ObjectMap, "object_map", qos.LATCHED)
+    assert graph.call("search", text="a mug", on_map=True).error_code == "INACTIVE"
+    maps = graph.node.create_publisher(msg.ObjectMap, "object_map", topics.LATCHED)
     maps.publish(
         msg.ObjectMap(entries=[msg.MapEntry(id=40, in_sight=True, object_id=mug), msg.MapEntry(id=41)])
     )
-    found = graph.wait_for(lambda: graph.call("search_map", text="a mug").entries, "the mug on the map")
+    found = graph.wait_for(
+        lambda: graph.call("search", text="a mug", on_map=True).entries, "the mug on the map"
+    )
     assert [entry.id for entry in found] == [40]
 
-    assert graph.call("embed_crops", crops=[msg.ObjectCrop(width=9, height=9)]).error_code == "INVALID"
-    assert graph.call("match_text", model_id="other", text="a mug").error_code == "INVALID"
-    assert graph.call("segment_picture", pixel=[1.0, 1.0]).error_code == "INVALID"
+    assert graph.call("internal/match_text", model_id="other", text="a mug").error_code == "INACTIVE"
 
     graph.processes["models_node"].send_signal(signal.SIGSTOP)
     search = graph.node.create_client(srv.Search, "search")

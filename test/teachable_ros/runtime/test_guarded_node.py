@@ -5,7 +5,7 @@ from rclpy.executors import SingleThreadedExecutor
 from teachable_perception.srv import Forget
 
 from teachable import ErrorCode, RequestError
-from teachable_ros.runtime.guarded_node import GuardedNode
+from teachable_ros.runtime.node import GuardedNode
 
 
 class FaultyNode(GuardedNode):

@@ -6,7 +6,7 @@ import pytest
 
 FRAMES = """
 import resource
-from teachable_ros.runtime.process import keep_freed_memory
+from teachable_ros.main import keep_freed_memory
 
 keep_freed_memory()
 for frame in range(20):

@@ -11,19 +11,17 @@ from pathlib import Path
 import psutil
 import pytest
 
-from teachable_ros.runtime.transport.advice import driver_variables
-from teachable_ros.runtime.transport.isolation import isolated_environment
-from teachable_ros.runtime.transport.large_messages import use_large_message_profile
-from teachable_ros.runtime.transport.profiles import PROFILE_VARIABLES
-from teachable_ros.runtime.transport.shared_memory import SHARED_MEMORY, remove_leftovers
+from teachable_ros.runtime.local_graph import isolated_environment
+from teachable_ros.runtime.profiles import PROFILE_VARIABLES, driver_variables
+from teachable_ros.runtime.transport import SHARED_MEMORY, remove_leftovers, use_large_message_profile
 
 ROOT = Path(__file__).resolve().parents[3]
 NODE = """
 import array, os, sys, rclpy
 from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import PointCloud2
-from teachable_ros.runtime.transport.large_messages import use_large_message_profile
-from teachable_ros.runtime.transport.shared_memory import claim_segments
+from teachable_ros.runtime.transport import use_large_message_profile
+from teachable_ros.runtime.transport import claim_segments
 
 is_camera = sys.argv[1] == "camera"
 use_large_message_profile(sends_frames=is_camera)

@@ -1,1 +1,0 @@
-"""The Boltzmann machines of Doğan, Çelikkanat and Kalkan, as published."""

@@ -1,3 +1,0 @@
-string name
-uint32[] shape
-float32[] data          # Row by row.

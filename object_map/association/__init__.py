@@ -1,1 +1,0 @@
-"""Which entry each sighting shows."""

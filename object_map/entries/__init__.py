@@ -1,1 +1,0 @@
-"""The entries: what each knows of its thing, and which of them exist."""

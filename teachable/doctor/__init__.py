@@ -1,1 +1,0 @@
-"""What `teachable doctor` finds in frames and recordings."""

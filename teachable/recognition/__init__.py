@@ -1,1 +1,0 @@
-"""The four parts that both `Perception` and the nodes are made of, and what they use."""

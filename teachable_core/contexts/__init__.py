@@ -1,0 +1,1 @@
+"""Contexts in labels and on disk."""

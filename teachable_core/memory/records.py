@@ -1,0 +1,103 @@
+"""What the memory keeps of a lesson, and which categories there are."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+from object_views import View
+from teachable_core.config.limits import clean_label
+from teachable_core.errors import ErrorCode, RequestError, suggestion
+
+
+class Lesson(NamedTuple):
+    """A stored view with its label. Lessons are numbered in the order in which they came to this memory."""
+
+    number: int
+    label: str
+    view_id: int
+    view: View
+
+
+class Place(NamedTuple):
+    """The centre of an object, in metres in the coordinate frame of that name."""
+
+    frame: str
+    position: tuple[float, ...]
+
+
+class Origin(NamedTuple):
+    """When, by which memory's robot and where a view was taught. Format 1 kept none of it."""
+
+    time: float | None
+    robot: str | None
+    place: Place | None
+
+
+class ViewRow(NamedTuple):
+    """A row of `views`. It goes from one memory to another as it is."""
+
+    view_id: int
+    rounded_id: int | None
+    time: float | None
+    robot: str | None
+    place: str | None
+    checksum: int | None
+    arrays: bytes
+
+
+class Labelling(NamedTuple):
+    """What was last said about a view. Of two, the one with the greater `rank` stands.
+
+    Attributes:
+        label: None for a forgotten view, and empty for a thing to ignore.
+        position: In the order of teaching, in which a later lesson outweighs one that looks the same.
+        clock: When the view was last taught, corrected or forgotten, or that was undone.
+        rename_clock: When its category was renamed since. So a rename brings back no forgotten view, and
+            takes back no correction, that its robot had not heard of.
+    """
+
+    label: str | None
+    position: int
+    clock: int
+    rename_clock: int
+
+    @property
+    def rank(self) -> tuple[int, int, bool, str, int]:
+        return self.clock, self.rename_clock, self.label is None, self.label or "", self.position
+
+
+@dataclass(frozen=True)
+class CategoryTable:
+    """The categories of one memory, by their permanent ids.
+
+    Attributes:
+        memory_id: Names the memory that the ids belong to.
+        labels: The label of each category that exists.
+        view_counts: How many views each has.
+        successors: For a category that was merged away, the one that holds its views now.
+        last_lesson: Number of the newest stored view.
+    """
+
+    memory_id: str = ""
+    labels: Mapping[int, str] = field(default_factory=dict)
+    view_counts: Mapping[int, int] = field(default_factory=dict)
+    successors: Mapping[int, int] = field(default_factory=dict)
+    last_lesson: int = 0
+
+    @cached_property
+    def ids(self) -> dict[str, int]:
+        return {label: category for category, label in self.labels.items()}
+
+    def counts_by_label(self) -> dict[str, int]:
+        return {label: self.view_counts[category] for label, category in sorted(self.ids.items())}
+
+    def id_of(self, label: str) -> int:
+        """Return the id of a label as a user typed it, or refuse it as never taught."""
+        label = clean_label(label)
+        if label not in self.ids:
+            hint = suggestion(label, self.ids) or " Teach it first."
+            raise RequestError(ErrorCode.UNKNOWN_LABEL, f"{label!r} has not been taught.{hint}")
+        return self.ids[label]

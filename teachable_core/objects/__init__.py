@@ -1,0 +1,1 @@
+"""Naming objects, and learning them and their visual words."""

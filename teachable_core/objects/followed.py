@@ -1,0 +1,127 @@
+"""The answer for each object in sight, kept from frame to frame."""
+
+from __future__ import annotations
+
+import itertools
+import math
+import time
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass
+
+from codebook_learner import Answer
+from codebook_learner.classifier.decision import Evidence
+from object_views import View
+from teachable_core.memory.schema import IGNORED
+from teachable_core.seeing.comparing import ViewFingerprint
+
+Prior = Callable[[frozenset[int]], Mapping[int, float]]
+"""From the categories of the other objects in sight to the probability of each category."""
+
+_SECOND_LOOK = 0.018  # Seconds of unused budget that buy one more match of an unchanged object.
+_NO_ANSWER = Answer[int](None, False, 0.0)
+
+
+@dataclass
+class _Followed:
+    view: View
+    fingerprint: ViewFingerprint | None = None  # As it looked when last matched.
+    turn: int = 0  # When that was.
+    evidence: Evidence | None = None
+    outdated: bool = True  # The evidence is from before a lesson.
+    told: int | None = None  # The category that a person gave it, which holds until it looks different.
+    lesson: int = 0  # The view id of that lesson.
+    appearance: Answer[int] = _NO_ANSWER
+    in_context: tuple[frozenset[int], Answer[int]] | None = None
+
+
+class FollowedObjects:
+    """Pools the evidence on each object over frames, and spends a frame's time where it matters most."""
+
+    def __init__(self, match: Callable[[int, View], Evidence]) -> None:
+        self._match = match
+        self._objects: dict[int, _Followed] = {}
+        self._prior: Prior | None = None
+        self._turns = itertools.count(1)
+        self._spare = 0.0
+
+    def __contains__(self, key: int) -> bool:
+        return key in self._objects
+
+    def see(self, views: Mapping[int, View], budget: float = math.inf) -> None:
+        """Match new and changed objects for `budget` seconds. Time left over goes to second looks."""
+        deadline = time.monotonic() + budget
+        self._objects = {key: self._objects.get(key) or _Followed(view) for key, view in views.items()}
+        for key, view in views.items():
+            self._objects[key].view = view
+        waiting = sorted(self._objects, key=lambda key: self._objects[key].turn)
+        self._spare += budget
+        for key in waiting:
+            if self._objects[key].outdated or self._has_changed(key):
+                self.refresh(key)
+                if time.monotonic() > deadline:
+                    break
+        if waiting and self._spare >= _SECOND_LOOK:
+            self.refresh(waiting[0])
+
+    def refresh(self, key: int) -> None:
+        followed, self._spare = self._objects[key], 0.0
+        if followed.told not in (None, IGNORED) and self._has_changed(key):  # An arm keeps changing.
+            followed.told = None
+        evidence = self._match(key, followed.view)
+        if followed.evidence and not followed.outdated:
+            evidence = followed.evidence.pooled(evidence)
+        if followed.told in (None, IGNORED):
+            followed.fingerprint = ViewFingerprint.of(followed.view)
+        followed.turn, followed.evidence, followed.outdated = next(self._turns), evidence, False
+        followed.appearance, followed.in_context = evidence.decide(), None
+
+    def refresh_outdated(self) -> None:
+        for key, followed in self._objects.items():
+            if followed.outdated:
+                self.refresh(key)
+
+    def note_change(self, view_ids: Collection[int]) -> None:
+        """Distrust all pooled evidence, and what people said in the lessons that have changed."""
+        for followed in self._objects.values():
+            followed.outdated = True
+            if followed.lesson in view_ids:
+                followed.told = None
+
+    def outdate(self, key: int) -> None:
+        """Distrust the pooled evidence on one object, since more is known of it now."""
+        if followed := self._objects.get(key):
+            followed.outdated = True
+
+    def tell(self, key: int, category: int, view: View, view_id: int) -> None:
+        """Hold an object to the category that a person gave it in a lesson."""
+        if followed := self._objects.get(key):
+            followed.told, followed.lesson, followed.fingerprint = category, view_id, ViewFingerprint.of(view)
+
+    def use_prior(self, prior: Prior | None) -> None:
+        self._prior = prior
+        for followed in self._objects.values():
+            followed.in_context = None
+
+    def by_appearance(self, key: int) -> Answer[int]:
+        followed = self._objects[key]
+        return followed.appearance if followed.told is None else Answer(followed.told, True, 1.0)
+
+    def ignored(self) -> set[int]:
+        return {key for key in self._objects if self.by_appearance(key).label == IGNORED}
+
+    def in_context(self, key: int) -> Answer[int]:
+        """Decide with the prior that the other objects give, which are taken by appearance alone."""
+        followed = self._objects[key]
+        if not (self._prior and followed.evidence and followed.appearance.known and followed.told is None):
+            return self.by_appearance(key)
+        standing = (self.by_appearance(k) for k, o in self._objects.items() if k != key and o.view.supported)
+        others = frozenset(answer.label for answer in standing if answer.label)
+        if followed.in_context is None or followed.in_context[0] != others:
+            followed.in_context = others, followed.evidence.decide(self._prior(others) if others else None)
+        return followed.in_context[1]
+
+    def _has_changed(self, key: int) -> bool:
+        followed = self._objects[key]
+        return followed.fingerprint is None or ViewFingerprint.of(followed.view).differs_from(
+            followed.fingerprint
+        )

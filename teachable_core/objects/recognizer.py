@@ -1,0 +1,382 @@
+"""Names the objects in sight, and takes a person's lessons."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from codebook_learner import Alternative, Answer, ObjectSettings
+from codebook_learner.classifier.decision import Evidence
+from codebook_learner.codebook.mixture import Codebook
+from context_learner.model import ContextModel
+from context_learner.results import LabelProbability
+from object_views import View
+from teachable_core.config.limits import MAX_REQUEST_VIEWS, clean_label
+from teachable_core.config.settings import Settings
+from teachable_core.errors import DamagedError, ErrorCode, RequestError, after_commit
+from teachable_core.memory.database import LESSONS_FILE
+from teachable_core.memory.exchange import export_lessons, import_lessons
+from teachable_core.memory.lessons import StoredLessons
+from teachable_core.memory.records import CategoryTable, Lesson
+from teachable_core.memory.schema import IGNORED
+from teachable_core.models import ModelClient
+from teachable_core.objects.checks import lesson_warnings, review_label
+from teachable_core.objects.embeddings import Embeddings
+from teachable_core.objects.followed import FollowedObjects
+from teachable_core.objects.matcher import Matcher
+from teachable_core.objects.targets import Target, Targets
+from teachable_core.results import (
+    ChangeInfo,
+    Imported,
+    LabelReview,
+    MapEntry,
+    Recognition,
+    RecognizedObject,
+    Taught,
+    ViewInfo,
+)
+from teachable_core.seeing.comparing import same_but_for_noise
+from teachable_core.seeing.sight import COLOR_LOST, ObjectsInSight
+
+_MOST_TAUGHT_OBJECTS = 1000  # Whose last lesson is remembered, in sight or not.
+Views = View | Sequence[View] | None
+
+
+class Recognizer:
+    """Every object service, over one memory. A refusal is a `RequestError`."""
+
+    def __init__(
+        self,
+        folder: Path,
+        settings: ObjectSettings,
+        *,
+        seed: int = 0,
+        read_only: bool = False,
+        clock: Callable[[], float] = time.monotonic,
+        models: ModelClient | None = None,
+    ) -> None:
+        self._store = StoredLessons(folder / LESSONS_FILE, read_only=read_only)
+        self.database, self._models = self._store.database, models or ModelClient()
+        with self.database.closed_on_error():
+            self._matcher = Matcher(self._store, settings, seed, self._models.id)
+        self._followed = FollowedObjects(self._match_followed)
+        self._last_lessons: dict[int, int] = {}
+        self.targets = Targets(self._store.id_of, clock)
+        self.embeddings = Embeddings(self._models, self._matcher, self._followed, self.targets, self.database)
+
+    def close(self) -> None:
+        self.embeddings.on_map.save()
+        self._matcher.save()
+        self._store.close()
+
+    @property
+    def table(self) -> CategoryTable:
+        return self._store.table
+
+    @property
+    def codebook(self) -> Codebook:
+        return self._matcher.codebook
+
+    @property
+    def backlog(self) -> int:
+        return self._matcher.backlog
+
+    def apply(self, settings: Settings) -> None:
+        """Take over the settings that can be set while running."""
+        self.targets.correct_timeout = settings.nodes.correct_timeout_s
+        self._matcher.settings = settings.objects
+        self._followed.note_change(())
+
+    def problems(self) -> dict[str, str]:
+        """Return for each kind of problem what is wrong, or an empty text."""
+        damaged = [text for view_id, text in self._store.unreadable.items() if self._is_stored(view_id)]
+        return {"damaged view": damaged[-1] if damaged else "", "color": COLOR_LOST * self.targets.color.lost}
+
+    def use_codebook(self, codebook: Codebook) -> None:
+        """Begin the swap to a codebook, which `work` carries on."""
+        self._matcher.offer(codebook)
+
+    def work(self, max_views: int = 1, *, idle: bool = False) -> bool:
+        """Do a bounded piece of the swap, or if `idle` of any work that is due. False if there was none."""
+        return self._matcher.idle() if idle else self._matcher.step(max_views)
+
+    def finish_swap(self) -> None:
+        self._matcher.finish()
+
+    def see(self, sight: ObjectsInSight, budget: float = math.inf) -> list[RecognizedObject]:
+        """Name the objects of a frame, matching views for about `budget` seconds."""
+        self.targets.see(sight)
+        self.embeddings.in_sight.see(sight)
+        self._followed.see({} if self.targets.color.lost else sight.views, budget)
+        return self._objects(sight)
+
+    def objects_in_sight(self) -> list[RecognizedObject]:
+        """Name the objects of the last frame by all that has been learned since."""
+        sight = self.targets.fresh_sight()
+        self._followed.refresh_outdated()
+        return self._objects(sight)
+
+    def describe(self, object_id: int, view: View) -> RecognizedObject:
+        """Return what an object in sight is taken for, also if it is to be ignored."""
+        if self.targets.color.lost:
+            return RecognizedObject.unknown(object_id, view)
+        appearance = self._followed.by_appearance(object_id)
+        answer, appearance_label = (
+            self._named(self._followed.in_context(object_id)),
+            self._named(appearance).label,
+        )
+        return replace(
+            RecognizedObject.unknown(object_id, view),
+            label=answer.label,
+            known=answer.known,
+            best_guess=answer.best_guess,
+            confidence=answer.confidence,
+            category_id=self.table.ids.get(answer.label, 0),
+            appearance_label=appearance_label,
+            appearance_confidence=appearance.confidence,
+            appearance_category_id=self.table.ids.get(appearance_label, 0),
+        )
+
+    def use_context_model(self, memory_id: str, model: ContextModel) -> None:
+        def prior(others: frozenset[int]) -> dict[int, float]:
+            return {int(key): p for key, p in model.prior([str(other) for other in sorted(others)]).items()}
+
+        if memory_id:  # Or `context_node` has not heard of any memory yet.
+            self._followed.use_prior(prior if memory_id == self.table.memory_id else None)
+
+    def target(self, view: View | None = None, object_id: int = 0, seen_as: int = 0) -> Target:
+        """Return what a request with these arguments means."""
+        if view is not None:
+            return self.targets.given(view, seen_as)
+        return self.targets.in_sight(object_id, self._followed.ignored())
+
+    def teach(self, label: str, views: Views = None, object_id: int = 0, seen_as: int = 0) -> Taught:
+        return self._teach("teach", clean_label(label), self._targets_of(views, object_id, seen_as))
+
+    def ignore(self, views: Views = None, object_id: int = 0, seen_as: int = 0) -> Taught:
+        return self._teach("ignore", "", self._targets_of(views, object_id, seen_as))
+
+    def correct(
+        self, label: str, view: View | None = None, object_id: int = 0, view_id: int = 0, seen_as: int = 0
+    ) -> Taught:
+        label = clean_label(label)
+        if answered := self.targets.answered(view_id):
+            return self._teach("correct", label, [answered[0]], previous=answered[1])
+        target = (
+            Target(self._store.view(view_id), view_id) if view_id else self.target(view, object_id, seen_as)
+        )
+        return self._teach("correct", label, [target], previous=self._judge(target).label)
+
+    def ask(
+        self, view: View | None = None, object_id: int = 0, embedding: np.ndarray | None = None
+    ) -> Recognition:
+        """`embedding` is what `embeddings.of_view` gives for `view`."""
+        target = self.target(view, object_id)
+        answer = self._judge(target, embedding)
+        self.targets.note_answer(target, answer.label)
+        return replace(answer, object_id=target.object_id, view_id=target.view_id)
+
+    async def suggest(
+        self, view: View | None = None, object_id: int = 0
+    ) -> tuple[int, list[LabelProbability]]:
+        """Return the object's id, and names for it."""
+        self._models.check()
+        target = self.target(view, object_id)
+        return target.object_id, await self.embeddings.suggest(target.view)
+
+    async def search(self, text: str, on_map: Callable[[], list[MapEntry]] | None = None) -> list[Any]:
+        """Return the objects in sight that fit a description, or with `on_map` the entries that do."""
+        return await self.embeddings.search(text, on_map or self.objects_in_sight, on_map is not None)
+
+    def review_labels(self, labels: Sequence[str] = ()) -> list[LabelReview]:
+        categories = [self.table.id_of(label) for label in labels or sorted(self.table.ids)]
+        return [review_label(category, self._store, self._matcher) for category in categories]
+
+    def find_objects(
+        self, label: str = "", min_confidence: float = 0.0, not_before: float = 0.0
+    ) -> list[RecognizedObject]:
+        category = self.table.id_of(label) if label else None
+        if not 0 <= min_confidence <= 1:
+            raise RequestError(ErrorCode.INVALID, f"min_confidence is {min_confidence}. Give 0 to 1.")
+        sight = self.targets.fresh_sight()
+        if sight.stamp < not_before:
+            raise RequestError(
+                ErrorCode.STALE_INPUT,
+                f"The newest frame is from {not_before - sight.stamp:.3f} s before not_before. Ask again.",
+            )
+        found = [
+            item
+            for item in self.objects_in_sight()
+            if category in (None, item.category_id) and item.confidence >= min_confidence
+        ]
+        if not found:
+            wanted = "object" if category is None else repr(self.table.labels[category])
+            sure = f" with a confidence of {min_confidence:.2f} or more" if min_confidence else ""
+            remedy = "Look elsewhere." if sight.views else sight.why_empty()
+            raise RequestError(ErrorCode.NO_OBJECT, f"No {wanted} is in sight{sure}. {remedy}")
+        return sorted(found, key=lambda item: -item.confidence)
+
+    def get_lesson(self, after: int) -> Lesson | None:
+        return next(self._store.lessons(min(after, self.table.last_lesson)), None)
+
+    def list_views(self, label: str = "") -> list[ViewInfo]:
+        return self._store.list_views(self.table.id_of(label) if label else None)
+
+    def get_view(self, view_id: int) -> View:
+        return self._store.view(view_id)
+
+    def export_lessons(self, path: Path) -> int:
+        return export_lessons(self._store, path)
+
+    def forget(self, label: str = "", view_id: int = 0) -> int:
+        if bool(label) == bool(view_id):
+            raise RequestError(ErrorCode.INVALID, "Give either a label or a view_id to forget.")
+        category = self.table.id_of(label) if label else self._store.category_of(view_id)
+        if category is None:
+            raise RequestError(
+                ErrorCode.UNKNOWN_ID, f"View {view_id} is not stored. Give one that was taught."
+            )
+        view_ids = [view_id] if view_id else self._store.view_ids(category)
+        name = self.table.labels.get(category, "")
+        with self._store.change(f"forget a view of {name!r}" if view_id else f"forget {name!r}") as change:
+            change.move(view_ids, None)
+        self._revise(view_ids)
+        return len(view_ids)
+
+    def rename(self, label: str, new_label: str, merge: bool = False) -> None:
+        category, new_label = self.table.id_of(label), clean_label(new_label, "new label")
+        successor = self.table.ids.get(new_label)
+        if successor == category:
+            raise RequestError(ErrorCode.INVALID, f"The label is {new_label!r} already. Give another.")
+        if successor and not merge:
+            raise RequestError(ErrorCode.INVALID, f"{new_label!r} exists. Set merge to make the two one.")
+        moved = self._store.view_ids(category) if successor else []
+        with self._store.change(
+            f"rename {self.table.labels[category]!r} to {new_label!r}", "rename"
+        ) as change:
+            change.rename(category, new_label)
+        self._revise(moved)
+
+    def list_changes(self) -> list[ChangeInfo]:
+        return self._store.changes()
+
+    def undo(self, change_id: int = 0) -> str:
+        description, view_ids = self._store.undo(change_id)
+        self._revise(view_ids)
+        return description
+
+    def list_categories(self) -> dict[str, int]:
+        return self.table.counts_by_label()
+
+    def import_lessons(self, path: Path, sync: bool = False) -> Imported:
+        imported, view_ids = import_lessons(self._store, path, sync=sync)
+        self._revise(view_ids)
+        return imported
+
+    def _targets_of(self, views: Views, object_id: int, seen_as: int) -> list[Target]:
+        if views is None or isinstance(views, View):
+            return [self.target(views, object_id, seen_as)]
+        if not 0 < len(views) <= MAX_REQUEST_VIEWS:
+            code = ErrorCode.LIMIT if views else ErrorCode.INVALID
+            raise RequestError(code, f"There are {len(views)} views. Give 1 to {MAX_REQUEST_VIEWS}.")
+        return [self.targets.given(view, seen_as) for view in views]
+
+    def _teach(self, verb: str, label: str, targets: list[Target], previous: str = "") -> Taught:
+        """Store lessons. One that is there already only takes the label, or the lead over a lookalike."""
+        if len(targets) == 1 and (
+            same := self._last_lesson_if_same(targets[0], label if verb == "teach" else None)
+        ):
+            targets = [targets[0]._replace(view_id=same)]
+        view_ids, last = tuple(target.view_id for target in targets), targets[-1]
+        stored_as = self.table.labels.get(self._store.category_of(view_ids[0]) or 0, "")
+        due = {target.view_id: target for target in targets if not self._is_taught(target.view_id, label)}
+        warnings = self._store_lessons(verb, label, list(due.values())) if due else ()
+        category = self.table.ids.get(label, IGNORED)
+        if last.object_id:
+            self._followed.tell(last.object_id, category, last.view, last.view_id)
+            self._last_lessons[last.object_id] = last.view_id
+            if len(self._last_lessons) > _MOST_TAUGHT_OBJECTS:
+                del self._last_lessons[next(iter(self._last_lessons))]
+        count = self.table.view_counts[category] if label else len(self._store.view_ids(IGNORED))
+        return Taught(label, last.object_id, view_ids, count, previous, stored_as, bool(due), warnings)
+
+    def _store_lessons(self, verb: str, label: str, targets: Sequence[Target]) -> tuple[str, ...]:
+        """Make one change of views that are new, or stored under another label. Return its warnings."""
+        new = {target.view_id: target.view for target in targets if not self._is_readable(target.view_id)}
+        answers = [self._matcher.prepare(view, view_id).decide() for view_id, view in new.items()]
+        warnings = lesson_warnings(label, answers if verb != "correct" else (), self.table)
+        many = f" from {len(targets)} views" if len(targets) > 1 else ""
+        with self._store.change(f"{verb} {label!r}{many}" if label else f"ignore a thing{many}") as change:
+            for view, view_id, _, place in targets:
+                if view_id in new:
+                    change.store(view_id, view, change.category(label), place)
+                else:
+                    change.move([view_id], change.category(label))
+        with after_commit():
+            for view in new.values():
+                self._matcher.learn_provisionally(view)
+        self._revise([target.view_id for target in targets])
+        return warnings
+
+    def _last_lesson_if_same(self, target: Target, label: str | None) -> int | None:
+        """Find the last lesson on the same followed object, if that has not moved.
+
+        A lookalike could have been put in its place, so only a correction takes that one from another label.
+        """
+        last = self._last_lessons.get(target.object_id, 0)
+        if self._is_readable(target.view_id) or not self._is_stored(last):
+            return None
+        if label is None or self._store.category_of(last) in (IGNORED, self.table.ids.get(label)):
+            with suppress(DamagedError):
+                return last if same_but_for_noise(target.view, self._store.view(last)) else None
+        return None
+
+    def _is_stored(self, view_id: int) -> bool:
+        return self._store.category_of(view_id) is not None
+
+    def _is_readable(self, view_id: int) -> bool:
+        return self._is_stored(view_id) and view_id not in self._store.unreadable
+
+    def _is_taught(self, view_id: int, label: str) -> bool:
+        """Tell whether a view has this label, and no newer lookalike another."""
+        category = self.table.ids.get(label) if label else IGNORED
+        same = self._is_readable(view_id) and self._store.category_of(view_id) == category
+        return same and not self._matcher.is_overruled(view_id)
+
+    def _revise(self, view_ids: list[int]) -> None:
+        """Take in that the lessons of these views have changed."""
+        if view_ids:
+            self._followed.note_change(set(view_ids))
+            with after_commit():  # What is left undone is done before the next match.
+                self._matcher.update(view_ids)
+
+    def _match_followed(self, object_id: int, view: View) -> Evidence:
+        return self._matcher.match(view, embedding=self.embeddings.in_sight.current(object_id))
+
+    def _judge(self, target: Target, embedding: np.ndarray | None = None) -> Recognition:
+        if target.object_id not in self._followed:
+            return self._named(self._matcher.match(target.view, target.view_id, embedding).decide())
+        self._followed.refresh(target.object_id)
+        return self._named(self._followed.in_context(target.object_id))
+
+    def _named(self, answer: Answer[int]) -> Recognition:
+        """Put labels for categories. An answer from before a `forget` may have some that are gone."""
+        labels, ranked = (
+            self.table.labels,
+            ((answer.best_guess or 0, answer.confidence), *answer.alternatives),
+        )
+        named = [Alternative(labels[category], p) for category, p in ranked if category in labels]
+        if answer.label == IGNORED or not named:
+            return Recognition("", False, answer.confidence * (answer.label == IGNORED), tuple(named))
+        return Recognition(named[0].label, answer.label in labels, named[0].probability, tuple(named[1:]))
+
+    def _objects(self, sight: ObjectsInSight) -> list[RecognizedObject]:
+        views, ignored = sight.full_views or sight.views, self._followed.ignored()
+        return [self.describe(key, view) for key, view in views.items() if key not in ignored]

@@ -1,0 +1,102 @@
+"""Which view a request means."""
+
+from __future__ import annotations
+
+import logging
+import math
+from collections.abc import Callable, Collection
+from copy import deepcopy
+from typing import NamedTuple
+
+from object_views import View
+from teachable_core.config.limits import check_request_points
+from teachable_core.config.settings import NodeSettings
+from teachable_core.errors import ErrorCode, RequestError
+from teachable_core.memory.records import Place
+from teachable_core.memory.views import rounded
+from teachable_core.seeing.sight import COLOR_LOST, ColorLoss, ObjectsInSight
+
+_MOST_ASKED = 2000  # Bounds the memory that a flood of questions takes: 150 MB, and their crops.
+
+
+class Target(NamedTuple):
+    """What a request is about. `object_id` is 0 for a view of no followed object."""
+
+    view: View
+    view_id: int
+    object_id: int = 0
+    place: Place | None = None
+
+
+class Targets:
+    """Keeps what is in sight, what a person has chosen, and what was asked about lately.
+
+    Attributes:
+        sight_timeout: Nothing is in sight once no frame has come for this many seconds.
+        correct_timeout: For this many, an answer can be corrected and a choice holds.
+    """
+
+    def __init__(self, id_of: Callable[[View], int], clock: Callable[[], float]) -> None:
+        self.sight_timeout, self.correct_timeout = math.inf, NodeSettings.correct_timeout_s
+        self.color = ColorLoss()
+        self._id_of, self._clock = id_of, clock
+        self._sight: ObjectsInSight | None = None
+        self._seen_at = 0.0
+        self._choice = 0, 0.0
+        self._asked: dict[int, tuple[float, Target, str]] = {}
+
+    def see(self, sight: ObjectsInSight) -> None:
+        self._sight, self._seen_at = sight, self._clock()
+        if sight.views:
+            was_lost = self.color.lost
+            self.color.note(sight.frame_id, any(view.colors is not None for view in sight.views.values()))
+            if self.color.lost and not was_lost:
+                logging.getLogger(__name__).warning(COLOR_LOST)
+
+    def fresh_sight(self) -> ObjectsInSight:
+        age = self._clock() - self._seen_at
+        if self._sight is None or age > self.sight_timeout:
+            since = "yet" if self._sight is None else f"for {age:.0f} s"
+            raise RequestError(
+                ErrorCode.STALE_INPUT, f"No frame has come {since}. Check the camera, or give a cloud."
+            )
+        if self.color.lost:
+            raise RequestError(ErrorCode.STALE_INPUT, COLOR_LOST)
+        return self._sight
+
+    def choose(self, object_id: int) -> None:
+        """Let the next request without an id mean this object."""
+        self._choice = object_id, self._clock()
+
+    def given(self, view: View, seen_as: int = 0) -> Target:
+        check_request_points(len(view))
+        view = view.thinned()
+        return Target(view, self._id_of(view), seen_as)
+
+    def in_sight(self, object_id: int, ignored: Collection[int]) -> Target:
+        """Return an object of the last frame. 0 means the chosen one, or else the one that is shown."""
+        sight = self.fresh_sight()
+        if not object_id:
+            (chosen, chosen_at), self._choice = self._choice, (0, 0.0)
+            object_id = chosen if self._clock() - chosen_at <= self.correct_timeout else 0
+        object_id = sight.resolve_target(object_id, ignored)
+        view = sight.views[object_id]
+        place = Place(sight.frame_id, tuple(view.box.center.tolist())) if view.box else None
+        return Target(view, self._id_of(view), object_id, place)
+
+    def note_answer(self, target: Target, label: str) -> None:
+        self._asked.pop(target.view_id, None)
+        kept = target._replace(view=deepcopy(rounded(target.view)))  # The caller may refill its arrays.
+        self._asked[target.view_id] = self._clock(), kept, label
+        self._expire_answers()
+
+    def answered(self, view_id: int) -> tuple[Target, str] | None:
+        """Return a view that was asked about lately, and the label that it was given."""
+        self._expire_answers()
+        return self._asked[view_id][1:] if view_id in self._asked else None
+
+    def _expire_answers(self) -> None:
+        for view_id, (asked_at, _, _) in list(self._asked.items()):
+            if self._clock() - asked_at <= self.correct_timeout and len(self._asked) <= _MOST_ASKED:
+                break
+            del self._asked[view_id]

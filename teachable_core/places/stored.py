@@ -1,0 +1,320 @@
+"""The object map of one memory, kept in step with its lessons and contexts."""
+
+from __future__ import annotations
+
+import json
+import math
+import zlib
+from collections.abc import Iterable
+from contextlib import suppress
+from copy import deepcopy
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from context_learner import ContextModel
+from object_map import DepthSample, Entry, ObjectMap, Sighting
+from object_views import Frame
+from object_views.frame import as_vector
+from teachable_core.contexts.table import ContextTable, Surroundings
+from teachable_core.errors import DamagedError, ErrorCode, RequestError, StorageError, refusing
+from teachable_core.memory.database import MAP_FILE, Database
+from teachable_core.memory.records import CategoryTable
+from teachable_core.places.tidying import Home, misplacements
+from teachable_core.results import Context, ContextState, MapEntry, MisplacedEntry, NamedObject
+
+NEEDS_POSES = (
+    "The object map needs the camera's pose, and no frame has had one. Give each Frame a pose, put a "
+    "poses.json beside a recording, or set output_frame to a fixed frame such as map."
+)
+SURE = 0.7
+"""Entries with this confidence are listed before the others, however long ago they were seen."""
+SAVE_S = 5.0
+"""The map is stored after this many seconds of frames, so a kill loses no more."""
+_SCHEMA = """
+    CREATE TABLE map (
+        memory_id TEXT NOT NULL, id INTEGER NOT NULL, checksum INTEGER NOT NULL, json BLOB NOT NULL,
+        PRIMARY KEY (memory_id, id)) WITHOUT ROWID;
+"""
+_SUMMARY = 0  # The id of the row that holds all but the entries.
+_UNSAVED_IDS = 1000  # Skipped at each start, since a killed run may have given them out.
+
+
+class StoredMap:
+    """Every service of the object map, over one memory. A refusal is a `RequestError`.
+
+    Attributes:
+        fixed_frame: The name of the frame that the positions are in; empty if it was never told.
+        revision: Counts the changes to what `locate` answers.
+        save_failed: Whether the last attempt to store it between frames failed.
+    """
+
+    def __init__(self, folder: Path, *, read_only: bool = False) -> None:
+        self._file = MapFile(folder / MAP_FILE, read_only=read_only)
+        self.database = self._file.database
+        self.table = CategoryTable()
+        self.revision = 0
+        self.save_failed = False
+        self._contexts = ContextTable()
+        self._model, self._model_memory_id = ContextModel((), {}), ""
+        self._categories: dict[int, int] = {}
+        self._start(MapContents(ObjectMap(), {}))
+
+    def _start(self, contents: MapContents) -> None:
+        self._map: ObjectMap = contents.object_map
+        self._homes: dict[int, Home] = contents.homes
+        self.fixed_frame: str = contents.fixed_frame
+        self._has_input = False
+        self._save_at, self._saved_clock = -math.inf, self._map.clock
+
+    def __len__(self) -> int:
+        return len(self._map.table)
+
+    def close(self) -> None:
+        self.database.close()
+
+    @property
+    def in_sight(self) -> dict[int, int]:
+        """The id of the confirmed entry that each object of the last frame shows, by object id."""
+        return {object_id: entry.id for entry, object_id in self._map.in_sight.items() if entry.confirmed}
+
+    @property
+    def surroundings(self) -> Surroundings:
+        nearby = frozenset(entry.category for entry in self._map.nearby if entry.category)
+        return Surroundings(self.table.memory_id, nearby, self._home_contexts)
+
+    def follow(self, table: CategoryTable) -> None:
+        """Catch up with whatever was taught, renamed, merged, forgotten or restored."""
+        if table == self.table:
+            return
+        before = self.table.view_counts
+        if table.memory_id != self.table.memory_id:
+            with suppress(StorageError):
+                self.save()
+            self._start(self._file.read(table.memory_id))
+            before = {}
+        self.table = table
+        self._categories = {key: key for key in table.labels}
+        self._categories |= {key: heir for key, heir in table.successors.items() if heir in table.labels}
+        doubted = {key for key, count in table.view_counts.items() if count < before.get(key, 0)}
+        self._map.inventory.use_categories(self._categories, doubted)
+        self._note_change()
+
+    def use_contexts(self, contexts: ContextTable) -> None:
+        if contexts is not self._contexts:
+            self._contexts = contexts
+            self.revision += 1
+
+    def use_context_model(self, memory_id: str, model: ContextModel) -> None:
+        self._model, self._model_memory_id = model, memory_id
+
+    def see(self, objects: Iterable[NamedObject], frame: Frame, fixed_frame: str = "") -> None:
+        """Take in a frame and its objects. One without a pose only ends all sight.
+
+        The boxes are in `fixed_frame` if that is named, and else in the axes of the frame's points.
+        """
+        if frame.pose is None or not self.table.memory_id:
+            self.lose_input()
+            return
+        if fixed_frame and self.fixed_frame not in ("", fixed_frame) and len(self._map.table):
+            self.lose_input()
+            raise RequestError(
+                ErrorCode.INVALID,
+                f"The object map is in frame {self.fixed_frame!r}, but the poses are in {fixed_frame!r}. "
+                "Set output_frame back, or call clear_map.",
+            )
+        self.fixed_frame = fixed_frame or self.fixed_frame
+        pose = np.eye(4) if fixed_frame else frame.pose
+        sightings = [
+            Sighting(
+                item.id,
+                item.box.transformed(pose[:3, :3], pose[:3, 3]),
+                self._categories.get(item.appearance_category_id, 0),  # The prior doubts a misplaced thing.
+                item.appearance_confidence,
+                item.supported,
+                item.truncated,
+            )
+            for item in objects
+        ]
+        self._map.update(sightings, DepthSample(frame), frame.stamp)
+        self._has_input = True
+        self.revision += 1
+        if self._map.clock >= self._save_at:
+            self._save_at = self._map.clock + SAVE_S
+            self.save_failed = True
+            with suppress(StorageError):  # Mapping goes on, and the owner's next `save` reports it.
+                self.save()
+
+    def note_context(self, context: Context) -> None:
+        """Take in the context of the last frame."""
+        if self._has_input and context.id:
+            new = {self.table.ids.get(label, -1) for label, p in context.out_of_place if not p}
+            if self._map.use_context(context.id, new, sure=context.state == ContextState.STABLE):
+                self._note_change()
+
+    def note_lesson(self, object_id: int, label: str) -> None:
+        """Name an object in sight at once, rather than at the next frame."""
+        self._map.tell(object_id, self.table.ids[label])
+        self.revision += 1
+
+    def lose_input(self) -> None:
+        if self._has_input:
+            self._has_input = False
+            self._map.lose_sight()
+            self.revision += 1
+
+    def entries(self, category: int | None = None) -> list[MapEntry]:
+        """Return all entries, or those of a category; best first."""
+        found = [entry for entry in self._map.entries() if category in (None, entry.category)]
+        return [self._describe(entry) for entry in sorted(found, key=self._rank)]
+
+    def locate(self, label: str = "") -> list[MapEntry]:
+        category = self.table.id_of(label) if label else None
+        self._check_mapped()
+        if (entries := self.entries(category)) or category is None:
+            return entries
+        cause = "None has been seen standing anywhere"
+        if any(entry.category == category for entry in self._map.inventory.gone):
+            cause = "The last one is gone from where it stood"
+        label = self.table.labels[category]
+        raise RequestError(ErrorCode.NO_OBJECT, f"No {label!r} is on the map. {cause}. Look round.")
+
+    def misplaced(self) -> list[MisplacedEntry]:
+        self._check_mapped()
+        model = self._model if self._model_memory_id == self.table.memory_id else ContextModel((), {})
+        found = misplacements(self._map, self._current_homes(), model, self._contexts, self._categories)
+        return [
+            MisplacedEntry(
+                **vars(self._describe(entry)),
+                belongs_in=belongs_in,
+                belongs_in_name=self._contexts.get(belongs_in).name if belongs_in else "",
+                home=home,
+                new_here=new_here,
+            )
+            for entry, belongs_in, home, new_here in sorted(found, key=lambda item: self._rank(item.entry))
+        ]
+
+    def set_home(
+        self, label: str, context_id: int = 0, position: ArrayLike | None = None, clear: bool = False
+    ) -> None:
+        category = self.table.id_of(label)
+        if clear == (bool(context_id) or position is not None):
+            raise RequestError(ErrorCode.INVALID, "Give a context_id, a position or both; or else clear.")
+        homes = {key: home for key, home in self._homes.items() if self._categories.get(key) != category}
+        if not clear:
+            with refusing():
+                point = None if position is None else tuple(as_vector("position", position).tolist())
+            homes[category] = Home(self._contexts.get(context_id).id if context_id else 0, point)
+        self._replace(MapContents(self._map, homes, self.fixed_frame))
+
+    def clear_map(self) -> int:
+        """Forget every position, and return the number of entries. Homes keep their contexts."""
+        count = len(self._map.entries())
+        contexts = {key: home.context_on(self._map) for key, home in self._homes.items()}
+        homes = {key: Home(context) for key, context in contexts.items() if context}
+        empty = ObjectMap(self._map.inventory.next_id)
+        empty.inventory.use_categories(self._categories)
+        empty.clock = self._map.clock
+        self._replace(MapContents(empty, homes))
+        return count
+
+    def save(self) -> None:
+        if self.database.write_refusal:
+            self._map.inventory.changed.clear()
+        elif self._map.inventory.changed or self._saved_clock != self._map.clock:
+            self._file.write(self.table.memory_id, MapContents(self._map, self._homes, self.fixed_frame))
+            self._saved_clock = self._map.clock
+        self.save_failed = False
+
+    def _replace(self, contents: MapContents) -> None:
+        """Write these, and only then make them the present ones."""
+        self._file.write(self.table.memory_id, contents, replacing=contents.object_map is not self._map)
+        self._map, self._homes, self.fixed_frame = contents
+        self._note_change()
+
+    def _rank(self, entry: Entry) -> tuple[bool, bool, bool, float, float]:
+        hidden = entry not in self._map.in_sight
+        return not entry.category, entry.confidence < SURE, hidden, -entry.seen_at, -entry.confidence
+
+    def _describe(self, entry: Entry) -> MapEntry:
+        return MapEntry(
+            id=entry.id,
+            label=self.table.labels.get(entry.category, ""),
+            confidence=entry.confidence,
+            box=deepcopy(entry.box),
+            in_sight=entry in self._map.in_sight,
+            object_id=self._map.in_sight.get(entry, 0),
+            last_seen=entry.last_seen,
+            sightings=entry.sightings,
+            context_id=self._contexts.resolve(entry.context_id),
+        )
+
+    def _check_mapped(self) -> None:
+        if not self._map.clock:
+            raise RequestError(ErrorCode.STALE_INPUT, NEEDS_POSES)
+
+    def _note_change(self) -> None:
+        self.revision += 1
+        vars(self).pop("_home_contexts", None)
+
+    def _current_homes(self) -> dict[int, Home]:
+        """Of two categories that were merged, the home that was given last holds."""
+        return {self._categories[key]: home for key, home in self._homes.items() if key in self._categories}
+
+    @cached_property
+    def _home_contexts(self) -> dict[int, int]:
+        contexts = {category: home.context_on(self._map) for category, home in self._current_homes().items()}
+        return {category: context for category, context in contexts.items() if context}
+
+
+class MapContents(NamedTuple):
+    """`homes` are by category id. `fixed_frame` is empty if its name was never told."""
+
+    object_map: ObjectMap
+    homes: dict[int, Home]
+    fixed_frame: str = ""
+
+
+class MapFile:
+    """Category ids mean something only within one memory of lessons, so each such memory has its own map."""
+
+    def __init__(self, path: Path, *, read_only: bool = False) -> None:
+        self.database = Database(path, _SCHEMA, read_only=read_only)
+
+    def read(self, memory_id: str) -> MapContents:
+        rows = self.database.rows("SELECT id, checksum, json FROM map WHERE memory_id = ?", memory_id)
+        if any(not isinstance(data, bytes) or zlib.crc32(data) != checksum for _, checksum, data in rows):
+            raise DamagedError(
+                f"The memory {self.database.path} is damaged (a checksum does not match). "
+                "It was left as it is. Put a copy in its place, or move it away to start a new map."
+            )
+        records = {key: json.loads(data) for key, _, data in rows}
+        if not (summary := records.pop(_SUMMARY, None)):
+            return MapContents(ObjectMap(), {})
+        object_map = ObjectMap.from_state(summary["map"], map(Entry.from_state, records.values()))
+        object_map.inventory.next_id += _UNSAVED_IDS
+        homes = {key: Home(context, at and tuple(at)) for key, (context, at) in summary["homes"]}
+        return MapContents(object_map, homes, summary["frame"])
+
+    def write(self, memory_id: str, contents: MapContents, *, replacing: bool = False) -> None:
+        """Store the map's changes. With `replacing`, all that was stored before goes."""
+        object_map, homes, fixed_frame = contents
+        changed = object_map.inventory.changed
+        records: dict[int, dict[str, Any] | None] = {
+            key: entry.state() if entry and entry.confirmed else None for key, entry in changed.items()
+        }
+        records[_SUMMARY] = {"map": object_map.state(), "homes": list(homes.items()), "frame": fixed_frame}
+        with self.database.transaction() as sql:
+            if replacing:
+                sql.execute("DELETE FROM map WHERE memory_id = ?", (memory_id,))
+            for key, record in records.items():
+                if record is None:
+                    sql.execute("DELETE FROM map WHERE memory_id = ? AND id = ?", (memory_id, key))
+                else:
+                    data = json.dumps(record).encode()
+                    row = memory_id, key, zlib.crc32(data), data
+                    sql.execute("REPLACE INTO map VALUES (?, ?, ?, ?)", row)
+        changed.clear()

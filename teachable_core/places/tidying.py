@@ -1,0 +1,108 @@
+"""Where things belong, which are not there, and where to take them."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Mapping
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from context_learner import ContextModel
+from object_map import Entry, ObjectMap
+from object_map.table import categories_near, context_at
+from teachable_core.contexts.table import ContextTable
+
+HOME_RADIUS = 0.3
+"""A thing is at the position of its home if it is within this many metres."""
+
+
+class Home(NamedTuple):
+    """A context, a position, or both."""
+
+    context_id: int = 0
+    position: tuple[float, ...] | None = None
+
+    def context_on(self, object_map: ObjectMap) -> int:
+        """Return the context that was given, or else that of the position."""
+        if self.context_id or self.position is None:
+            return self.context_id
+        return context_at(object_map.table, np.array(self.position))
+
+    def holds(self, entry: Entry, contexts: ContextTable) -> bool:
+        """Whether a thing is here. One in a place that has no context is given the benefit of the doubt."""
+        if self.position is not None:
+            return math.dist(entry.box.center, self.position) <= HOME_RADIUS
+        known = contexts.resolve(entry.context_id) and contexts.resolve(self.context_id)
+        return not known or contexts.is_part_of(entry.context_id, self.context_id)
+
+
+class Misplacement(NamedTuple):
+    entry: Entry
+    belongs_in: int
+    home: np.ndarray | None
+    new_here: bool
+
+
+def misplacements(
+    object_map: ObjectMap,
+    homes: Mapping[int, Home],
+    model: ContextModel,
+    contexts: ContextTable,
+    categories: Mapping[int, int],
+) -> Iterator[Misplacement]:
+    """Judge each named entry: by a person's word, or else in the scene of the spot from which it was seen.
+
+    Args:
+        categories: From each category id that still means something to the id that it has now.
+    """
+
+    @cache
+    def foreign_among(scene: frozenset[int]) -> set[int]:
+        return {int(key) for key, _ in model.out_of_place([str(category) for category in sorted(scene)])}
+
+    @cache
+    def destination(category: int) -> tuple[int, np.ndarray | None]:
+        home = homes.get(category)
+        context_id = contexts.resolve(
+            home.context_on(object_map) if home else model.belongs_in(str(category))
+        )
+        if home and home.position is not None:
+            return context_id, np.array(home.position)
+        return context_id, _usual_position(object_map, category, context_id, contexts, categories)
+
+    for entry in object_map.entries():
+        category = entry.category
+        if not category:
+            continue
+        if home := homes.get(category):
+            if not home.holds(entry, contexts):
+                yield Misplacement(entry, *destination(category), False)
+        elif entry.new_here:
+            yield Misplacement(entry, 0, None, True)
+        elif category in foreign_among(categories_near(object_map.table, entry.viewpoint, entry.box.center)):
+            yield Misplacement(entry, *destination(category), False)
+
+
+def _usual_position(
+    object_map: ObjectMap,
+    category: int,
+    context_id: int,
+    contexts: ContextTable,
+    categories: Mapping[int, int],
+) -> np.ndarray | None:
+    """Return where in a context such a thing was seen longest, or else a spot amid that context's things."""
+    former = object_map.inventory.former_spots
+    spots = [(spot.standing_s, spot.position) for spot in former if categories.get(spot.category) == category]
+    spots += [(e.standing_s, tuple(e.box.center.tolist())) for e in object_map.table.of_category(category)]
+    for _, position in sorted(spots, reverse=True):
+        if contexts.is_part_of(context_at(object_map.table, np.array(position)), context_id):
+            return np.array(position)
+    inside = {
+        key for key in (*contexts.contexts, *contexts.successors) if contexts.is_part_of(key, context_id)
+    }
+    centers = np.array([e.box.center for e in object_map.table if e.category and e.context_id in inside])
+    if not len(centers):
+        return None
+    return centers[np.linalg.norm(centers - np.median(centers, axis=0), axis=1).argmin()].copy()

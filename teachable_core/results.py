@@ -1,0 +1,265 @@
+"""What the pipeline answers. The fields are those of the ROS messages and replies."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from codebook_learner import Answer
+from context_learner.results import LabelProbability
+from context_learner.scenes import State
+from object_views import Box, View
+
+ContextState = State
+
+
+@dataclass(frozen=True)
+class NamedObject:
+    """An object in sight. `label` is empty unless `known`; `appearance_*` is without the context's prior."""
+
+    id: int
+    box: Box = field(repr=False, compare=False)
+    supported: bool
+    truncated: bool
+    label: str
+    known: bool
+    best_guess: str
+    confidence: float
+    category_id: int
+    appearance_label: str
+    appearance_confidence: float
+    appearance_category_id: int
+
+
+@dataclass(frozen=True)
+class RecognizedObject(NamedObject):
+    """An object in sight, with its points and colours."""
+
+    view: View = field(repr=False, compare=False)
+
+    @classmethod
+    def unknown(cls, object_id: int, view: View) -> RecognizedObject:
+        box = view.box or Box(np.zeros(3), np.eye(3), np.zeros(3))
+        return cls(object_id, box, view.supported, view.truncated, "", False, "", 0.0, 0, "", 0.0, 0, view)
+
+
+@dataclass(frozen=True)
+class Taught:
+    """Stored lessons that are one step of `undo`.
+
+    Attributes:
+        view_ids: Of each view that was given. `view_id` is the first.
+        view_count: Of the label.
+        previous_label: What a corrected view had been taken for.
+        stored_as: The label that the first view was stored under before, if it was.
+        changed: False if the memory said so already, as for a retry.
+        warnings: That a view looks like another label's, or that the label nearly equals another.
+    """
+
+    label: str
+    object_id: int
+    view_ids: tuple[int, ...]
+    view_count: int
+    previous_label: str = ""
+    stored_as: str = ""
+    changed: bool = True
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def view_id(self) -> int:
+        return self.view_ids[0]
+
+    @property
+    def message(self) -> str:
+        count = f"{self.label!r} has {counted(self.view_count, 'view')}."
+        count = count if self.label else "What looks like this is ignored from now on."
+        if not self.changed:
+            return f"That view was stored already, so nothing changed. {count}"
+        moved = [f"That view was moved from {self.stored_as!r}."] * (self.stored_as not in ("", self.label))
+        return " ".join([*moved, count, *self.warnings])
+
+
+def counted(count: int, noun: str, plural: str = "") -> str:
+    return f"{count} {noun if count == 1 else plural or noun + 's'}"
+
+
+@dataclass(frozen=True)
+class Imported:
+    """Numbers of views.
+
+    Attributes:
+        conflicts: Kept as they are here, though the other memory says otherwise.
+        relabelled, forgotten: By a sync.
+    """
+
+    added: int = 0
+    already_stored: int = 0
+    conflicts: int = 0
+    relabelled: int = 0
+    forgotten: int = 0
+
+
+@dataclass(frozen=True)
+class ViewInfo:
+    """A stored view. `label` is empty for a thing to ignore. `time` is in seconds since 1970, or 0."""
+
+    view_id: int
+    label: str
+    time: float
+
+
+@dataclass(frozen=True)
+class LabelReview:
+    """How well a label is taught.
+
+    Attributes:
+        needs_another_side: Its views are all nearly the same.
+        confused_with: The labels that some of its views would be taken for, had they not been taught.
+    """
+
+    label: str
+    view_count: int
+    needs_another_side: bool
+    confused_with: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class ChangeInfo:
+    """A change that `undo` can take back. No other gets its `id`. `time` is in seconds since 1970, or 0."""
+
+    id: int
+    description: str
+    time: float
+
+
+@dataclass(frozen=True)
+class Recognition(Answer[str]):
+    """The `Answer` to `ask`, with empty texts for None. A thing to ignore has a `confidence` alone."""
+
+    best_guess: str
+    object_id: int = 0
+    view_id: int = 0
+
+    @property
+    def label(self) -> str:
+        return super().label or ""
+
+    @property
+    def ignored(self) -> bool:
+        return not self.best_guess and self.confidence > 0
+
+
+class ContextMatch(NamedTuple):
+    id: int
+    name: str
+    probability: float
+
+
+NO_CONTEXT = ContextMatch(0, "", 0.0)
+
+
+@dataclass(frozen=True)
+class ContextInfo:
+    """One learned context. Layer 0 is the finest, and `parent_id` is 0 at the top."""
+
+    id: int
+    name: str
+    named: bool
+    layer: int
+    parent_id: int
+    scenes: int
+    objects: tuple[LabelProbability, ...]
+
+
+@dataclass(frozen=True)
+class Context:
+    """The kind of place of a scene. `id` is 0 for none, and `ancestors` go from general to specific.
+
+    `sure` is the most specific of this context and its ancestors whose probability is 0.9 or more.
+    """
+
+    state: ContextState
+    id: int = 0
+    name: str = ""
+    probability: float = 0.0
+    ancestors: tuple[ContextInfo, ...] = ()
+    alternatives: tuple[ContextMatch, ...] = ()
+    objects: tuple[str, ...] = ()
+    expected: tuple[LabelProbability, ...] = ()
+    out_of_place: tuple[LabelProbability, ...] = ()
+    sure: ContextMatch = NO_CONTEXT
+
+
+@dataclass(frozen=True)
+class Scene:
+    """What one frame showed."""
+
+    objects: list[RecognizedObject]
+    context: Context
+    _explain: Callable[[], str] = field(default=str, repr=False, compare=False)
+
+    @property
+    def why_empty(self) -> str:
+        """The cause and the remedy if there is no object. That takes as long as several frames."""
+        return "" if self.objects else self._explain()
+
+
+@dataclass(frozen=True)
+class MapEntry:
+    """A real thing, where it was last seen.
+
+    Attributes:
+        id: Lasting, and never given to another thing. It is not an id of `Scene.objects`.
+        label: Empty for an unknown thing.
+        confidence: In `label`, pooled over the sightings; 1 if a person said so.
+        box: In the fixed frame.
+        object_id: Its id in `Scene.objects` while it is `in_sight`, or else 0.
+        last_seen: The stamp of the last frame that showed it.
+        sightings: Frames that showed it.
+        context_id: Of the place where it stands; 0 if that is not known.
+    """
+
+    id: int
+    label: str
+    confidence: float
+    box: Box = field(compare=False)
+    in_sight: bool
+    object_id: int
+    last_seen: float
+    sightings: int
+    context_id: int
+
+    @property
+    def sentence(self) -> str:
+        verb = "is in sight" if self.in_sight else "was last seen"
+        return f"{self.label!r} {verb} at {_place(self.box.center)}."
+
+
+@dataclass(frozen=True)
+class MisplacedEntry(MapEntry):
+    """A thing that is not where it belongs.
+
+    Attributes:
+        belongs_in: The id of a context; 0 if none is known.
+        home: (3,) position in the fixed frame to take it to, where known.
+        new_here: It was taught, but had not been part of any place.
+    """
+
+    belongs_in: int
+    belongs_in_name: str
+    home: np.ndarray | None = field(compare=False)
+    new_here: bool
+
+    @property
+    def sentence(self) -> str:
+        parts = [f"in {self.belongs_in_name!r}"] if self.belongs_in else []
+        parts += [] if self.home is None else [f"at {_place(self.home)}"]
+        verdict = "is new here" if self.new_here else f"belongs {', '.join(parts) or 'elsewhere'}"
+        return f"{self.label!r} at {_place(self.box.center)} {verdict}."
+
+
+def _place(point: np.ndarray) -> str:
+    return f"({', '.join(f'{round(value, 2) + 0:.2f}' for value in point.tolist())})"

@@ -1,0 +1,72 @@
+"""What is in sight, and which of it a request means."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field
+
+from object_views import View
+from teachable_core.errors import ErrorCode, RequestError
+
+_NEAR_TIE = math.radians(2)
+COLOR_LOST = (
+    "The camera sent colour before and now sends none, so nothing in sight is named or taught. "
+    "Restore its colour stream, or restart to go by shape alone."
+)
+
+
+@dataclass(frozen=True)
+class ObjectsInSight:
+    """The objects of one frame, by their ids.
+
+    Attributes:
+        views: Thinned, as they are sent, matched and stored.
+        full_views: The same at the camera's resolution, where the frame itself is at hand.
+        why_empty: Tells the cause and the remedy if there are no views. That takes as long as several frames.
+    """
+
+    stamp: float
+    views: Mapping[int, View]
+    full_views: Mapping[int, View] = field(default_factory=dict)
+    frame_id: str = ""
+    why_empty: Callable[[], str] = lambda: "Put one on a surface in front of the camera, or hold it up."
+
+    def explain_empty(self) -> str:
+        """Tell why no object is reported."""
+        return "All that is found is to be ignored." if self.views else self.why_empty()
+
+    def resolve_target(self, object_id: int, ignored: Collection[int] = ()) -> int:
+        """Return `object_id`, or for 0 the object that is held up, or else the one nearest the centre."""
+        if object_id:
+            if object_id not in self.views:
+                raise RequestError(
+                    ErrorCode.UNKNOWN_ID,
+                    f"Object {object_id} is not in sight. The ids in sight are {sorted(self.views)}.",
+                )
+            return object_id
+        views = {key: view for key, view in self.views.items() if key not in ignored}
+        if not views:
+            raise RequestError(ErrorCode.NO_OBJECT, f"No object is in sight. {self.explain_empty()}")
+        held = {key: view for key, view in views.items() if not view.supported}
+        angles = {key: view.off_axis for key, view in (held or views).items()}
+        nearest = sorted(key for key, angle in angles.items() if angle < min(angles.values()) + _NEAR_TIE)
+        if len(nearest) > 1:
+            raise RequestError(
+                ErrorCode.AMBIGUOUS,
+                f"Objects {nearest} are equally near the centre. Give an object_id, or hold one up.",
+            )
+        return nearest[0]
+
+
+class ColorLoss:
+    """`lost` is true while the frames lack the colour that earlier frames of the same camera had."""
+
+    def __init__(self) -> None:
+        self.lost = False
+        self._colored_frame_id: str | None = None
+
+    def note(self, frame_id: str, has_color: bool) -> None:
+        if has_color:
+            self._colored_frame_id = frame_id
+        self.lost = not has_color and frame_id == self._colored_frame_id

@@ -1,1 +1,0 @@
-"""Choosing an object by pointing, and teaching it from many sides."""

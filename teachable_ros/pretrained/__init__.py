@@ -1,1 +1,0 @@
-"""How the nodes use `models_node` without ever waiting for it."""

@@ -1,0 +1,168 @@
+import sqlite3
+from contextlib import ExitStack, closing
+from dataclasses import replace
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from object_views import Box, Frame
+from teachable import ErrorCode, RequestError
+from teachable_core.memory.records import CategoryTable
+from teachable_core.places.stored import StoredMap
+
+TABLE = CategoryTable("a", {1: "mug", 2: "cup", 3: "drill"}, {1: 2, 2: 2, 3: 2})
+FRAME = Frame(np.empty((0, 3)), pose=np.eye(4))
+
+
+def see(stored, categories, frames=3, fixed_frame=""):
+    objects = [
+        SimpleNamespace(
+            id=number,
+            box=Box((number / 2, 0, 1), np.eye(3), (0.1, 0.1, 0.1)),
+            appearance_category_id=category,
+            appearance_confidence=0.9,
+            supported=True,
+            truncated=False,
+        )
+        for number, category in enumerate(categories, 1)
+    ]
+    for _ in range(frames):
+        stored.see(objects, FRAME, fixed_frame)
+
+
+def labels(stored):
+    return {entry.id: entry.label for entry in stored.locate()}
+
+
+def refusal(call, *arguments, **keywords):
+    with pytest.raises(RequestError) as caught:
+        call(*arguments, **keywords)
+    return caught.value
+
+
+@pytest.fixture
+def opened(tmp_path):
+    with ExitStack() as maps:
+
+        def open_map(table=TABLE, **keywords):
+            stored = maps.enter_context(closing(StoredMap(tmp_path, **keywords)))
+            stored.follow(table)
+            return stored
+
+        yield open_map
+
+
+@pytest.fixture
+def stored(opened):
+    stored = opened()
+    see(stored, [1, 2, 0])
+    stored.save()
+    return stored
+
+
+def test_without_poses_it_says_what_it_needs(opened):
+    stored = opened()
+    stored.see([], replace(FRAME, pose=None))
+    for call in (stored.locate, stored.misplaced):
+        error = refusal(call)
+        assert error.code == ErrorCode.STALE_INPUT and "output_frame" in str(error)
+
+
+def test_it_outlasts_a_restart_and_is_read_beside_its_writer(stored, opened):
+    reader = opened(read_only=True)
+    assert reader.locate() == [replace(entry, in_sight=False, object_id=0) for entry in stored.locate()]
+    see(reader, [1, 2, 0, 3])
+    reader.save()
+    assert len(reader.locate()) == 4
+    assert refusal(reader.clear_map).code == ErrorCode.STORAGE and len(reader.locate()) == 4
+    stored.close()
+    assert labels(opened()) == {1: "mug", 2: "cup", 3: ""}
+
+
+def test_a_kill_loses_a_few_seconds_and_no_id_is_given_twice(stored, opened):
+    see(stored, [1, 2, 0, 3], frames=40)
+    see(stored, [1, 2, 0, 3, 3])
+    stored.close()
+    again = opened()
+    assert sorted(labels(again)) == [1, 2, 3, 4]
+    see(again, [1, 2, 0, 3, 1])
+    assert max(labels(again)) > 5
+
+
+def test_it_follows_renames_merges_forgets_and_their_undoing(stored):
+    stored.follow(replace(TABLE, labels={1: "beaker", 2: "cup"}))
+    assert labels(stored) == {1: "beaker", 2: "cup", 3: ""}
+    stored.follow(replace(TABLE, labels={2: "cup"}, successors={1: 2}))
+    assert labels(stored) == {1: "cup", 2: "cup", 3: ""}
+    stored.follow(replace(TABLE, labels={3: "drill"}))
+    assert labels(stored) == {1: "", 2: "", 3: ""}
+    stored.follow(TABLE)
+    assert labels(stored) == {1: "mug", 2: "cup", 3: ""}
+
+
+def test_a_correction_holds_until_it_is_undone(stored):
+    stored.follow(replace(TABLE, view_counts={1: 2, 2: 2, 3: 3}))
+    stored.note_lesson(1, "drill")
+    see(stored, [1, 2, 0])
+    assert labels(stored)[1] == "drill"
+    stored.follow(TABLE)
+    assert labels(stored)[1] == "mug"
+
+
+def test_the_map_of_another_memory_of_lessons_is_neither_used_nor_lost(stored):
+    stored.follow(CategoryTable("b", {1: "cat"}, {1: 1}))
+    assert stored.entries() == []
+    stored.follow(TABLE)
+    assert labels(stored) == {1: "mug", 2: "cup", 3: ""}
+
+
+def test_poses_in_another_frame_are_refused_until_the_map_is_cleared(stored, opened):
+    see(stored, [1, 2, 0], fixed_frame="map")
+    stored.set_home("mug", position=(9, 9, 9))
+    assert "clear_map" in str(refusal(see, stored, [1], fixed_frame="odom"))
+    assert stored.clear_map() == 3
+    assert opened(read_only=True).locate() == []
+    see(stored, [1], fixed_frame="odom")
+    assert labels(stored) == {4: "mug"} and stored.misplaced() == []
+
+
+def test_a_position_that_a_person_gave_is_stored_and_can_be_taken_back(stored, opened):
+    stored.set_home(" mug ", position=[2, 0, 1])
+    stored.set_home("cup", position=[1.1, 0, 1])
+    (mug,) = opened(read_only=True).misplaced()
+    assert (mug.label, mug.home.tolist()) == ("mug", [2, 0, 1])
+    stored.set_home("mug", clear=True)
+    assert stored.misplaced() == []
+
+
+@pytest.mark.parametrize(
+    ("call", "code"),
+    [
+        (lambda stored: stored.locate("mugg"), ErrorCode.UNKNOWN_LABEL),
+        (lambda stored: stored.locate("drill"), ErrorCode.NO_OBJECT),
+        (lambda stored: stored.set_home("saw", position=(0, 0, 0)), ErrorCode.UNKNOWN_LABEL),
+        (lambda stored: stored.set_home("mug"), ErrorCode.INVALID),
+        (lambda stored: stored.set_home("mug", 7), ErrorCode.UNKNOWN_ID),
+        (lambda stored: stored.set_home("mug", position=(0, np.nan, 0)), ErrorCode.INVALID),
+        (lambda stored: stored.set_home("mug", position=(0, 0)), ErrorCode.INVALID),
+        (lambda stored: stored.set_home("mug", position=(0, 0, 0), clear=True), ErrorCode.INVALID),
+    ],
+)
+def test_refusals(stored, call, code):
+    assert refusal(call, stored).code == code
+
+
+def test_a_changed_byte_is_noticed(stored, opened):
+    stored.close()
+    with closing(sqlite3.connect(stored.database.path)) as connection, connection:
+        connection.execute("UPDATE map SET json = CAST(replace(json, '0.5', '0.6') AS BLOB) WHERE id = 1")
+    assert "map.sqlite is damaged" in str(refusal(opened))
+
+
+def test_it_tells_which_entry_each_object_in_sight_shows(stored):
+    stored.clear_map()
+    see(stored, [1], frames=1)
+    assert stored.in_sight == {}
+    see(stored, [1], frames=1)
+    assert stored.in_sight == {1: 4}
