@@ -20,8 +20,8 @@ from object_views.segmentation.masks import Outlines
 from object_views.segmentation.network import predict
 from teachable import Perception
 from teachable.drawing import annotate
-from teachable.drawing.annotation import PALETTE
 from teachable.simulation import Room, SimulatedCamera, facing_table, make_room
+from teachable_core.drawing.annotation import PALETTE
 
 FOLDER = Path(__file__).parents[1] / "pictures"
 PLACES = {

@@ -30,7 +30,7 @@ PACKAGES = (
     "teachable.report",
     "teachable.simulation",
 )
-RESULTS = "teachable.results"
+RESULTS = "teachable_core.results"
 """What `Perception` returns. The fields are public, but not the place from which the types are imported."""
 HEAD = """# Python reference
 
