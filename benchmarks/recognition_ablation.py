@@ -25,7 +25,7 @@ from codebook_learner.classifier.metric import Whitening, fit_whitening
 from codebook_learner.codebook.encoder import Encoder
 from codebook_learner.codebook.online import CodebookLearner
 from codebook_learner.features.cues import ASPECT_WEIGHTS, CUES
-from teachable.evaluation.objects import protocols as held_out
+from teachable.evaluation.objects import protocols
 from teachable.evaluation.objects.protocols import Dataset, run_teacher
 
 SETTINGS = ObjectSettings()
@@ -121,7 +121,7 @@ def teacher(*arguments: Any) -> float:
 
 
 def unseen(*arguments: Any) -> float:
-    return held_out.score(held_out.run_unseen(*arguments))["accuracy"]
+    return protocols.score(protocols.run_unseen(*arguments))["accuracy"]
 
 
 def main() -> None:

@@ -7,8 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from context_learner import ContextLearner, ContextModel, ContextSettings, Inference
-from context_learner import units as label_index
+from context_learner import ContextLearner, ContextModel, ContextSettings, Inference, units
 
 METHODS = st.sampled_from(["default", "flat", "dibm", "irbm", "stacked_irbm"])
 
@@ -126,7 +125,7 @@ def test_a_bad_scene_is_refused_and_changes_nothing(scene, home):
 
 
 def test_the_vocabulary_has_a_limit(home, monkeypatch):
-    monkeypatch.setattr(label_index, "MAX_LABELS", len(home.labels))
+    monkeypatch.setattr(units, "MAX_LABELS", len(home.labels))
     home.learn(["mug"])
     with pytest.raises(ValueError, match="'one more' would pass the limit"):
         home.learn(["mug", "one more"])

@@ -1,4 +1,4 @@
-"""The manual's examples, run as they stand. Those that need ROS are in test/teachable_ros/test_examples.py."""
+"""The manual's examples, run as they stand. Those that need ROS are under test/teachable_ros."""
 
 import json
 from pathlib import Path
@@ -56,8 +56,9 @@ def test_places(examples, given):
 def test_a_segmenter_and_a_feature(examples, given, monkeypatch):
     monkeypatch.setitem(CUES, "default", dict(CUES["default"]))
     assert len(run(examples("extending")[:2], given)["view"]) > 1000
-    given["robot"].teach("mug", given["view"])
-    assert len(given["robot"].codebook.mixtures["brightness"]) > 0
+    with Perception("with the new cue") as robot:
+        robot.teach("mug", given["view"])
+        assert len(robot.codebook.mixtures["brightness"]) > 0
 
 
 @pytest.mark.slow

@@ -10,7 +10,6 @@ import pytest
 
 from object_views import Frame
 from teachable_console.pictures import Snapshot
-from teachable_console.server import app as transfer
 from teachable_core.seeing.sight import ObjectsInSight
 
 
@@ -177,7 +176,7 @@ def test_lessons_travel_by_download_and_upload(start_console, dome, monkeypatch)
     assert json.loads(other.request("api/lessons", file)[1])["message"] == "Added 1 view."
     assert other.robot.list_categories() == {"mug": 1}
 
-    monkeypatch.setattr(transfer, "MAX_UPLOAD_BYTES", 100)
+    monkeypatch.setattr("teachable_console.server.app.MAX_UPLOAD_BYTES", 100)
     assert other.request("api/lessons", bytes(101))[0] == 413
     assert other.request("api/lessons", iter([bytes(60)] * 2))[0] == 413  # It does not tell its length.
 

@@ -10,6 +10,8 @@ from object_views.layouts import decode_images
 from teachable_ros.camera.debug import TFMessage
 from teachable_ros.runtime import topics
 
+pytestmark = pytest.mark.slow
+
 
 def test_a_video_is_sent_as_images_with_its_poses(graph, kitchen, tmp_path):
     video, pose, heard = tmp_path / "video", np.eye(4), {}

@@ -6,8 +6,7 @@ import numpy as np
 import pytest
 
 from object_views import Frame, find_views
-from teachable.evaluation import labelled_frames as scores
-from teachable.evaluation.labelled_frames import LabelledFrames
+from teachable.evaluation.labelled_frames import LabelledFrames, overlaps
 from teachable.simulation.meshes import cuboid
 from teachable.simulation.textures import mottled
 
@@ -73,7 +72,7 @@ def test_most_of_500_small_blocks_are_found(simulation, bare_table, block, overl
 def test_real_frames_keep_the_manuals_figures(folder, every, cut_out, roughly, spurious, data):
     frames, best, extra = LabelledFrames(data / folder), [], []
     for labelled in (frames[number] for number in range(0, len(frames), every)):
-        numbers, f = scores.overlaps([view.indices for view in find_views(labelled.frame)], labelled.labels)
+        numbers, f = overlaps([view.indices for view in find_views(labelled.frame)], labelled.labels)
         best += f.max(axis=0, initial=0)[np.bincount(labelled.labels.ravel())[numbers] >= 200].tolist()
         extra.append(np.sum(f.max(axis=1, initial=0) <= 0.5))
     assert np.mean(np.greater(best, 0.75)) >= cut_out and np.mean(np.greater(best, 0.5)) >= roughly

@@ -7,7 +7,7 @@ import pytest
 
 from codebook_learner import Answer
 from teachable.cli import main
-from teachable.evaluation.objects import protocols as held_out
+from teachable.evaluation.objects import protocols
 from teachable.evaluation.objects.codebooks import STALLED_AFTER, ScheduledLearner
 from teachable.evaluation.objects.protocols import Dataset, run_teacher
 
@@ -84,7 +84,7 @@ def test_the_teacher_stops_when_every_view_is_stored(paths):
 
 def test_unseen_objects_are_never_taught(paths):
     pupil = Pupil()
-    held_out.run_unseen(pupil, paths, 0)
+    protocols.run_unseen(pupil, paths, 0)
     assert not {path.parent for path in pupil.asked} & {path.parent for path in pupil.stored}
     assert Counter(path.parts[-3] for path in pupil.asked) == dict.fromkeys(PAINTS, 4)
 
@@ -96,7 +96,7 @@ def test_scores_of_a_small_case():
         (False, False, True, 0.55),
         (False, False, False, 0.05),
     ]
-    assert held_out.score([held_out.Outcome(*row) for row in rows]) == pytest.approx(
+    assert protocols.score([protocols.Outcome(*row) for row in rows]) == pytest.approx(
         {
             "accuracy": 0.5,
             "taught_named_rightly": 0.5,

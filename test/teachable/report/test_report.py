@@ -10,7 +10,6 @@ from PIL import Image
 from codebook_learner.codebook.mixture import Mixture
 from object_views import Crop, View
 from teachable import Perception
-from teachable.report import page as gallery
 from teachable.report import write_report
 from teachable.report.page import context_tree
 from teachable.report.word_maps import ellipses
@@ -67,7 +66,7 @@ def test_every_category_keeps_a_picture_when_there_are_too_many(tmp_path, monkey
         for seed in range(6):
             perception.teach(f"thing {seed % 3}", blob((40 * seed, 90, 90), seed))
     assert len(report(tmp_path).all("img")) == 6
-    monkeypatch.setattr(gallery, "PICTURE_BUDGET", 2)
+    monkeypatch.setattr("teachable.report.page.PICTURE_BUDGET", 2)
     assert len(report(tmp_path).all("img")) == 3
 
 

@@ -11,7 +11,7 @@ import pytest
 from object_views import View
 from teachable import Perception, RequestError
 from teachable.cli import main
-from teachable_core.memory import exchange as import_requests
+from teachable_core.memory import exchange
 from teachable_core.memory.database import LESSONS_FILE
 from teachable_core.memory.exchange import import_lessons
 from teachable_core.memory.lessons import UNDO_DEPTH, StoredLessons
@@ -94,7 +94,7 @@ def test_the_commands_list_changes_and_undo_only_the_one_meant(writer, capsys):
 
 
 def test_an_import_that_no_node_takes_is_refused_and_withdrawn(writer, large_export, monkeypatch, capsys):
-    monkeypatch.setattr(import_requests, "_TIMEOUT", 0.0)
+    monkeypatch.setattr(exchange, "_TIMEOUT", 0.0)
     assert main(["memory", "--memory-dir", str(writer.memory_dir), "import", str(large_export)]) == 1
     assert "in use by another writer" in capsys.readouterr().err
     assert not list(writer.memory_dir.glob("*.import"))
@@ -105,9 +105,9 @@ def test_a_node_that_fails_in_an_import_does_not_leave_the_command_waiting(tmp_p
         raise MemoryError
 
     with ThreadPoolExecutor(1) as thread:
-        request = thread.submit(import_requests.request_import, tmp_path, tmp_path / "export", False)
+        request = thread.submit(exchange.request_import, tmp_path, tmp_path / "export", False)
         with pytest.raises(MemoryError):
             while not request.done():
-                import_requests.serve_import_requests(tmp_path, fail)
+                exchange.serve_import_requests(tmp_path, fail)
         with pytest.raises(RequestError, match="gave no reply"):
             request.result()

@@ -20,6 +20,8 @@ from teachable_ros.runtime import topics
 from teachable_ros.runtime.join import StampJoin
 from teachable_ros.runtime.local_graph import LocalGraph
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def graphs(ros, tmp_path_factory):

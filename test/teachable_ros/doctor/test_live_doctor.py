@@ -10,6 +10,8 @@ from teachable_ros.doctor.graph import examine_middleware, find_cameras
 from teachable_ros.runtime.profiles import MIB, PROFILE_VARIABLES, loopback_profile
 from teachable_ros.runtime.transport import DATA_OFFSETS
 
+pytestmark = pytest.mark.slow
+
 CAMERA = """
 import array, rclpy
 from rclpy.qos import qos_profile_sensor_data

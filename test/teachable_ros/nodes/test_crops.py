@@ -14,6 +14,8 @@ from teachable_ros.camera.output import as_cloud
 from teachable_ros.conversion.objects import crop_from, view_from, view_message
 from teachable_ros.runtime import topics
 
+pytestmark = pytest.mark.slow
+
 CROP = Crop(4, 5, np.eye(3, 7), np.arange(63).reshape(3, 7, 3))
 
 

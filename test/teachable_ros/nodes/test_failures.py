@@ -11,6 +11,8 @@ from teachable_perception.msg import Context
 from benchmarks.kills import kill_repeatedly
 from teachable_ros.camera.output import as_cloud
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.slow
 def test_kills_lose_no_acknowledged_change(graph):

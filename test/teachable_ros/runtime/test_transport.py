@@ -15,6 +15,8 @@ from teachable_ros.runtime.local_graph import isolated_environment
 from teachable_ros.runtime.profiles import PROFILE_VARIABLES, driver_variables
 from teachable_ros.runtime.transport import SHARED_MEMORY, remove_leftovers, use_large_message_profile
 
+pytestmark = pytest.mark.slow
+
 ROOT = Path(__file__).resolve().parents[3]
 NODE = """
 import array, os, sys, rclpy
