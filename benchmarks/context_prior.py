@@ -90,7 +90,7 @@ def error_rates(lessons: list[list[Sighting]], tests: list[list[Sighting]]) -> d
             others = known_labels(scene[:position] + scene[position + 1 :])
             context = {int(label): probability for label, probability in model.prior(others).items()}
             for name, prior in (("none", None), ("popularity", popularity), ("context", context)):
-                errors[name] += evidence.decide(prior).category != category
+                errors[name] += evidence.decide(prior).best_guess != category
     return {name: count / sum(map(len, tests)) for name, count in errors.items()}
 
 

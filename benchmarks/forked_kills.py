@@ -26,7 +26,7 @@ from teachable_core.memory.lessons import StoredLessons
 from teachable_core.memory.views import view_id_of
 from teachable_core.progress import progress
 
-RELEASED_MEMORY = Path(__file__).parents[1] / "test/teachable/memory/stored_memories/format_1"
+RELEASED_MEMORY = Path(__file__).parents[1] / "test/teachable_core/memory/stored_memories/format_1"
 KILLS_PER_MEMORY = 10  # A young codebook changes often, so many kills fall into an update.
 CHANGES_PER_RUN = 30  # More than a fork lives to make.
 IMPORTED_VIEWS = 150  # They are written in three transactions, and labelled in a fourth.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -81,18 +82,21 @@ def _read_pcd(file: BinaryIO, start: bytes) -> _Cloud:
     pypcd4 = require("pypcd4", "Reading PCD files")
     if not (end := re.search(rb"^DATA .*\n?", start, re.MULTILINE)):
         raise ValueError("not a PCD file, or one cut short: it has no ASCII header that ends with 'DATA'")
-    lines = start[: end.end()].decode("utf-8-sig", "replace").splitlines()
+    # The library knows only version 0.7, and insists on a COUNT, which is optional for PCL.
+    text = re.sub("(?m)^VERSION .*", "VERSION 0.7", start[: end.end()].decode("utf-8-sig", "replace"))
+    if not re.search("^COUNT ", text, re.MULTILINE):
+        text = re.sub("(?m)^SIZE (.*)", lambda size: f"{size[0]}\nCOUNT{' 1' * len(size[1].split())}", text)
+    file.seek(end.end())
     with _explained("its header cannot be read"):
-        header = pypcd4.MetaData.parse_header(lines)
+        header = pypcd4.MetaData.parse_header(text.splitlines())
     _check(header.width * header.height, header.fields)
     if header.points != header.width * header.height:
         raise ValueError(f"its header gives POINTS {header.points}, which is not WIDTH × HEIGHT")
     with _explained(f"cannot read the {header.points} points that its header promises; is it cut short?"):
         if header.data == "ascii":  # The library takes only single spaces.
-            file.seek(end.end())
             rows = np.loadtxt(file, header.build_dtype(), max_rows=header.points, ndmin=1)
         else:
-            rows = pypcd4.PointCloud.from_fileobj(file).pc_data
+            rows = pypcd4.PointCloud.from_fileobj(io.BytesIO(text.encode() + file.read())).pc_data
         rows = rows.reshape(
             (header.height, header.width) if min(header.height, header.width) > 1 else header.points
         )

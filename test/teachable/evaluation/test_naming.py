@@ -1,5 +1,4 @@
 import json
-from collections import Counter
 
 import cv2
 import numpy as np
@@ -8,7 +7,7 @@ import pytest
 from teachable.cli import main
 from teachable.evaluation.frames import SCENE_INTERVAL_S, Teacher
 from teachable.evaluation.labelled_frames import LabelledFrames
-from teachable.evaluation.results import new_robot
+from teachable.evaluation.results import Tally, new_robot
 
 BOXES = {"red": ((40, 40, 200), 50, 50, 100), "blue": ((200, 70, 40), 30, 80, 40)}
 """Blue, green and red; height and width in pixels; and how tall it is in millimetres."""
@@ -56,7 +55,7 @@ def test_a_folder_without_names_is_refused(folder, capsys):
 def household_tally(data, lessons, untaught):
     """The first seed of the protocol."""
     frames = LabelledFrames(data / "frames/household")
-    random, tally = np.random.default_rng(0), Counter()
+    random, tally = np.random.default_rng(0), Tally()
     order, left_out = random.permutation(len(frames)), random.permutation(frames.names)[:untaught].tolist()
     with new_robot(None) as robot:
         teacher = Teacher(robot, lessons, left_out, tally)

@@ -226,3 +226,12 @@ def test_a_text_ply_needs_no_final_newline_and_may_be_in_millimetres(tmp_path, u
     rows = "\n".join(" ".join(f"{value:g}" for value in row) for row in points * unit)
     (tmp_path / "scan.ply").write_text(f"{header}end_header\n{rows}")
     np.testing.assert_allclose(next(read_frames(tmp_path / "scan.ply")).points, points, rtol=1e-6)
+
+
+@pytest.mark.parametrize("data", ["ascii", "binary"])
+def test_an_old_pcd_needs_no_count_and_no_viewpoint(tmp_path, data):
+    points = np.array([[0.25, 0.5, 0.75], [0.5, 0.25, 1.0]], "<f4")
+    header = f"VERSION .5\nFIELDS x y z\nSIZE 4 4 4\nTYPE F F F\nWIDTH 2\nHEIGHT 1\nPOINTS 2\nDATA {data}\n"
+    rows = points.tobytes() if data == "binary" else b"0.25 0.5 0.75\n0.5 0.25 1\n"
+    (tmp_path / "old.pcd").write_bytes(header.encode() + rows)
+    np.testing.assert_array_equal(read_view(tmp_path / "old.pcd").points, points)
