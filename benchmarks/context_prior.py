@@ -72,8 +72,8 @@ def rehearse(cast: list[Objects], random: np.random.Generator) -> list[Role]:
 
 
 def known_labels(sightings: list[Sighting]) -> list[str]:
-    verdicts = [evidence.decide() for _, evidence in sightings]
-    return [str(verdict.category) for verdict in verdicts if verdict.known]
+    answers = [evidence.decide() for _, evidence in sightings]
+    return [str(answer.label) for answer in answers if answer.known]
 
 
 def error_rates(lessons: list[list[Sighting]], tests: list[list[Sighting]]) -> dict[str, float]:
