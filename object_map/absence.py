@@ -50,16 +50,22 @@ class DepthSample:
     """About `POINTS` rays of a frame that has a pose. It needs neither intrinsics nor a pixel layout.
 
     Attributes:
+        pose: (4, 4), the frame's.
         viewpoint: (3,) position of the sensor in the fixed frame.
     """
 
     def __init__(self, frame: Frame) -> None:
         if frame.pose is None:
             raise ValueError("the frame has no pose")
-        self._frame = frame
+        self._frame, self.pose = frame, frame.pose
         self._rotation = frame.pose[:3, :3]
         self._origin = np.zeros(3) if frame.viewpoint is None else frame.viewpoint
         self.viewpoint = self._rotation @ self._origin + frame.pose[:3, 3]
+
+    def points(self, count: int) -> np.ndarray:
+        """Return about so many (N, 3) points, in the frame's own axes."""
+        directions, lengths = self._sample(count)
+        return (directions * lengths).T + self._origin
 
     def may_show(self, positions: np.ndarray) -> np.ndarray:
         """Tell which of (N, 3) positions lie in the cone round the field of view."""

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from object_map.entry import CONFIRM_S, LONGEST_FRAME_S, Entry, diagonal, same_spot
+from object_map.entry import CONFIRM_S, LONGEST_FRAME_S, Entry, diagonal, distance, same_spot
 from object_map.table import EntryTable
 from object_views import Box
 
@@ -16,6 +16,8 @@ SPOTS_PER_CATEGORY = 8
 SAME_SPOT = 0.15
 """Metres."""
 MAX_GONE = 1000
+DRIFT = 0.5
+"""Two equal things this near, in metres, would be seen together. If they never were, the pose has drifted."""
 
 
 class FormerSpot(NamedTuple):
@@ -116,9 +118,14 @@ class Inventory:
         """Merge an entry that has just got its label with any other for the same thing."""
         if entry in self.table and entry.category and entry.confirmed:
             near = self.table.at(self.table.within(entry.box.center, 1.0))
-            for other in [e for e in near if e is not entry and e.category == entry.category]:
+            equal = [other for other in near if other is not entry and other.category == entry.category]
+            for other in equal:
                 if same_spot(other.box, entry.box, 0.0):
                     entry = self._merge(*sorted((entry, other), key=lambda e: -diagonal(e.box)))
+                elif len(equal) == 1 and other.seen_at < entry.first_seen_at:
+                    if distance(other.box.center, entry.box.center) < DRIFT:
+                        self.leave_spot(other)
+                        entry = self._merge(entry, other)
             self._merge_moved(entry.category)
 
     def state(self) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""Jumps in localisation, which move all that is in sight as one, and the history of them."""
+"""Jumps in localisation: told by the poses or by the things in sight, and remembered for the other things."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy.spatial import cKDTree
 
 from object_map.absence import DepthSample, Spot
 from object_map.association import associate, entries_at
@@ -20,6 +21,9 @@ NEVER_REPEATED = 5
 MAX_JUMPS = 4
 VIEW_WIDTH = 6.0
 """The things of one frame are within this many metres of each other."""
+COMPARED_POINTS = 1200
+BETTER_FIT = 3.0
+"""A pose has jumped if the camera's last motion fits one frame to the next this much better than it does."""
 
 
 class Jump(NamedTuple):
@@ -35,9 +39,44 @@ class Jump(NamedTuple):
     def undone(self, box: Box) -> Box:
         return box.transformed(self.rotation.T, -self.translation @ self.rotation)
 
+    def moves(self, depth: DepthSample) -> bool:
+        """Whether it matters to what a frame shows, which it does not once a stray pose has come back."""
+        points = depth.points(COMPARED_POINTS) @ depth.pose[:3, :3].T + depth.pose[:3, 3]
+        return bool(
+            (np.linalg.norm(points @ self.rotation.T + self.translation - points, axis=1) > 2 * MARGIN).any()
+        )
+
     def followed_by(self, later: Jump) -> Jump:
         translation = later.rotation @ self.translation + later.translation
         return Jump(later.rotation @ self.rotation, translation, self.time)
+
+
+class PoseContinuity:
+    """Finds the jumps of a pose that changes abruptly while the picture does not. It needs no thing in sight."""
+
+    def __init__(self) -> None:
+        self._last: tuple[np.ndarray, np.ndarray, Sequence[Sighting]] | None = None
+        self._motion = np.eye(4)
+
+    def jump(self, depth: DepthSample, sightings: Sequence[Sighting], now: float) -> Jump | None:
+        """Take in the next frame, and return the jump since the last."""
+        pose, points = depth.pose, depth.points(COMPARED_POINTS)
+        last, self._last = self._last, (pose, points, sightings)
+        if last is None or not (len(points) and len(last[1])):
+            return None
+        last_pose, last_points, last_sightings = last
+        reported, usual = np.linalg.inv(last_pose) @ pose, self._motion
+        by_reported, by_usual = (points @ step[:3, :3].T + step[:3, 3] for step in (reported, usual))
+        followed = {one.object_id for one in sightings} & {one.object_id for one in last_sightings}
+        same_scene = followed or all(one.truncated for one in (*sightings, *last_sightings))
+        if same_scene and np.median(np.linalg.norm(by_reported - by_usual, axis=1)) > 2 * MARGIN:
+            nearest = cKDTree(last_points).query
+            gap, usual_gap = (nearest(moved)[0].mean() for moved in (by_reported, by_usual))
+            if gap > BETTER_FIT * usual_gap and gap > MARGIN:
+                jump = pose @ np.linalg.inv(last_pose @ usual)
+                return Jump(jump[:3, :3], jump[:3, 3], now)
+        self._motion = reported if same_scene else np.eye(4)
+        return None
 
 
 def find_jump(

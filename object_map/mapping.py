@@ -12,7 +12,7 @@ from object_map.absence import CHECK_PERIOD_S, DepthSample, check_spots
 from object_map.association import Tracks, associate, entries_at
 from object_map.entry import CONFIRM_S, LONGEST_FRAME_S, Entry, Sighting, distance, same_spot
 from object_map.inventory import Inventory
-from object_map.jumps import UNSEEN_JUMP, Jump, JumpHistory, find_jump
+from object_map.jumps import UNSEEN_JUMP, Jump, JumpHistory, PoseContinuity, find_jump
 from object_map.table import rows_near
 
 FOLLOWED_S = 2.0
@@ -38,6 +38,8 @@ class ObjectMap:
         self.nearby: list[Entry] = []
         self.clock = 0.0
         self._jumps = JumpHistory()
+        self._poses = PoseContinuity()
+        self._pose_jump: Jump | None = None
         self._jumping_s = 0.0
         self._check_at = 0.0
         self._stamp = math.inf
@@ -73,14 +75,13 @@ class ObjectMap:
         self._tracks.end_stale(self.clock - FOLLOWED_S, sightings)
         distances = [distance(sighting.box.center, depth.viewpoint) for sighting in sightings]
         reach = max(distances, default=0) + UNSEEN_JUMP
-        rows = self.table.within(depth.viewpoint, reach)
-        if jump := find_jump(sightings, self._tracks.confirmed(), self.table, rows, depth, self.clock):
+        if jump := self._find_jump(sightings, depth, reach):
             self._jumping_s += seconds
             if self._jumping_s < CONFIRM_S:
                 return
             self._follow_jump(*jump)
-            rows = self.table.within(depth.viewpoint, reach)
-        self._jumping_s = 0.0
+        self._jumping_s, self._pose_jump = 0.0, None
+        rows = self.table.within(depth.viewpoint, reach)
         self._add_sightings(sightings, entries_at(sightings, self.table, rows), depth.viewpoint, seconds)
         if self.clock >= self._check_at:
             self._check_at = self.clock + CHECK_PERIOD_S
@@ -113,13 +114,29 @@ class ObjectMap:
                 self.inventory.changed[entry.id] = entry
         return changed
 
+    def _find_jump(
+        self, sightings: Sequence[Sighting], depth: DepthSample, reach: float
+    ) -> tuple[Jump, list[Entry]] | None:
+        """Return a jump that the entries have yet to follow, and those that it moves."""
+        if jump := self._poses.jump(depth, sightings, self.clock):
+            self._pose_jump = self._pose_jump.followed_by(jump) if self._pose_jump else jump
+        rows = self.table.within(depth.viewpoint, reach)
+        by_things = find_jump(sightings, self._tracks.confirmed(), self.table, rows, depth, self.clock)
+        if by_things:  # It is the more exact.
+            jump, moved = by_things
+            watched = self._pose_jump or any(entry in self.in_sight for entry in moved)
+        elif (jump := self._pose_jump) and jump.moves(depth):
+            moved, watched = [], True
+        else:
+            return None
+        recent = (entry for entry in self.table if entry.seen_at > self.clock - SAME_LOCALISATION_S)
+        return jump, list(dict.fromkeys([*moved, *(recent if watched else ())]))
+
     def _follow_jump(self, jump: Jump, moved: list[Entry]) -> None:
-        watched = any(entry in self.in_sight for entry in moved)
-        for entry in self.table:
-            if entry in moved or (watched and entry.seen_at > self.clock - SAME_LOCALISATION_S):
-                entry.box = jump.applied(entry.box)
-                entry.viewpoint = jump.rotation @ entry.viewpoint + jump.translation
-                self.inventory.note(entry)
+        for entry in moved:
+            entry.box = jump.applied(entry.box)
+            entry.viewpoint = jump.rotation @ entry.viewpoint + jump.translation
+            self.inventory.note(entry)
         self._jumps.add(jump)
 
     def _add_sightings(

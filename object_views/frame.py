@@ -8,6 +8,9 @@ from typing import Any
 
 import numpy as np
 
+FARTHEST = 1e8
+"""No coordinate is greater. Those of UTM reach a tenth of it."""
+
 
 @dataclass(frozen=True, eq=False)
 class Frame:
@@ -20,6 +23,7 @@ class Frame:
         frame_id: Name of the coordinate frame.
         up: (3,) direction opposite to gravity, where known.
         pose: (4, 4) from the points' axes to a fixed frame, if known. Its z is `up`, if the scene agrees.
+        fixed_frame: The name of that frame. Each has an object map of its own.
         viewpoint: (3,) position of the sensor, if that is not the origin.
     """
 
@@ -30,6 +34,7 @@ class Frame:
     frame_id: str = ""
     up: np.ndarray | None = None
     pose: np.ndarray | None = None
+    fixed_frame: str = ""
     viewpoint: np.ndarray | None = None
 
     def __post_init__(self) -> None:
@@ -76,8 +81,8 @@ def as_colors(colors: Any) -> np.ndarray:
 def as_vector(name: str, vector: Any, length: int = 3) -> np.ndarray:
     """Return `vector` as (length,) finite float64."""
     array = np.asarray(vector, np.float64)
-    if array.shape != (length,) or not all(map(math.isfinite, array.tolist())):
-        raise ValueError(f"{name} must be {length} finite numbers, got {vector!r}")
+    if array.shape != (length,) or not all(abs(value) <= FARTHEST for value in array.tolist()):
+        raise ValueError(f"{name} must be {length} finite numbers within ±{FARTHEST:g}, got {vector!r}")
     return array
 
 
@@ -93,9 +98,13 @@ def as_direction(name: str, vector: Any, length: int = 3) -> np.ndarray:
 def as_pose(pose: Any) -> np.ndarray:
     """Return `pose` as a (4, 4) float64 rotation and translation."""
     array = np.asarray(pose, np.float64)
-    rigid = array.shape == (4, 4) and np.isfinite(array).all() and np.allclose(array[3], (0, 0, 0, 1))
+    rigid = array.shape == (4, 4) and (abs(array) <= FARTHEST).all() and np.allclose(array[3], (0, 0, 0, 1))
     if not (rigid and np.allclose(array[:3, :3] @ array[:3, :3].T, np.eye(3), atol=0.01)):
-        raise ValueError(f"pose must be a 4 × 4 matrix of a rotation and a translation, got {pose!r}")
+        raise ValueError(
+            f"pose must be a 4 × 4 matrix of a rotation and a translation within ±{FARTHEST:g} m, got {pose!r}"
+        )
+    if np.linalg.det(array[:3, :3]) < 0:
+        raise ValueError(f"pose is mirrored, as if one of its frames were left-handed: {pose!r}")
     return array
 
 

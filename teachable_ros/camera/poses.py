@@ -65,7 +65,9 @@ class CameraPoses:
         try:
             pose = as_pose(pose_matrix(message.pose.position, message.pose.orientation))
         except ValueError as error:
-            raise LayoutError("camera_pose must be finite, with a quaternion that is not zero.") from error
+            raise LayoutError(
+                "camera_pose must be finite and within 100,000 km, with a quaternion that is not zero."
+            ) from error
         self._given.append((seconds(message.header.stamp), pose))
         self._deliver_newest()
 

@@ -246,3 +246,31 @@ def test_it_goes_on_from_its_state(world, table):
     world.turn_to(3)
     world.watch()
     assert world.entries() == {1: (MUG, 3, 0), 2: (CAN, 0, 0.1), 3: (0, 0.3, 0)}
+
+
+@pytest.mark.parametrize("others", [0, 1])
+def test_a_relocalisation_is_followed_with_one_thing_in_sight(world, others):
+    world.add(MUG, 2, 0), world.add(BOX, 2.1, 0.3, (0.5, 0.1, 0.3), found=False)
+    if others:
+        world.add(CAN, 3.5, 0)
+    for x in (3.5, 2):
+        world.turn_to(x)
+        world.watch()
+    world.mislocalise(0, 0, 30)
+    for x in (2, 3.5, 2):
+        world.at = (x, 0)
+        world.watch()
+    assert world.entries() == {1 + others: (MUG, 1.73, 1.0)} | ({1: (CAN, 3.03, 1.75)} if others else {})
+
+
+def test_a_drifting_pose_leaves_one_entry_though_the_old_spot_is_never_seen(world):
+    world.add(MUG, 0, 0)
+    world.watch()
+    world.turn_to(3)
+    for step in range(1, 101):
+        world.mislocalise(0, -0.003 * step)
+        world.frame()
+    world.add(0, 0, 0.15, (0.5, 0.02, 0.4), found=False)  # The old spot now seems to lie behind this.
+    world.turn_to(0)
+    world.watch()
+    assert world.entries() == {1: (MUG, 0, -0.3)}
