@@ -139,7 +139,7 @@ class Entry:
         whole: Whether `box` is from sightings that the image's edge did not cut.
         farthest: The longest distance from which it was found.
         category, confidence: What `evidence` says.
-        context_id: Of the place where it stands, or 0.
+        context_id: The owner's number for the context of the place where it stands, or 0.
         new_here: Whether it was new to every context when last seen.
         contested: Whether it was first seen on the spot of another thing.
         absence: Evidence that it has gone. At 1, it has.

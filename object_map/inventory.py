@@ -122,10 +122,13 @@ class Inventory:
             for other in equal:
                 if same_spot(other.box, entry.box, 0.0):
                     entry = self._merge(*sorted((entry, other), key=lambda e: -diagonal(e.box)))
-                elif len(equal) == 1 and other.seen_at < entry.first_seen_at:
-                    if distance(other.box.center, entry.box.center) < DRIFT:
-                        self.leave_spot(other)
-                        entry = self._merge(entry, other)
+                elif (
+                    len(equal) == 1
+                    and other.seen_at < entry.first_seen_at
+                    and distance(other.box.center, entry.box.center) < DRIFT
+                ):
+                    self.leave_spot(other)
+                    entry = self._merge(entry, other)
             self._merge_moved(entry.category)
 
     def state(self) -> dict[str, Any]:

@@ -22,6 +22,8 @@ MAX_JUMPS = 4
 VIEW_WIDTH = 6.0
 """The things of one frame are within this many metres of each other."""
 COMPARED_POINTS = 1200
+FLICKERS = 2
+"""So many unknown things may come or go in one frame. More, or a named one, mean a cut to another scene."""
 BETTER_FIT = 3.0
 """A pose has jumped if the camera's last motion fits one frame to the next this much better than it does."""
 
@@ -52,7 +54,7 @@ class Jump(NamedTuple):
 
 
 class PoseContinuity:
-    """Finds the jumps of a pose that changes abruptly while the picture does not. It needs no thing in sight."""
+    """Finds the jumps of a pose that changes abruptly while the depth does not. It needs no thing."""
 
     def __init__(self) -> None:
         self._last: tuple[np.ndarray, np.ndarray, Sequence[Sighting]] | None = None
@@ -62,21 +64,29 @@ class PoseContinuity:
         """Take in the next frame, and return the jump since the last."""
         pose, points = depth.pose, depth.points(COMPARED_POINTS)
         last, self._last = self._last, (pose, points, sightings)
-        if last is None or not (len(points) and len(last[1])):
+        if last is None or min(len(points), len(last[1])) < 3:
             return None
         last_pose, last_points, last_sightings = last
         reported, usual = np.linalg.inv(last_pose) @ pose, self._motion
         by_reported, by_usual = (points @ step[:3, :3].T + step[:3, 3] for step in (reported, usual))
-        followed = {one.object_id for one in sightings} & {one.object_id for one in last_sightings}
-        same_scene = followed or all(one.truncated for one in (*sightings, *last_sightings))
+        same_scene = _is_same_scene(points, sightings, last_sightings)
         if same_scene and np.median(np.linalg.norm(by_reported - by_usual, axis=1)) > 2 * MARGIN:
             nearest = cKDTree(last_points).query
-            gap, usual_gap = (nearest(moved)[0].mean() for moved in (by_reported, by_usual))
-            if gap > BETTER_FIT * usual_gap and gap > MARGIN:
+            gap, usual_gap = (np.median(nearest(moved)[0]) for moved in (by_reported, by_usual))
+            if gap > max(BETTER_FIT * usual_gap, MARGIN):
                 jump = pose @ np.linalg.inv(last_pose @ usual)
                 return Jump(jump[:3, :3], jump[:3, 3], now)
         self._motion = reported if same_scene else np.eye(4)
         return None
+
+
+def _is_same_scene(points: np.ndarray, sightings: Sequence[Sighting], before: Sequence[Sighting]) -> bool:
+    """Whether equal depth means the same place. One bare floor or wall is like any other."""
+    if {one.object_id for one in sightings} & {one.object_id for one in before}:
+        return True
+    whole = [one for one in (*sightings, *before) if not one.truncated]
+    is_flat = np.linalg.eigvalsh(np.cov(points.T))[0] < (MARGIN / 2) ** 2
+    return not (is_flat or len(whole) > FLICKERS or any(one.category for one in whole))
 
 
 def find_jump(

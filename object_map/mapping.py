@@ -18,8 +18,10 @@ from object_map.table import rows_near
 FOLLOWED_S = 2.0
 """An object id leads to its entry, and an entry waits to be confirmed, for this long after a sighting."""
 
+LONGEST_GAP_S = 0.6
+"""Between frames that are farther apart, the camera may have gone anywhere."""
 SAME_LOCALISATION_S = 10.0
-"""What was seen this shortly before a jump that was watched had the same error, and moves with it."""
+"""What was seen this shortly before the pose jumped had the same error, and moves with it."""
 
 
 class ObjectMap:
@@ -69,6 +71,8 @@ class ObjectMap:
     def update(self, sightings: Sequence[Sighting], depth: DepthSample, stamp: float) -> None:
         """Take in a frame."""
         seconds = min(stamp - self._stamp, LONGEST_FRAME_S) if stamp > self._stamp else LONGEST_FRAME_S
+        if not 0 <= stamp - self._stamp <= LONGEST_GAP_S:
+            self._poses = PoseContinuity()
         self._stamp = stamp
         self.clock += seconds
         self.inventory.drop_unconfirmed(self.clock - FOLLOWED_S)
@@ -122,15 +126,11 @@ class ObjectMap:
             self._pose_jump = self._pose_jump.followed_by(jump) if self._pose_jump else jump
         rows = self.table.within(depth.viewpoint, reach)
         by_things = find_jump(sightings, self._tracks.confirmed(), self.table, rows, depth, self.clock)
-        if by_things:  # It is the more exact.
-            jump, moved = by_things
-            watched = self._pose_jump or any(entry in self.in_sight for entry in moved)
-        elif (jump := self._pose_jump) and jump.moves(depth):
-            moved, watched = [], True
-        else:
-            return None
+        if not (self._pose_jump and self._pose_jump.moves(depth)):
+            return by_things
+        jump, moved = by_things or (self._pose_jump, [])  # The things give it more exactly.
         recent = (entry for entry in self.table if entry.seen_at > self.clock - SAME_LOCALISATION_S)
-        return jump, list(dict.fromkeys([*moved, *(recent if watched else ())]))
+        return jump, list(dict.fromkeys([*moved, *recent]))
 
     def _follow_jump(self, jump: Jump, moved: list[Entry]) -> None:
         for entry in moved:

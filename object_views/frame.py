@@ -101,7 +101,7 @@ def as_pose(pose: Any) -> np.ndarray:
     rigid = array.shape == (4, 4) and (abs(array) <= FARTHEST).all() and np.allclose(array[3], (0, 0, 0, 1))
     if not (rigid and np.allclose(array[:3, :3] @ array[:3, :3].T, np.eye(3), atol=0.01)):
         raise ValueError(
-            f"pose must be a 4 × 4 matrix of a rotation and a translation within ±{FARTHEST:g} m, got {pose!r}"
+            f"pose must be a 4 × 4 matrix of a rotation and a translation within ±{FARTHEST:g}, got {pose!r}"
         )
     if np.linalg.det(array[:3, :3]) < 0:
         raise ValueError(f"pose is mirrored, as if one of its frames were left-handed: {pose!r}")

@@ -274,3 +274,11 @@ def test_a_drifting_pose_leaves_one_entry_though_the_old_spot_is_never_seen(worl
     world.turn_to(0)
     world.watch()
     assert world.entries() == {1: (MUG, 0, -0.3)}
+
+
+def test_a_sudden_drive_over_a_bare_floor_is_no_jump(world, table):
+    before = world.entries()
+    for x in (3, 3, 5, 7, 7, 7):
+        world.turn_to(x)
+        world.frame()
+    assert world.entries() == before
