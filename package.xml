@@ -34,6 +34,7 @@
   <exec_depend>visualization_msgs</exec_depend>
 
   <exec_depend>python3-aiohttp</exec_depend>
+  <exec_depend>python3-cryptography</exec_depend>
   <exec_depend>python3-jinja2</exec_depend>
   <exec_depend>python3-matplotlib</exec_depend>
   <exec_depend>python3-numpy</exec_depend>

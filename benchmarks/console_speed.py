@@ -25,14 +25,16 @@ from teachable_ros.runtime.local_graph import LocalGraph, local_ros
 SECONDS = 8.0
 
 
-async def watch(port: str, sizes: list[int], done: threading.Event) -> None:
+async def watch(link: str, sizes: list[int], done: threading.Event) -> None:
     async with (
         aiohttp.ClientSession() as session,
-        session.ws_connect(f"http://127.0.0.1:{port}/api/socket") as socket,
+        session.ws_connect(link) as socket,
     ):
         await socket.send_str("next")
-        while not done.is_set():
-            if (message := await socket.receive()).type == aiohttp.WSMsgType.BINARY:
+        async for message in socket:
+            if done.is_set():
+                break
+            if message.type == aiohttp.WSMsgType.BINARY:
                 sizes.append(len(message.data))
                 await socket.send_str("next")
 
@@ -60,7 +62,7 @@ def main() -> None:
         sizes: list[int] = []
         done = threading.Event()
         viewer = threading.Thread(
-            target=asyncio.run, args=[watch(graph.facts("console_node")["port"], sizes, done)]
+            target=asyncio.run, args=[watch(graph.console_link("api/socket"), sizes, done)]
         )
         viewer.start()
         try:

@@ -20,8 +20,9 @@ from context_learner import ContextSettings
 from object_views import View
 from teachable import Perception
 from teachable.report.page import read_places
-from teachable_core.memory.database import CONTEXTS_FILE, LESSONS_FILE, Database
+from teachable_core.memory.database import Database
 from teachable_core.memory.exchange import import_lessons
+from teachable_core.memory.folder import CONTEXTS_FILE, LESSONS_FILE
 from teachable_core.memory.lessons import StoredLessons
 from teachable_core.memory.views import view_id_of
 from teachable_core.progress import progress
@@ -140,7 +141,7 @@ def kill_during_one_write(
     for _ in progress(range(kills), "Killing during one write"):
         copy()
         acknowledged = run_and_kill(work(), random.uniform(0, min(durations)))
-        tally["kills inside a write"] += any(folder.glob("*-journal"))
+        tally["kills inside a write"] += any(folder.glob("*-journal")) or any(folder.glob("*.new"))
         tally["kills that lost a change"] += contents() not in ([after] if acknowledged else [before, after])
         tally.update(kills=1, acknowledged=acknowledged)
     return tally
@@ -166,7 +167,7 @@ def kill_during_import(folder: Path, kills: int, random: np.random.Generator) ->
         perception.forget("b")
     with closing(StoredLessons(there / LESSONS_FILE)) as store, store.change("fill") as change:
         for number, view in enumerate(random_view(random) for _ in range(IMPORTED_VIEWS)):
-            change.store(view_id_of(view), view, change.category(f"kind {number % 12}"))
+            change.store(view_id_of(view), view, f"kind {number % 12}")
 
     def work() -> Iterator[object]:
         store = StoredLessons(copy / LESSONS_FILE)

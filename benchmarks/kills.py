@@ -19,7 +19,7 @@ from teachable_perception import srv
 from benchmarks import forked_kills
 from benchmarks.forked_kills import KILLS_PER_MEMORY, Labels, random_change
 from codebook_learner import warm_up
-from teachable_core.memory.database import LESSONS_FILE
+from teachable_core.memory.folder import LESSONS_FILE
 from teachable_core.memory.lessons import StoredLessons
 from teachable_core.progress import progress
 from teachable_ros.conversion.sensors import cloud_message

@@ -20,7 +20,7 @@ from codebook_learner import ObjectSettings
 from codebook_learner.codebook.online import CodebookLearner
 from object_views import View
 from teachable import Perception
-from teachable_core.memory.database import LESSONS_FILE
+from teachable_core.memory.folder import LESSONS_FILE
 from teachable_core.memory.lessons import StoredLessons
 from teachable_core.memory.views import view_id_of
 from teachable_core.progress import progress
@@ -51,7 +51,7 @@ def fill(folder: Path, numbers: Iterator[int], size: int) -> None:
     with closing(StoredLessons(folder / LESSONS_FILE)) as store, store.change("fill") as change:
         for _ in progress(range(size - sum(store.table.view_counts.values())), "Storing"):
             label, view = striped_dome(next(numbers))
-            change.store(view_id_of(view), view, change.category(label))
+            change.store(view_id_of(view), view, label)
     Perception(folder).close()  # Learns words from the lessons, and encodes them.
 
 

@@ -23,7 +23,8 @@ from object_views import View, find_views
 from teachable.evaluation.labelled_frames import ROUGH_F, LabelledFrame, LabelledFrames, overlaps
 from teachable.evaluation.results import new_robot
 from teachable.perception import Perception
-from teachable_console.questions import Sightings, rank_questions
+from teachable_console.questions import rank_questions
+from teachable_console.sightings import Sightings
 
 
 class Found(NamedTuple):
@@ -51,8 +52,8 @@ def teach_at_random(robot: Perception, names: dict[View, str], count: int, seed:
         robot.teach(names[views[position]], views[position])
 
 
-def answer(robot: Perception, names: dict[View, str], count: int, seed: int, unticks: bool) -> None:
-    """The person names the first sighting of a question, and if `unticks`, leaves out those that differ."""
+def answer(robot: Perception, names: dict[View, str], count: int, seed: int, checks: bool) -> None:
+    """The person names the first sighting of a question, and if `checks`, ticks all that show the same."""
     sightings = Sightings()
     for number, view in enumerate(names):
         item = SimpleNamespace(id=number, confidence=0.0, truncated=view.truncated)
@@ -62,7 +63,7 @@ def answer(robot: Perception, names: dict[View, str], count: int, seed: int, unt
             break
         shown = questions[0].sightings
         name = names[shown[0].view]
-        ticked = [one for one in shown if names[one.view] == name or not unticks]
+        ticked = [one for one in shown if names[one.view] == name] if checks else questions[0].ticked
         if name:
             robot.teach(name, [one.view for one in ticked])
         sightings.drop(one.id for one in ticked)
@@ -70,8 +71,8 @@ def answer(robot: Perception, names: dict[View, str], count: int, seed: int, unt
 
 TEACHERS: dict[str, Callable[[Perception, dict[View, str], int, int], None]] = {
     "lessons at random": teach_at_random,
-    "answers": partial(answer, unticks=True),
-    "answers, never unticking": partial(answer, unticks=False),
+    "answers": partial(answer, checks=True),
+    "answers, with the ticks as offered": partial(answer, checks=False),
 }
 
 

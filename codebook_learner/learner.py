@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+from collections.abc import Iterable
 from itertools import count
 
 import numpy as np
@@ -42,17 +43,11 @@ class ObjectLearner:
 
     def teach(self, label: str, view: View) -> None:
         """Store a view under a label. A view that is stored already takes the new label."""
-        if not isinstance(label, str) or not label.strip():
-            raise ValueError(f"a label must be text that is not blank, not {label!r}")
-        view = _thinned(view)
-        if self.settings.method == "paper" and view.colors is None:
-            raise ValueError("the paper's method needs colours, and this view has none; use ObjectLearner()")
-        self._learn_words(view, taught=True)
-        self._lessons.add(label, view)
+        self._add(label, view, corrected=False)
 
     def correct(self, label: str, view: View) -> None:
-        """Give the right label after a wrong answer. This is a lesson like any other."""
-        self.teach(label, view)
+        """Give the right label after a wrong answer. It overrules the earlier lessons that look the same."""
+        self._add(label, view, corrected=True)
 
     def observe(self, view: View) -> None:
         """Learn words from an unlabelled view."""
@@ -61,6 +56,15 @@ class ObjectLearner:
     def ask(self, view: View) -> Answer[str]:
         """Say what a view shows."""
         return self._lessons.ask(_thinned(view))
+
+    def _add(self, label: str, view: View, corrected: bool) -> None:
+        if not isinstance(label, str) or not label.strip():
+            raise ValueError(f"a label must be text that is not blank, not {label!r}")
+        view = _thinned(view)
+        if self.settings.method == "paper" and view.colors is None:
+            raise ValueError("the paper's method needs colours, and this view has none; use ObjectLearner()")
+        self._learn_words(view, taught=True)
+        self._lessons.add(label, view, corrected)
 
     def _learn_words(self, view: View, taught: bool) -> None:
         self._words.observe(view, taught)
@@ -88,12 +92,12 @@ class InMemoryMatcher(SwappingMatcher):
         self._category_of_label: dict[str, int] = {}
         self._id_of_digest: dict[bytes, int] = {}
         self._views: list[View] = []
-        self._lessons: dict[int, tuple[int, int]] = {}  # The category and position of each view.
+        self._lessons: dict[int, tuple[int, int, bool]] = {}  # As in `EncodedLesson`.
         self._positions = count()
         super().__init__(codebook, settings)
 
-    def add(self, label: str, view: View) -> None:
-        """Store a thinned view, or give a stored one a new label."""
+    def add(self, label: str, view: View, corrected: bool = False) -> None:
+        """Store a thinned view, or correct the label of a stored one."""
         view_id = self._id_of_digest.setdefault(_digest(view), len(self._views))
         if view_id == len(self._views):
             points, colors, mask, up = (None if rows is None else rows.copy() for rows in _content(view))
@@ -101,22 +105,25 @@ class InMemoryMatcher(SwappingMatcher):
         category = self._category_of_label.setdefault(label, len(self._labels))
         if category == len(self._labels):
             self._labels.append(label)
-        self._lessons[view_id] = category, next(self._positions)
+        self._lessons[view_id] = category, next(self._positions), corrected or view_id in self._lessons
         self.update([view_id])
 
     def ask(self, view: View) -> Answer[str]:
         """Say what a view shows."""
-        answer = self._current.categories.match(self._current.encoder.encode(view)).decide()
+        answer = self._match(view, self._current.encoder.encode(view)).decide()
         guess = None if answer.best_guess is None else self._labels[answer.best_guess]
         others = tuple(Alternative(self._labels[category], share) for category, share in answer.alternatives)
         return Answer(guess, answer.known, answer.confidence, others)
+
+    def _newest_views(self) -> Iterable[View]:
+        return reversed(self._views)
 
     def _view_ids(self) -> list[int]:
         return list(self._lessons)
 
     def _encoded(self, view_id: int, encoder: Encoder) -> EncodedLesson:
-        category, position = self._lessons[view_id]
-        return EncodedLesson(category, encoder.encode(self._views[view_id]), position)
+        category, position, corrected = self._lessons[view_id]
+        return EncodedLesson(category, encoder.encode(self._views[view_id]), position, corrected)
 
 
 def _content(view: View) -> tuple[np.ndarray | None, ...]:

@@ -25,13 +25,13 @@
     # Metres to a unit of depth, such as 0.0001. 0: millimetres for integers, else metres.
     # depth_scale: 0.0
 
-    # Address that the console listens on. Any but loopback needs the token in the printed link.
+    # Address that the console listens on. On any but loopback, it serves HTTPS.
     # console_host: "127.0.0.1"
 
     # Port of the console. 0: any free one.
     # console_port: 8642
 
-    # Use the pretrained models without ROS. The nodes use them whenever `models_node` runs.
+    # Use the pretrained models. The nodes need `models_node` for that, and report its absence.
     # models: false
 
     # Folder that `teachable models download --to` has filled. Empty: the Hugging Face hub.

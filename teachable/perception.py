@@ -18,8 +18,8 @@ from teachable_core.config.limits import checked_time_limit, clean_label
 from teachable_core.config.settings import Settings
 from teachable_core.contexts.stored import StoredContexts
 from teachable_core.errors import StorageError, after_commit, refusing
-from teachable_core.memory.database import memory_folder
 from teachable_core.memory.exchange import back_up
+from teachable_core.memory.folder import memory_folder
 from teachable_core.models import ModelClient, wait
 from teachable_core.objects.collector import ViewCollector
 from teachable_core.objects.recognizer import Recognizer, Views
@@ -59,6 +59,7 @@ class Perception:
         segmenter: Finds the things of each frame, in place of the default: anything with `segment(frame)`,
             which returns masks as for `observe`.
         read_only: Learn and store nothing. This works while nodes are running on the same memory.
+        separate_contexts: Learn and use another set of contexts than the robot's own, as for a recording.
     """
 
     def __init__(
@@ -69,6 +70,7 @@ class Perception:
         segmenter: Segmenter | None = None,
         seed: int = 0,
         read_only: bool = False,
+        separate_contexts: bool = False,
     ) -> None:
         self._lock = threading.RLock()
         self._settings = settings = settings or Settings()
@@ -85,7 +87,9 @@ class Perception:
 
             self._recognizer = opened(Recognizer, settings.objects, seed=seed, models=models)
             self._words = opened(StoredCodebook, settings.objects, seed=seed)
-            self._contexts = opened(StoredContexts, settings.contexts, seed=seed)
+            self._contexts = opened(
+                StoredContexts, settings.contexts, seed=seed, scope="/separate" * separate_contexts
+            )
             self._map = opened(StoredMap)
             self._recognizer.apply(settings)
             self._pass_on()
@@ -124,6 +128,7 @@ class Perception:
             self._recognizer.embeddings.link(self._map.in_sight)
             self._contexts.surroundings = self._map.surroundings
             context = self._contexts.see(objects, frame.stamp, learning=self._learning)
+            self._map.use_contexts(self._contexts.contexts)
             self._map.note_context(context)
             self._pass_on()
             return Scene(objects, context, sight.explain_empty)
@@ -185,7 +190,7 @@ class Perception:
 
     @property
     def models(self) -> bool:
-        """Whether the pretrained models are switched on, and could be loaded."""
+        """Whether the pretrained models are switched on."""
         return bool(self._models.id)
 
     def suggest(self, view: View | None = None, *, object_id: int = 0) -> list[LabelProbability]:
@@ -228,6 +233,17 @@ class Perception:
         """Take back the last change to the lessons, and say what it was. With an `id`, only if it is that."""
         with self._passing_on():
             return self._recognizer.undo(id)
+
+    @contextmanager
+    def one_change(self, description: str) -> Iterator[None]:
+        """Make all lessons of a `with` block one step of `undo`. Other threads wait until it ends."""
+        with self._lock, self._recognizer.one_change(description):
+            yield
+
+    def problems(self) -> list[str]:
+        """Tell what the nodes would warn of in their diagnostics, such as a damaged view."""
+        with self._lock:
+            return list(self._recognizer.problems().values())
 
     def list_changes(self) -> list[ChangeInfo]:
         """Return the changes that `undo` can take back, newest first."""
@@ -310,13 +326,15 @@ class Perception:
         with self._lock:
             return self._recognizer.export_lessons(Path(path))
 
-    def import_lessons(self, path: str | Path, *, sync: bool = False) -> Imported:
-        """Merge in the lessons of an exported file, or of another memory's folder.
+    def import_lessons(self, path: str | Path, *, sync: bool = False, restore: bool = False) -> Imported:
+        """Merge in the lessons of an exported file, or of another memory's folder. The later change wins.
 
-        With `sync`, renames, corrections and deletions come along too, and the later change wins.
+        Args:
+            sync: Also forget what was forgotten there.
+            restore: Bring back views although they were forgotten here later.
         """
         with self._passing_on():
-            return self._recognizer.import_lessons(Path(path), sync)
+            return self._recognizer.import_lessons(Path(path), sync, restore)
 
     def backup(self, path: str | Path) -> list[str]:
         """Copy the whole memory to a new folder, which works as a `memory_dir`. Return the files' names."""

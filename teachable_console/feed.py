@@ -10,7 +10,7 @@ from typing import Any
 
 from codebook_learner.codebook.mixture import Codebook
 from teachable_console.pictures import Snapshot
-from teachable_console.questions import Sightings
+from teachable_console.sightings import Sightings
 from teachable_core.results import Context
 
 _CODEBOOK_VERSIONS = 200  # That the chart shows.
@@ -45,13 +45,13 @@ class Feed:
         on_news: Is called, from any thread, when there is something new to send.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, sightings: Sightings | None = None) -> None:
         self.browsers = 0
         self.watched = False
         self.newest: Snapshot | None = None
         self.stamp = 0.0
         self.lessons = 1
-        self.sightings = Sightings()
+        self.sightings = sightings or Sightings()
         self.on_news: Callable[[], object] = lambda: None
         self._state: dict[str, Any] = {"playback": None, "collecting": None, "context": None}
         self._codebooks: deque[tuple[float, int]] = deque(maxlen=_CODEBOOK_VERSIONS)

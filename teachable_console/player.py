@@ -159,5 +159,8 @@ class Player:
             "things": str(len(counts)),
             "stored views": str(sum(counts.values())),
         }
-        parts = [Part("Camera", scene.why_empty, camera), Part("Memory", "", memory)]
+        parts = [
+            Part("Camera", scene.why_empty, camera),
+            Part("Memory", " ".join(self._robot.problems()), memory),
+        ]
         self._feed.note_health(Health(parts, no_objects=parts[0].problem))

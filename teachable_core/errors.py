@@ -40,7 +40,11 @@ class StorageError(RequestError):
 
 
 class DamagedError(StorageError):
-    """Something in the memory is not as it was written."""
+    """Something in the memory is not as it was written. `cause` is what was found, without file or remedy."""
+
+    def __init__(self, message: str, cause: str = "") -> None:
+        super().__init__(message)
+        self.cause = cause
 
 
 class InUseError(StorageError):

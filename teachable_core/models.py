@@ -5,7 +5,6 @@ What uses them is a coroutine. A node goes on with its frames while that waits, 
 
 from __future__ import annotations
 
-import logging
 from collections.abc import Coroutine
 from functools import lru_cache
 from typing import Any, TypeVar
@@ -15,7 +14,6 @@ from teachable_core.errors import ErrorCode, RequestError
 from teachable_core.progress import progress
 from teachable_models.models import Models
 from teachable_models.vocabulary import Name, read_names
-from teachable_models.weights import WeightsError
 
 MODELS_OFF = "The pretrained models are off. Set models to true, or under ROS launch with models:=true."
 Result = TypeVar("Result")
@@ -33,12 +31,8 @@ class ModelClient:
 
     @classmethod
     def of(cls, settings: NodeSettings) -> ModelClient:
-        """If the models are wanted but cannot be had, that is logged, and all else works without them."""
-        try:
-            return cls(required_models(settings) if settings.models else None)
-        except (ImportError, WeightsError) as error:
-            logging.getLogger(__name__).warning(f"Going on without the pretrained models. {error}")
-            return cls(None, str(error))
+        """Raise an ImportError or a `WeightsError` if the models are wanted and cannot be had."""
+        return cls(required_models(settings) if settings.models else None)
 
     @property
     def id(self) -> str:

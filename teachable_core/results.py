@@ -92,7 +92,10 @@ class Imported:
 
     Attributes:
         conflicts: Kept as they are here, though the other memory says otherwise.
-        relabelled, forgotten: By a sync.
+        relabelled: Their labels were changed there later than here.
+        forgotten: By a sync.
+        left_out: Forgotten here later than they were taught there.
+        damaged: Left out, as they are damaged there.
     """
 
     added: int = 0
@@ -100,6 +103,35 @@ class Imported:
     conflicts: int = 0
     relabelled: int = 0
     forgotten: int = 0
+    left_out: int = 0
+    damaged: int = 0
+
+    @property
+    def message(self) -> str:
+        return " ".join([self.summary, *self.warnings])
+
+    @property
+    def summary(self) -> str:
+        """What was taken over."""
+        others = _sentences(
+            (self.already_stored, "It had {} already."),
+            (self.relabelled, "Relabelled {}."),
+            (self.forgotten, "Forgot {}."),
+        )
+        return " ".join([f"Added {counted(self.added, 'view')}.", *others])
+
+    @property
+    def warnings(self) -> list[str]:
+        """What was not."""
+        return _sentences(
+            (self.conflicts, "The file disagrees about {}, which did not change."),
+            (self.left_out, "Left out {} forgotten here since; an import with `restore` brings those back."),
+            (self.damaged, "Left out {} with damage in the file."),
+        )
+
+
+def _sentences(*counts: tuple[int, str]) -> list[str]:
+    return [sentence.format(counted(count, "view")) for count, sentence in counts if count]
 
 
 @dataclass(frozen=True)

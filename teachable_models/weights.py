@@ -14,6 +14,12 @@ from pathlib import Path
 DINOV2 = "facebook/dinov2-small"
 SIGLIP = "google/siglip-base-patch16-224"
 SAM = "facebook/sam2.1-hiera-tiny"
+REVISIONS = {
+    DINOV2: "ed25f3a31f01632728cabb09d1542f84ab7b0056",
+    SIGLIP: "7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed",
+    SAM: "de431c4043854a71d8101e17995dfe596bf101a5",
+}
+"""The commits on the hub with which the constants were chosen."""
 _FILES = ["config.json", "*.safetensors", "*.safetensors.index.json", "tokenizer.json"]
 
 
@@ -45,7 +51,13 @@ class Weights:
         from huggingface_hub import snapshot_download
 
         with suppress(OSError):  # A robot without a network must not wait for the hub.
-            return cls(Path(snapshot_download(name, allow_patterns=_FILES, local_files_only=True)))
+            return cls(
+                Path(
+                    snapshot_download(
+                        name, revision=REVISIONS[name], allow_patterns=_FILES, local_files_only=True
+                    )
+                )
+            )
         return cls.download(name)
 
     @classmethod
@@ -55,7 +67,11 @@ class Weights:
 
         folder = models_dir and models_dir / Path(name).name
         try:
-            return cls(Path(snapshot_download(name, allow_patterns=_FILES, local_dir=folder)))
+            return cls(
+                Path(
+                    snapshot_download(name, revision=REVISIONS[name], allow_patterns=_FILES, local_dir=folder)
+                )
+            )
         except Exception as error:  # Its HTTP library's errors have no base class in common with its own.
             cause = str(error).partition("\n")[0]
             raise WeightsError(

@@ -12,7 +12,7 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from teachable_perception import msg
 
-from teachable_core.memory.database import DEFAULT_NAMESPACE
+from teachable_core.memory.folder import DEFAULT_NAMESPACE
 from teachable_ros.camera.output import CameraOutput, Messages
 from teachable_ros.conversion.sensors import seconds
 from teachable_ros.runtime import topics

@@ -23,7 +23,7 @@ from teachable.readers.files import blaming
 from teachable.readers.frames import find_recordings, group_recordings, is_video, read_named_frames
 from teachable.readers.poses import BagTransforms
 from teachable.simulation import tour
-from teachable_core.memory.database import DEFAULT_NAMESPACE
+from teachable_core.memory.folder import DEFAULT_NAMESPACE
 from teachable_ros.camera.output import (
     CameraOutput,
     Messages,

@@ -26,14 +26,18 @@ FITTED_RUN = 5
 """They are picked in runs of this many, which mostly share a category and so show how one varies."""
 SLICE = 400
 """Views projected in one step."""
-SAME_SIGHT = 0.03
-"""Squared distance in every aspect within which two encodings are one sight, sensed twice."""
+SAME_SIGHT = 0.1
+"""Squared distance in every aspect within which two encodings are one sight, sensed twice.
+
+A sensor's noise reaches 0.08, and two different household things are hardly ever within 0.13.
+"""
 
 
 class _Lesson(NamedTuple):
     serial: int
     category: int
     encoding: np.ndarray
+    corrected: bool
 
 
 class Categories:
@@ -57,13 +61,23 @@ class Categories:
     def __len__(self) -> int:
         return len(self._lessons)
 
-    def add(self, view_id: int, category: int, encoding: np.ndarray, serial: int | None = None) -> None:
-        """Store a view's encoding, in place of any that it had. `serial` orders lessons; None is last."""
+    def add(
+        self,
+        view_id: int,
+        category: int,
+        encoding: np.ndarray,
+        serial: int | None = None,
+        corrected: bool = False,
+    ) -> None:
+        """Store a view's encoding, in place of any that it had. `serial` orders lessons; None is last.
+
+        One that is `corrected` overrules the earlier lessons that look the same.
+        """
         serial = self._newest + 1 if serial is None else serial
         self._newest = max(self._newest, serial)
         encoding = self._checked(encoding).copy()
         self.remove(view_id)
-        self._lessons[view_id] = _Lesson(serial, category, encoding)
+        self._lessons[view_id] = _Lesson(serial, category, encoding, corrected)
         self._views_by_hash.setdefault(hash(encoding.tobytes()), []).append(view_id)
         self._view_counts[category] += 1
         self._unlisted[view_id] = None
@@ -119,18 +133,24 @@ class Categories:
         if self._metric is None:
             return Evidence(nearest_histograms(self._table, encoding), self._threshold)
         candidates = nearest_categories(self._table, self._metric, self._metric.project(encoding[None])[0])
-        shares = probabilities(self._without_corrected(candidates), len(self._view_counts))
+        shares = probabilities(self._settled(candidates), len(self._view_counts))
         return Evidence(shares, self._threshold)
 
-    def is_overruled(self, view_id: int) -> bool:
-        """Tell whether a newer lesson gives the sight of a stored view another category."""
+    def is_overruled(self, view_id: int, *, or_tied: bool = False) -> bool:
+        """Tell whether a later correction gives the sight of a stored view another category.
+
+        Args:
+            or_tied: Or whether any lesson does that has not been overruled itself.
+        """
         self._keep_up()
         self._list_new_views()
         if self._metric is None or (lesson := self._lessons.get(view_id)) is None:
             return False
         found = nearest_categories(self._table, self._metric, self._metric.project(lesson.encoding[None])[0])
-        dropped = {one.view_id for one in found} - {one.view_id for one in self._without_corrected(found)}
-        return any(self._lessons[other].category == lesson.category for other in dropped)
+        distances = {one.category: one.distance for one in self._settled(found)}
+        if lesson.category not in distances:
+            return any(one.category == lesson.category for one in found)
+        return or_tied and [*distances.values()].count(distances[lesson.category]) > 1
 
     def _checked(self, encoding: np.ndarray) -> np.ndarray:
         encoding = np.asarray(encoding, np.float32)
@@ -142,24 +162,33 @@ class Categories:
         return encoding
 
     def _stored(self, encoding: np.ndarray) -> _Lesson | None:
-        """The newest lesson with this very encoding, unless that says nothing at all."""
+        """The newest lesson with this very encoding, unless that says nothing, or has two categories."""
         data = encoding.tobytes()
         lessons = (self._lessons[view_id] for view_id in self._views_by_hash.get(hash(data), ()))
         equal = [one for one in lessons if one.encoding.tobytes() == data and not np.isnan(encoding).all()]
+        if len({one.category for one in equal}) > 1 and not self._published:
+            return None
         return max(equal, key=lambda lesson: lesson.serial, default=None)
 
-    def _without_corrected(self, candidates: Sequence[Candidate]) -> list[Candidate]:
-        """Leave out a category whose nearest view was taught again, from another frame, as a rival."""
+    def _settled(self, candidates: Sequence[Candidate]) -> list[Candidate]:
+        """Settle between categories whose nearest views are one sight, sensed twice.
+
+        One that a later correction overrules is left out. Only noise tells the others apart, so they tie.
+        """
         if len(candidates) < 2:
             return list(candidates)
         lessons = [self._lessons[candidate.view_id] for candidate in candidates]
-        same = self._same_sight(lessons, lessons)
-        serials = np.array([lesson.serial for lesson in lessons])
+        same = self._same_sight(lessons, lessons) | np.eye(len(lessons), dtype=bool)
+        taught, corrected = np.full((2, len(lessons)), -1)
         for row in np.flatnonzero(same.sum(axis=1) > 1):  # Its category may have been given again since.
             own = [other for other in self._lessons.values() if other.category == lessons[row].category]
-            again = compress(own, self._same_sight([lessons[row]], own)[0])
-            serials[row] = max((other.serial for other in again), default=serials[row])
-        return list(compress(candidates, ~(same & (serials[:, None] < serials)).any(axis=1)))
+            again = [lessons[row], *compress(own, self._same_sight([lessons[row]], own)[0])]
+            taught[row] = max(other.serial for other in again)
+            corrected[row] = max((other.serial for other in again if other.corrected), default=-1)
+        kept = ~(same & (taught[:, None] < corrected)).any(axis=1)
+        distances = np.where(same & kept, [one.distance for one in candidates], np.inf).min(axis=1)
+        tied = (one._replace(distance=distance) for one, distance in zip(candidates, distances, strict=True))
+        return sorted(compress(tied, kept), key=lambda candidate: candidate.distance)
 
     def _same_sight(self, rows: Sequence[_Lesson], columns: Sequence[_Lesson]) -> np.ndarray:
         ones, others = (np.array([lesson.encoding for lesson in lessons]) for lessons in (rows, columns))

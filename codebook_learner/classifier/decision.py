@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -14,6 +14,8 @@ NEW_FRAME_SHARE = 0.3
 """Weight of the newest frame in a pool: one odd frame changes no label, and a few in a row do."""
 HYSTERESIS = 0.7
 """A followed object keeps its name down to this share of the threshold, or of a rival's probability."""
+TIE_ODDS, EQUAL_ODDS = 1.5, 1.1
+"""A category gives no label unless it is so much likelier than the next: in all, and by appearance alone."""
 CLEAR_ODDS = 9.0
 """A category that appearance makes this much less likely than the best cannot win by context."""
 PRIOR_FLOOR = 0.005
@@ -35,6 +37,8 @@ PER_LOG_VIEWS = -1.7
 MANY_CATEGORIES = 60
 PER_MISSING_ASPECT = -1.8
 """Of colour and shape: without either, untaught objects fit by chance more often."""
+SHAPE_ALONE_ODDS = 1 / 9
+"""Things that were taught in colour often share a shape. With this, no more get a wrong label without it."""
 HUB_CORRECTION = 0.4
 """A view that is near other categories is near untaught objects too. This share of that is taken back."""
 WITH_EMBEDDING = 0.55
@@ -67,24 +71,37 @@ class Evidence:
             pool[category] = pool.get(category, 0.0) + NEW_FRAME_SHARE * value
         return Evidence(dict(_ranked(pool)[:MAX_CANDIDATES]), newer.threshold, named=self.decide().label)
 
+    def doubted(self, factor: float) -> Evidence:
+        """Return this with the odds that the object was taught at all multiplied by `factor`."""
+        total = sum(self.probabilities.values())
+        scale = factor / (factor * total + 1 - total)
+        return replace(self, probabilities={key: scale * value for key, value in self.probabilities.items()})
+
     def decide(self, prior: Mapping[int, float] | None = None) -> Answer[int]:
         """Choose a category.
 
         Args:
             prior: For each category, the probability that it is in this scene. It shares out anew the
-                probability of the categories that appearance leaves in doubt, and has no say in `known`.
+                probability of the categories that appearance leaves in doubt, and can settle a near tie.
         """
         ranked = _ranked(self.probabilities)
         if not ranked:
             return Answer(None, False, 0.0)
         known = sum(self.probabilities.values()) >= self.threshold * (1 if self.named is None else HYSTERESIS)
+        tied = self._is_tie(ranked, EQUAL_ODDS)
         if prior:
             ranked = _ranked({**self.probabilities, **_reweighted(ranked, prior)})
+        tied = tied or self._is_tie(ranked, TIE_ODDS)
         category, confidence = max(
             ranked, key=lambda item: item[1] * (1 if item[0] == self.named else HYSTERESIS)
         )
-        others = tuple(Alternative(*item) for item in ranked if item[0] != category)
-        return Answer(category, known, min(confidence, 1.0), others)
+        others = tuple(Alternative(*item) for item in ranked if tied or item[0] != category)
+        return Answer(category, known and not tied, min(confidence, 1.0), others)
+
+    def _is_tie(self, ranked: list[tuple[int, float]], odds: float) -> bool:
+        """Earlier frames settle one. A threshold of 0 asks for a label in any case."""
+        close = [category for category, value in ranked if value * odds > ranked[0][1]]
+        return len(close) > 1 and self.named not in close and self.threshold > 0
 
 
 def _ranked(probabilities: Mapping[int, float]) -> list[tuple[int, float]]:

@@ -5,22 +5,30 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable, Collection, Iterable
+from functools import cached_property
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
 from codebook_learner.classifier.categories import ALWAYS_REFIT, Categories
+from codebook_learner.classifier.decision import SHAPE_ALONE_ODDS, Evidence
 from codebook_learner.codebook.encoder import Encoder
 from codebook_learner.codebook.mixture import Codebook
+from codebook_learner.features.cues import COLOURED_ASPECTS, has_colour
 from codebook_learner.settings import ObjectSettings
+from object_views import View
+
+_LOOKED_AT_FOR_COLOUR = 50
 
 
 class EncodedLesson(NamedTuple):
-    """Of two lessons that look the same, the one with the greater `position` holds."""
+    """One that is `corrected` overrules those of a lesser `position` that look the same."""
 
     category: int
     encoding: np.ndarray
     position: int
+    corrected: bool
 
 
 class EncodedLessons:
@@ -61,6 +69,25 @@ class SwappingMatcher(ABC):
     def _encoded(self, view_id: int, encoder: Encoder) -> EncodedLesson | None:
         """Return a lesson as it is now, or None if it is gone."""
 
+    @abstractmethod
+    def _newest_views(self) -> Iterable[View]:
+        """Yield the lessons' views, newest first."""
+
+    @cached_property
+    def taught_in_colour(self) -> bool:
+        return any(map(has_colour, islice(self._newest_views(), _LOOKED_AT_FOR_COLOUR)))
+
+    def _match(self, view: View, encoding: np.ndarray) -> Evidence:
+        """A view without colour is matched on what it has in common with lessons in colour."""
+        categories = self._current.categories
+        if has_colour(view) or not self.taught_in_colour or self.settings.method == "paper":
+            return categories.match(encoding)
+        for aspect, part in self._current.encoder.aspects.items():
+            if aspect in COLOURED_ASPECTS:
+                encoding[part] = np.nan
+        evidence = categories.match(encoding)
+        return evidence.doubted(SHAPE_ALONE_ODDS) if view.colors is None else evidence
+
     def _encoder(self, codebook: Codebook) -> Encoder:
         return Encoder(codebook, self.settings)
 
@@ -83,6 +110,8 @@ class SwappingMatcher(ABC):
 
     def update(self, view_ids: Collection[int] = ()) -> None:
         """Take in a change to these lessons. One may have only a new cue, so a swap to that ends now."""
+        if view_ids:
+            vars(self).pop("taught_in_colour", None)
         for lessons in filter(None, (self._current, self._next)):
             lessons.waiting.extend(view_ids)
         while view_ids and self._offered.mixtures.keys() - self.codebook.mixtures.keys():

@@ -37,6 +37,7 @@ ASPECT_WEIGHTS = {
 Colour and texture best survive being cut out badly, and stance changes when an object falls over.
 """
 PRETRAINED_ASPECTS = "dinov2", "siglip"
+COLOURED_ASPECTS = "colour", "texture", "markings"
 
 
 class Sensed:
@@ -174,6 +175,13 @@ def describe(view: View, method: str) -> dict[str, np.ndarray]:
         for name, each in CUES[method].items()
         if all(getattr(sensed, need) is not None for need in each.needs)
     }
+
+
+def has_colour(view: View) -> bool:
+    """False also for a mono camera's shades of grey. A made-up view of one or two flat greys has colour."""
+    if view.colors is None:
+        return False
+    return bool((view.colors != view.colors[:, :1]).any()) or len(np.unique(view.colors)) <= 2
 
 
 def word_budgets(method: str, max_words: int) -> dict[str, int]:

@@ -19,9 +19,12 @@ from teachable.readers.files import ReadError
 from teachable.readers.frames import FRAME_FORMATS, STILL_INTERVAL_S, find_recordings, read_named_frames
 from teachable_console.feed import Feed
 from teachable_console.player import Player, Source
-from teachable_console.server.access import announcement
+from teachable_console.server.access import Access
 from teachable_console.server.running import Server, listen
+from teachable_console.sightings import Sightings
 from teachable_core.config.settings import NodeSettings
+from teachable_core.memory.folder import memory_folder
+from teachable_core.places.file import RECORDED
 
 _LONGEST_GAP = 2.0  # Seconds. A pause in a recording is cut to this.
 
@@ -30,7 +33,7 @@ def console_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("path", type=Path, nargs="?", metavar="PATH", help=FRAME_FORMATS)
     parser.add_argument(
         "--host",
-        help="the address to listen on; 0.0.0.0 lets a phone in, by a link with a token "
+        help="the address to listen on; 0.0.0.0 lets a phone in, over HTTPS "
         f"(default: {NodeSettings.console_host})",
     )
     parser.add_argument(
@@ -39,6 +42,7 @@ def console_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--models", action="store_true", help="use the pretrained models, for suggested names and search"
     )
+    parser.add_argument("--learn", action="store_true", help="let the robot's own contexts learn from it")
     add_read_options(parser)
     add_memory_options(parser)
 
@@ -47,24 +51,36 @@ def console(args: argparse.Namespace) -> None:
     """Teach by pointing, in a browser: on a recording, or with no PATH on the simulated camera.
 
     The simulated camera has a memory of its own, that of the namespace `simulated`, unless you name another.
+    Lessons go to the memory. The map, the contexts and the questions are kept apart from the robot's.
     """
     if args.path is None:
         vars(args).setdefault("namespace", "simulated")
     folder, settings = memory_and_settings(args)
+    at_home = args.path is None and folder == memory_folder(namespace="simulated")
+    apart = not (at_home or args.learn)
     if args.models:
         settings = replace(settings, nodes=replace(settings.nodes, models=True))
     host = args.host or settings.nodes.console_host
     port = settings.nodes.console_port if args.port is None else args.port
-    source: Source = Recording(args.path, **read_options(args)) if args.path else SimulatedRooms()
-    with listen(host, port) as listener, Perception(folder, settings) as robot:
+    source: Source = (
+        Recording(args.path, **read_options(args))
+        if args.path
+        else SimulatedRooms("" if at_home else f"{RECORDED}simulated")
+    )
+    with (
+        listen(host, port) as listener,
+        Perception(folder, settings, separate_contexts=apart) as robot,
+        closing(Sightings(folder, scope="separate/" * apart)) as sightings,
+    ):
         print(f"Memory: {folder}. A first start compiles for up to a minute.", flush=True)
-        feed = Feed()
+        feed = Feed(sightings)
         player = Player(robot, feed, source)
         player.start()
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, lambda *_: player.stop())
-        with closing(Server(listener, host, robot, feed, settings.views, player.calls)) as server:
-            print(f"{announcement(server.links)}\nCtrl+C stops it.", flush=True)
+        access = Access(host, folder)
+        with closing(Server(listener, access, robot, feed, settings.views, player.calls)) as server:
+            print(f"{server.announcement}\nCtrl+C stops it.", flush=True)
             player.run()
 
 
@@ -106,10 +122,10 @@ class SimulatedRooms:
     _DEGREES_A_FRAME = 2.5
     _ROOM_SPACING = 4.0  # Metres.
 
-    def __init__(self) -> None:
+    def __init__(self, fixed_frame: str = "") -> None:
         from teachable import simulation  # It loads Open3D, which a recording does not need.
 
-        self.visit, self.circling = 0, False
+        self.visit, self.circling, self._fixed_frame = 0, False, fixed_frame
         self._simulation, self._camera = simulation, simulation.SimulatedCamera()
         self._enter()
 
@@ -120,7 +136,8 @@ class SimulatedRooms:
         pose, to_map = self._simulation.facing_table(self._azimuth), np.eye(4)
         to_map[:3, :3], to_map[:3, 3] = pose.rotation, pose.position
         to_map[0, 3] += self._ROOM_SPACING * self.KINDS.index(self._room.kind)
-        return replace(self._camera.render(self._room, pose).frame, pose=to_map), 1 / self.RATE_HZ
+        frame = self._camera.render(self._room, pose).frame
+        return replace(frame, pose=to_map, fixed_frame=self._fixed_frame), 1 / self.RATE_HZ
 
     def _enter(self) -> None:
         self._entered, self._azimuth = self.visit, 0.0

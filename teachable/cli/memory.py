@@ -14,8 +14,8 @@ from teachable.perception import Perception
 from teachable.report import write_report
 from teachable.report.page import ContextNode, context_tree, read_places
 from teachable_core.errors import InUseError
-from teachable_core.memory.database import LESSONS_FILE
 from teachable_core.memory.exchange import back_up, export_lessons, request_import
+from teachable_core.memory.folder import LESSONS_FILE
 from teachable_core.memory.lessons import StoredLessons
 from teachable_core.results import counted
 
@@ -52,9 +52,8 @@ def memory_arguments(parser: argparse.ArgumentParser) -> None:
     action(_export).add_argument("path", type=Path, metavar="FILE")
     importing = action(_import)
     importing.add_argument("path", type=Path, metavar="PATH", help="an export, or a memory's folder")
-    importing.add_argument(
-        "--sync", action="store_true", help="also take over renames, corrections and deletions"
-    )
+    importing.add_argument("--sync", action="store_true", help="also forget what was forgotten there")
+    importing.add_argument("--restore", action="store_true", help="bring back what was forgotten here later")
 
 
 def memory(args: argparse.Namespace) -> None:
@@ -147,21 +146,16 @@ def _export(args: argparse.Namespace) -> None:
 
 
 def _import(args: argparse.Namespace) -> None:
-    """Add the lessons of another memory, merging by label."""
+    """Add the lessons of another memory, merging by label. The later change to a view wins."""
     folder, settings = memory_and_settings(args)
     try:
         with Perception(folder, settings) as perception:
-            imported = perception.import_lessons(args.path, sync=args.sync)
+            imported = perception.import_lessons(args.path, sync=args.sync, restore=args.restore)
     except InUseError:
-        if (reply := request_import(folder, args.path, args.sync)) is None:
+        if (reply := request_import(folder, args.path, args.sync, args.restore)) is None:
             raise
         imported = reply
-    print(
-        f"Added {counted(imported.added, 'view')}; {imported.already_stored} already stored; "
-        f"{imported.conflicts} kept under the label given here."
-    )
-    if args.sync:
-        print(f"Relabelled {counted(imported.relabelled, 'view')}, and forgot {imported.forgotten}.")
+    print(imported.message)
 
 
 def _lessons(folder: Path) -> closing[StoredLessons]:

@@ -42,7 +42,8 @@ def teach(args: argparse.Namespace) -> None:
     """Store views of an object under a label. Teaching a stored view under another label corrects it."""
     folder, settings = memory_and_settings(args)
     label, paths = clean_label(args.label), view_paths(args)
-    with Perception(folder, settings) as perception:
+    description = f"teach {label!r}" + f" from {len(paths)} files" * (len(paths) > 1)
+    with Perception(folder, settings) as perception, perception.one_change(description):
         for path in progress(paths, "Teaching"):
             chosen = read_chosen_view(path, args, settings.views)
             taught = perception.teach(label, chosen.view)
@@ -60,7 +61,8 @@ def teach_folder_arguments(parser: argparse.ArgumentParser) -> None:
 def teach_folder(args: argparse.Namespace) -> None:
     """Teach every view in FOLDER/LABEL/ and FOLDER/LABEL/OBJECT/."""
     found = find_labelled_views(args.folder)
-    with Perception(*memory_and_settings(args)) as perception:
+    description = f"teach the folder {args.folder.absolute().name!r}"
+    with Perception(*memory_and_settings(args)) as perception, perception.one_change(description):
         labels = {
             perception.teach(label, read_view(path)).label for label, _, path in progress(found, "Teaching")
         }

@@ -11,7 +11,7 @@ from typing import Any
 
 from teachable.readers.files import ReadOptions
 from teachable_core.config.settings import Settings
-from teachable_core.memory.database import DEFAULT_NAMESPACE, LESSONS_FILE, memory_folder
+from teachable_core.memory.folder import DEFAULT_NAMESPACE, LESSONS_FILE, memory_folder
 
 
 def add_memory_options(parser: argparse.ArgumentParser) -> None:

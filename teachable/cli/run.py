@@ -5,7 +5,6 @@ from __future__ import annotations
 import argparse
 import re
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from datetime import datetime
 from itertools import islice
 from pathlib import Path
@@ -13,6 +12,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from object_map import DepthSample
 from object_views import Frame
 from teachable.cli.options import (
     add_memory_options,
@@ -25,7 +25,6 @@ from teachable.cli.output import note, print_json, record, shown
 from teachable.drawing import annotate, map_picture
 from teachable.perception import Perception
 from teachable.readers.frames import FRAME_FORMATS, count_frames, find_recordings, read_named_frames
-from teachable_core.errors import RequestError
 from teachable_core.progress import progress
 from teachable_core.results import MapEntry, RecognizedObject, Scene, counted
 
@@ -45,7 +44,7 @@ def run_arguments(parser: argparse.ArgumentParser) -> None:
         "--pictures", type=Path, metavar="FOLDER", help="write an annotated PNG of each frame, and map.png"
     )
     parser.add_argument(
-        "--learn", action="store_true", help="learn visual words, contexts and the map, and store them"
+        "--learn", action="store_true", help="learn words and contexts, and keep a map of the recording"
     )
     parser.add_argument("--frames", type=positive, metavar="N", help="stop after N frames")
     add_read_options(parser)
@@ -56,7 +55,7 @@ def run(args: argparse.Namespace) -> None:
     """Find and name the objects in a recording.
 
     The memory is only read, so this works while the nodes run, unless --learn is given.
-    Where the recording has the camera's poses, it ends with a map of the objects.
+    Where the recording has the camera's poses, it ends with a map of the objects, which is its own.
     """
     folder, settings = memory_and_settings(args)
     recordings = [recording for path in args.paths for recording in find_recordings(path)]
@@ -65,12 +64,11 @@ def run(args: argparse.Namespace) -> None:
     if args.pictures:
         args.pictures.mkdir(parents=True, exist_ok=True)
 
-    table, empty, number = _Table(), _EmptyFrames(), 0
+    table, empty, number, mapped = _Table(), _EmptyFrames(), 0, ""
     path: list[np.ndarray] = []
     with Perception(folder, settings, read_only=not args.learn) as perception:
         if not perception.list_categories():
             note(f"Nothing has been taught in {folder}, so every object is unknown.")
-        known_before = _sightings(perception)
         for number, (name, frame) in enumerate(
             progress(frames, "Looking", min(total, args.frames or total)), 1
         ):
@@ -82,37 +80,22 @@ def run(args: argparse.Namespace) -> None:
                 table.show(f"frame {number}, {name}", scene)
             empty.explain(f"Frame {number}", scene)
             if frame.pose is not None:
-                path.append(
-                    (frame.pose @ [*(np.zeros(3) if frame.viewpoint is None else frame.viewpoint), 1])[:3]
-                )
+                path, mapped = path if frame.fixed_frame == mapped else [], frame.fixed_frame
+                path.append(DepthSample(frame).viewpoint)
             if args.pictures:
                 _save_picture(args.pictures / f"{number:04d}_{name}.png", frame, scene)
         if table.unchanged:
             note(f"Not listed: {counted(table.unchanged, 'frame')} with the same objects as the one before.")
         if path:
-            _show_map(perception, known_before, path, args)
+            _show_map(perception, path, args)
         elif args.pictures:
             note("The recording has no camera poses, so there is no map of the objects.")
     if args.pictures:
         note(f"Wrote {counted(number, 'picture')}{' and map.png' * bool(path)} to {args.pictures}.")
 
 
-def _sightings(perception: Perception) -> set[tuple[int, int]]:
-    with suppress(RequestError):  # There is no map yet.
-        return {(entry.id, entry.sightings) for entry in perception.locate()}
-    return set()
-
-
-def _show_map(
-    perception: Perception,
-    known_before: set[tuple[int, int]],
-    path: list[np.ndarray],
-    args: argparse.Namespace,
-) -> None:
-    """Leave out what only the memory knows, which may be of another place."""
-    entries = [entry for entry in perception.locate() if (entry.id, entry.sightings) not in known_before]
-    seen = {entry.id for entry in entries}
-    misplaced = [entry for entry in perception.misplaced() if entry.id in seen]
+def _show_map(perception: Perception, path: list[np.ndarray], args: argparse.Namespace) -> None:
+    entries, misplaced = perception.locate(), perception.misplaced()
     if not args.json:
         print(f"\nmap: {counted(len(entries), 'thing')}, in the frame of the poses")
         print_entries(entries, {context.id: context.name for context in perception.list_contexts()})
@@ -203,7 +186,7 @@ def locate_arguments(parser: argparse.ArgumentParser) -> None:
 def locate(args: argparse.Namespace) -> None:
     """Tell where things were last seen. The memory is only read, so this works while the nodes run.
 
-    The map is made by map_node, or by `teachable run --learn` on a recording with poses.
+    The map is that of map_node. If there is none, it is that of the last `teachable run --learn` with poses.
     """
     folder, settings = memory_and_settings(args, existing=True)
     with Perception(folder, settings, read_only=True) as perception:

@@ -23,7 +23,7 @@ from teachable.perception import Perception
 from teachable.readers.files import ReadError
 from teachable_core.config.settings import Settings
 from teachable_core.errors import RequestError
-from teachable_core.models import ModelClient, required_models, wait
+from teachable_core.models import ModelClient, wait
 from teachable_core.progress import progress
 from teachable_core.results import RecognizedObject
 from teachable_core.seeing.finder import ViewFinder
@@ -125,7 +125,7 @@ def pointing(args: argparse.Namespace) -> None:
     """
     settings = Settings.load(args.settings) if args.settings else Settings()
     frames, tally = LabelledFrames(args.folder, every=args.every), Tally()
-    models = ModelClient(required_models(settings.nodes) if settings.nodes.models else None)
+    models = ModelClient.of(settings.nodes)
     for labelled in progress(frames, "Pointing", len(frames)):
         if labelled.labels is None:
             continue

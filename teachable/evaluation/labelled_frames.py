@@ -14,6 +14,7 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from object_views import Frame
+from object_views.layouts.pictures import decode_picture
 from teachable.readers.files import ReadError, blaming
 from teachable.readers.frames import find_recordings
 from teachable.readers.images import image_beside, image_name
@@ -96,9 +97,9 @@ class LabelledFrames:
 
 
 def _read_labels(path: Path, shape: tuple[int, int]) -> np.ndarray:
-    content = np.fromfile(path, np.uint8)
-    labels = cv2.imdecode(content, cv2.IMREAD_UNCHANGED) if content.size else None
-    if labels is None or labels.shape != shape or labels.dtype.kind != "u":
+    with blaming(path):
+        labels = decode_picture(path.read_bytes(), cv2.IMREAD_UNCHANGED)
+    if labels.shape != shape or labels.dtype.kind != "u":
         raise ReadError(path, f"labels must be one grey channel of {shape[1]} × {shape[0]} whole numbers")
     return labels
 

@@ -17,8 +17,9 @@ import cv2
 import numpy as np
 
 from object_views.kernel import kernel
-from object_views.layouts import MAX_CLOUD_POINTS
+from object_views.layouts import MAX_CLOUD_POINTS, LayoutError
 from object_views.layouts.images import DEPTH_ENCODINGS
+from object_views.layouts.pictures import PictureSizeError, decode_picture
 from teachable.readers.files import entries, require
 
 REPAIR = (
@@ -146,7 +147,12 @@ def decompress_image(message: Any, topic: str) -> SimpleNamespace:
     if is_depth and "rvl" in message.format:
         pixels = decode_rvl(content)
     else:
-        pixels = cv2.imdecode(content, cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEPTH) if content.size else None
+        try:
+            pixels = decode_picture(content.tobytes(), cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEPTH)
+        except PictureSizeError:
+            raise
+        except LayoutError:
+            pixels = None
     is_jpeg = "jpeg" in message.format or "jpg" in message.format
     is_grey = pixels is not None and pixels.ndim == 2
     if is_jpeg and (source in DEPTH_ENCODINGS or ("depth" in topic and is_grey)):

@@ -20,6 +20,7 @@ from teachable.readers.files import ReadError, ReadOptions, blaming, entries, na
 from teachable.readers.images import DEPTH, IMAGE_SUFFIXES, has_role, recording_folder
 from teachable.readers.poses import with_measured_up
 from teachable.readers.stills import StillFolder, still_folder, still_name
+from teachable_core.places.file import RECORDED
 
 logger = logging.getLogger(__name__)
 
@@ -77,9 +78,11 @@ def read_named_frames(
     known: dict[str, Any] = {name: np.array(value) for name, value in given.items() if value is not None}
     for paths in group_recordings(recordings):
         frames = _read_bag(paths[0], chosen) if is_bag(paths[0]) else _read_stills(paths, chosen, stamp)
+        source = (paths[0] if is_bag(paths[0]) else still_folder(paths[0])).resolve()
+        fixed_frame = f"{RECORDED}{source.as_uri()}#{chosen.fixed_frame or ''}"
         for name, frame in frames:
             stamp = frame.stamp
-            yield name, replace(frame, **known) if known else frame
+            yield name, replace(frame, fixed_frame=fixed_frame, **known)
 
 
 def count_frames(recordings: list[Path], topic: str | None = None) -> int:

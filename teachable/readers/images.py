@@ -8,7 +8,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from teachable.readers.files import ReadError, entries
+from object_views.layouts.pictures import decode_picture
+from teachable.readers.files import ReadError, blaming, entries
 
 IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".webp", ".ppm", ".pgm")
 DEPTH, COLOR = "depth", "colou?r|rgb"
@@ -57,11 +58,8 @@ def read_mask(path: Path) -> np.ndarray:
 
 
 def _decode(path: Path, flags: int) -> np.ndarray:
-    content = np.fromfile(path, np.uint8)
-    image = cv2.imdecode(content, flags) if content.size else None
-    if image is None:
-        raise ReadError(path, "not an image, or one cut short")
-    return image
+    with blaming(path):
+        return decode_picture(path.read_bytes(), flags)
 
 
 def capture_name(path: Path) -> str:

@@ -22,7 +22,7 @@ from teachable.report.word_maps import word_maps
 from teachable_core.config.settings import Settings
 from teachable_core.contexts.stored import StoredContexts
 from teachable_core.errors import DamagedError, ErrorCode, RequestError
-from teachable_core.memory.database import LESSONS_FILE, memory_folder
+from teachable_core.memory.folder import LESSONS_FILE, memory_folder, write_private
 from teachable_core.memory.lessons import StoredLessons
 from teachable_core.memory.records import CategoryTable
 from teachable_core.objects.words import StoredCodebook
@@ -75,7 +75,7 @@ def write_report(memory_dir: str | Path, path: str | Path, settings: Settings | 
             "misplaced": [entry.sentence for entry in misplaced],
         },
     )
-    Path(path).write_text(page, encoding="utf-8")
+    write_private(Path(path), page)
 
 
 def read_places(

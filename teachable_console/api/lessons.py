@@ -90,9 +90,7 @@ class Lessons:
     def import_file(self, path: Path) -> Reply:
         def merge() -> Reply:
             imported = self._robot.import_lessons(path)
-            known = f" It had {imported.already_stored} already." if imported.already_stored else ""
-            kept = f"The file disagrees about {counted(imported.conflicts, 'view')}, which did not change."
-            return outcome(f"Added {counted(imported.added, 'view')}.{known}", [kept][: imported.conflicts])
+            return outcome(imported.summary, imported.warnings)
 
         return self._change(merge)
 

@@ -80,7 +80,7 @@ class Pointing:
         seen = next((item for item in snapshot.objects if item.id == object_id), None)
         picked = Pick(object_id, view, snapshot.sight.stamp, (seen or answer).label)
         self._picks.appendleft(picked)
-        ranked = list(answer.alternatives)
+        ranked = answer.ranked
         if seen and seen.best_guess:  # The name in the picture, which also draws on earlier frames, leads.
             others = [other for other in ranked if other.label != seen.best_guess]
             ranked = [Alternative(seen.best_guess, seen.confidence), *others]

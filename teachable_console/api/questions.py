@@ -27,7 +27,11 @@ class Questions:
             kept, lessons = self._feed.sightings.by_id(), self._feed.lessons
             ranked = rank_questions(kept.values(), self._robot.ask, lessons, _BUDGET)
         listed = [
-            {"sightings": [one.id for one in each.sightings], "guesses": guesses(each.guesses)}
+            {
+                "sightings": [one.id for one in each.sightings],
+                "ticked": [one.id for one in each.ticked],
+                "guesses": guesses(each.guesses),
+            }
             for each in ranked[:_MOST_LISTED]
         ]
         return {

@@ -36,7 +36,7 @@ type Collecting = {
 type StoredView = [id: number, time: number];
 type Thing = { label: string; views: StoredView[] };
 type Review = { label: string; needs_another_side: boolean; confused_with: string[] };
-type Question = { sightings: number[]; guesses: Guess[] };
+type Question = { sightings: number[]; ticked: number[]; guesses: Guess[] };
 
 type CurrentContext = {
   state: "NO_INPUT" | "NOTHING_KNOWN" | "SETTLING" | "STABLE";

@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
+import hashlib
 import io
 import ipaddress
 import secrets
 import socket
+import ssl
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from pathlib import Path
 from urllib.parse import urlsplit
 
 from aiohttp import web
+
+from teachable_console.server.keys import tls_in, token_in
 
 Handler = Callable[[web.Request], Awaitable[web.StreamResponse]]
 _HEADERS = {
@@ -22,13 +27,18 @@ _HEADERS = {
 
 
 class Access:
-    """On loopback, every program of this machine may. On any other `host`, only one that has `token`."""
+    """Only a request with `token` may. Off loopback, it travels over `tls`. Both are kept in `folder`."""
 
-    def __init__(self, host: str) -> None:
-        self.token = "" if is_loopback(host) else secrets.token_urlsafe(18)
+    def __init__(self, host: str, folder: Path) -> None:
+        self.host, self.on_loopback = host, is_loopback(host)
         machine = socket.gethostname().lower()
         self._names = {host.lower(), machine, f"{machine}.local"}
-        self._cookie = f"teachable-{secrets.token_hex(4)}"  # Consoles on two ports share their cookies.
+        self.token = token_in(folder)
+        self.tls: ssl.SSLContext | None = None
+        if not self.on_loopback:
+            self.tls, self._fingerprint = tls_in(folder, self._names)
+        digest = hashlib.sha256(self.token.encode()).hexdigest()
+        self._cookie = f"teachable-{digest[:8]}"  # Consoles on two ports share their cookies.
 
     def guard(self, app: web.Application) -> None:
         @web.middleware
@@ -43,6 +53,35 @@ class Access:
         app.middlewares.append(check)
         app.on_response_prepare.append(add_headers)
 
+    def links(self, port: int) -> list[str]:
+        """Return one link, or for a server that listens on every address, one for each network."""
+        hosts, scheme = [self.host], "http" if self.on_loopback else "https"
+        if self.host in ("", "0.0.0.0", "::"):
+            import psutil
+
+            addresses = [address for each in psutil.net_if_addrs().values() for address in each]
+            ours = [each.address for each in addresses if each.family == socket.AF_INET]
+            hosts = [address for address in ours if not is_loopback(address) and self.host != "::"]
+            hosts = hosts or [socket.gethostname()]
+        return [
+            f"{scheme}://{f'[{name}]' if ':' in name else name}:{port}/?token={self.token}" for name in hosts
+        ]
+
+    def announcement(self, port: int) -> str:
+        """Return what to print at the start. A link for other devices also comes as a QR code."""
+        links = self.links(port)
+        text = "The console is at " + "\n            or at ".join(links)
+        text += "\nWhoever has the link can see the camera and change the lessons."
+        if self.on_loopback:
+            return text
+        import qrcode
+
+        code, drawn = qrcode.QRCode(border=2), io.StringIO()
+        code.add_data(links[0])
+        code.print_ascii(drawn, invert=True)
+        advice = "A browser may warn of the certificate once. Accept it if its SHA-256 is"
+        return f"{text}\n{advice}\n{self._fingerprint}\n{drawn.getvalue()}"
+
     def _check(self, request: web.Request) -> web.Response | None:
         """Return what is sent in place of what was asked for, if anything."""
         host = request.headers.get("Host", "")
@@ -50,14 +89,14 @@ class Access:
             return web.Response(status=403, text="Open the console by the link that it printed.")
         if request.headers.get("Origin", f"http://{host}") not in (f"http://{host}", f"https://{host}"):
             return web.Response(status=403, text="The console takes no request from another site.")
-        if not self.token:
-            return None
         given = request.query.get("token") or request.cookies.get(self._cookie, "")
         if not secrets.compare_digest(given.encode(errors="replace"), self.token.encode()):
             return web.Response(status=401, text="Open the link that the console printed, with its token.")
         if request.path == "/" and "token" in request.query:  # It leaves the address bar for a cookie.
             response = web.Response(status=303, headers={"Location": "./"})
-            response.set_cookie(self._cookie, self.token, httponly=True, samesite="Lax")
+            response.set_cookie(
+                self._cookie, self.token, httponly=True, secure=request.secure, samesite="Lax"
+            )
             return response
         return None
 
@@ -67,7 +106,7 @@ class Access:
             name = urlsplit(f"//{host}").hostname or ""
         except ValueError:
             return False
-        return is_loopback(name) or (bool(self.token) and (name in self._names or bool(_address(name))))
+        return is_loopback(name) or (not self.on_loopback and (name in self._names or bool(_address(name))))
 
 
 def is_loopback(host: str) -> bool:
@@ -79,30 +118,3 @@ def _address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
     with suppress(ValueError):
         return ipaddress.ip_address(host)
     return None
-
-
-def links(host: str, port: int, token: str) -> list[str]:
-    """Return one link, or for a server that listens on every address, one for each network."""
-    hosts = [host]
-    if host in ("", "0.0.0.0", "::"):
-        import psutil
-
-        addresses = [address for each in psutil.net_if_addrs().values() for address in each]
-        ours = [each.address for each in addresses if each.family == socket.AF_INET]
-        hosts = [address for address in ours if not is_loopback(address) and host != "::"]
-        hosts = hosts or [socket.gethostname()]
-    query = f"?token={token}" if token else ""
-    return [f"http://{f'[{name}]' if ':' in name else name}:{port}/{query}" for name in hosts]
-
-
-def announcement(links: list[str]) -> str:
-    """Return what to print at the start. A link for other devices also comes as a QR code."""
-    text = "The console is at " + "\n            or at ".join(links)
-    if "?" not in links[0]:
-        return text
-    import qrcode
-
-    code, drawn = qrcode.QRCode(border=2), io.StringIO()
-    code.add_data(links[0])
-    code.print_ascii(drawn, invert=True)
-    return f"{text}\nWhoever has the link can see the camera and change the lessons.\n{drawn.getvalue()}"

@@ -170,4 +170,5 @@ def _scratch_file() -> Iterator[Path]:
             yield Path(folder) / "lessons.sqlite"
         except RequestError as error:
             text = re.sub(rf"{re.escape(folder)}[\w/.-]*\w", "the file", str(error))
-            raise RequestError(error.code, text[:1].upper() + text[1:]) from error
+            text = re.sub("^(The memory )?the file", "The file", text).replace(" It was left as it is.", "")
+            raise RequestError(error.code, text) from error

@@ -14,7 +14,7 @@ from aiohttp import web
 from object_views import ViewSettings
 from teachable_console.feed import Feed
 from teachable_console.robot import Robot
-from teachable_console.server.access import Access, links
+from teachable_console.server.access import Access
 from teachable_console.server.app import Call, make_app
 
 
@@ -34,25 +34,25 @@ class Server:
     """Serves the console on `listener` until it is closed.
 
     Args:
-        host: The address that was listened on, as the user gave it.
         settings: For cutting a thing out of a picture from which the robot has moved on.
         more_calls: What the page may call besides the usual.
 
     Attributes:
         links: Open the console.
+        announcement: Tells them to a person.
     """
 
     def __init__(
         self,
         listener: socket.socket,
-        host: str,
+        access: Access,
         robot: Robot,
         feed: Feed,
         settings: ViewSettings,
         more_calls: Iterable[Call] = (),
     ) -> None:
-        access = Access(host)
-        self.links = links(host, listener.getsockname()[1], access.token)
+        port = listener.getsockname()[1]
+        self.links, self.announcement = access.links(port), access.announcement(port)
         self._feed, self._loop = feed, asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, name="console", daemon=True)
         self._thread.start()
@@ -62,7 +62,7 @@ class Server:
             access.guard(app)
             self._runner = web.AppRunner(app, access_log=None)
             await self._runner.setup()
-            await web.SockSite(self._runner, listener).start()
+            await web.SockSite(self._runner, listener, ssl_context=access.tls).start()
 
         self._run(start())
 

@@ -36,11 +36,11 @@ class NodeSettings:
         float, "Metres to a unit of depth, such as 0.0001. 0: millimetres for integers, else metres."
     ] = 0.0
     console_host: Annotated[
-        str, "Address that the console listens on. Any but loopback needs the token in the printed link."
+        str, "Address that the console listens on. On any but loopback, it serves HTTPS."
     ] = "127.0.0.1"
     console_port: Annotated[int, "Port of the console. 0: any free one."] = 8642
     models: Annotated[
-        bool, "Use the pretrained models without ROS. The nodes use them whenever `models_node` runs."
+        bool, "Use the pretrained models. The nodes need `models_node` for that, and report its absence."
     ] = False
     models_dir: Annotated[
         str, "Folder that `teachable models download --to` has filled. Empty: the Hugging Face hub."

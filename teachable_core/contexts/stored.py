@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -17,9 +17,10 @@ from context_learner.units import default_name
 from teachable_core.config.limits import clean_label
 from teachable_core.config.settings import Settings
 from teachable_core.contexts.checkpoints import ContextCheckpoints
-from teachable_core.contexts.table import ContextTable, Surroundings
+from teachable_core.contexts.table import ContextMarks, ContextTable, Surroundings
 from teachable_core.errors import ErrorCode, RequestError, StorageError, refusing
-from teachable_core.memory.database import CONTEXTS_FILE, Arrays, Database
+from teachable_core.memory.database import Arrays, Database
+from teachable_core.memory.folder import CONTEXTS_FILE
 from teachable_core.memory.records import CategoryTable
 from teachable_core.results import NO_CONTEXT, Context, ContextInfo, ContextMatch, ContextState, NamedObject
 
@@ -33,11 +34,23 @@ class StoredContexts:
     The learner's labels are category ids, so a rename costs nothing. Ids mean something only within the
     recognizer's memory, so each such memory, like each method, has contexts of its own in the file.
 
+    Args:
+        scope: Names a further set of contexts, apart from the robot's own.
+
     Attributes:
+        contexts: The same object for as long as nothing changes.
         surroundings: What the object map knows. Its owner sets it.
     """
 
-    def __init__(self, folder: Path, settings: ContextSettings, *, seed: int = 0, read_only: bool = False):
+    def __init__(
+        self,
+        folder: Path,
+        settings: ContextSettings,
+        *,
+        seed: int = 0,
+        read_only: bool = False,
+        scope: str = "",
+    ):
         self.database = Database(folder / CONTEXTS_FILE, read_only=read_only)
         self.revision = self._saved_revision = 0
         self._published_revision = -1
@@ -45,7 +58,9 @@ class StoredContexts:
         self.surroundings = Surroundings()
         self._learner: ContextLearner
         self._checkpoints: ContextCheckpoints
-        self._settings, self._seed = settings, seed
+        self._marks: ContextMarks
+        self.contexts: ContextTable
+        self._settings, self._seed, self._scope = settings, seed, scope
         with self.database.closed_on_error():
             stored = self.database.load("categories")
             self._load(_table_from(stored) if stored else self.table)
@@ -56,25 +71,6 @@ class StoredContexts:
     @property
     def current(self) -> Context:
         return self._context(self._situation)
-
-    @cached_property
-    def contexts(self) -> ContextTable:
-        """It is the same object for as long as nothing changes."""
-        contexts = {}
-        for unit in self._learner.contexts():
-            labels = [
-                self.table.labels[int(key)] for key in unit.named_after if int(key) in self.table.labels
-            ]
-            name, named = unit.given_name or default_name(labels), bool(unit.given_name)
-            objects = self._labelled(unit.objects)
-            contexts[unit.id] = ContextInfo(
-                unit.id, name, named, unit.layer, unit.parent or 0, unit.scenes, objects
-            )
-        heirs = self._learner.model().arrays.get("heirs", np.zeros(0))
-        former = heirs.reshape(-1, 2)[:, 0].astype(int).tolist()
-        return ContextTable(
-            contexts, {key: self._learner.resolve(key) for key in former if key not in contexts}
-        )
 
     def publish(self, receiver: Callable[[str, ContextModel], None]) -> None:
         """Hand on the model and its memory's id if it has changed, and store the contexts."""
@@ -87,6 +83,11 @@ class StoredContexts:
     def follow(self, table: CategoryTable) -> None:
         """Catch up with whatever was renamed, merged, forgotten or restored."""
         if table.memory_id != self.table.memory_id:
+            if self.table.labels:
+                logging.getLogger(__name__).warning(
+                    f"The lessons are not those that {self.database.path} last knew. The contexts, the map "
+                    "and the homes of the earlier ones are kept, and return with them."
+                )
             with suppress(StorageError):
                 self.save()
             self._load(table)
@@ -100,10 +101,11 @@ class StoredContexts:
             self._follower = self._new_follower()
         if gone := [int(key) for key in self._learner.labels if int(key) not in table.labels]:
             self._checkpoints.add(self._learner, gone)
-        for category in gone:
-            if category in table.successors:
-                self._learner.rename(str(category), str(table.successors[category]))
-            else:
+        for category in [category for category in gone if category in table.successors]:
+            self._learner.rename(str(category), str(table.successors[category]))
+        if forgotten := [category for category in gone if category not in table.successors]:
+            self._marks.before_forgetting(self._learner.resolve)
+            for category in forgotten:
                 self._learner.forget(str(category))
         self._note_change()
 
@@ -167,6 +169,7 @@ class StoredContexts:
             }
             name, days = self._state_name(self.table), _days_arrays(self._out_of_place_days)
             states = {name: self._learner.state(), f"out_of_place/{name}": days, "categories": table}
+            states[f"marks/{name}"] = self._marks.state()
             self.database.save({**states, **self._checkpoints.unsaved})
             self._checkpoints.unsaved.clear()
             self._saved_revision = self.revision
@@ -184,7 +187,7 @@ class StoredContexts:
         return SceneFollower(self._learner, self._settings, out_of_place_days=self._out_of_place_days)
 
     def _state_name(self, table: CategoryTable) -> str:
-        return f"learner/{self._settings.method}/{table.memory_id}"
+        return f"learner/{self._settings.method}/{table.memory_id}{self._scope}"
 
     def _load(self, table: CategoryTable) -> None:
         state = self.database.load(self._state_name(table))
@@ -195,10 +198,28 @@ class StoredContexts:
         self._saved_revision = self.revision
         self.table = table
         self._situation = Situation(ContextState.NO_INPUT)
+        self._marks = ContextMarks(self.database.load(f"marks/{self._state_name(table)}"))
+        self.contexts = self._table_of_contexts()
 
     def _note_change(self) -> None:
         self.revision += 1
-        vars(self).pop("contexts", None)
+        self.contexts = self._table_of_contexts()
+
+    def _table_of_contexts(self) -> ContextTable:
+        contexts = {}
+        for unit in self._learner.contexts():
+            labels = [
+                self.table.labels[int(key)] for key in unit.named_after if int(key) in self.table.labels
+            ]
+            name, named = unit.given_name or default_name(labels), bool(unit.given_name)
+            objects = self._labelled(unit.objects)
+            contexts[unit.id] = ContextInfo(
+                unit.id, name, named, unit.layer, unit.parent or 0, unit.scenes, objects
+            )
+        heirs = self._learner.model().arrays.get("heirs", np.zeros(0))
+        former = heirs.reshape(-1, 2)[:, 0].astype(int).tolist()
+        successors = {key: self._learner.resolve(key) for key in former if key not in contexts}
+        return ContextTable(contexts, successors, self._marks.of(contexts, successors))
 
     @property
     def _around(self) -> Surroundings:

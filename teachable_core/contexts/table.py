@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import secrets
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from teachable_core.errors import ErrorCode, RequestError
+from teachable_core.memory.database import Arrays
 from teachable_core.results import ContextInfo
 
 
@@ -16,10 +20,21 @@ class ContextTable:
     Attributes:
         contexts: By id, the finest first.
         successors: For each id that a context once had, the context that stands for it now.
+        marks: Of `ContextMarks`, by id.
     """
 
     contexts: Mapping[int, ContextInfo] = field(default_factory=dict)
     successors: Mapping[int, int] = field(default_factory=dict)
+    marks: Mapping[int, int] = field(default_factory=dict)
+
+    def key_of(self, context_id: int) -> int:
+        """Return the number by which another file refers to a context; 0 if there is no such context."""
+        return self.marks[context_id] << 32 | context_id if context_id in self.marks else 0
+
+    def id_of(self, key: int) -> int:
+        """Return the id that the context of a key has now; 0 if it is gone, or was never one of these."""
+        context_id = key % 2**32
+        return self.resolve(context_id) if self.key_of(context_id) == key else 0
 
     def resolve(self, context_id: int) -> int:
         """Return the id that a context has now; 0 if there is none."""
@@ -52,6 +67,31 @@ class ContextTable:
             part.id == whole.id or (part.named and whole.named and part.name == whole.name)
             for part in (context, *self.above(context))
         )
+
+
+class ContextMarks:
+    """Gives each id a random mark, by which the map knows its context from another that has the id later."""
+
+    def __init__(self, state: Arrays | None) -> None:
+        self._marks: dict[int, int] = dict(state["marks"].tolist()) if state else {}
+        self._forgotten: dict[int, int] = dict(state["forgotten"].tolist()) if state else {}
+        self._unmarked = not state  # Maps of format 2 refer to the plain ids of the contexts so far.
+
+    def of(self, contexts: Collection[int], former: Collection[int]) -> dict[int, int]:
+        """Return the marks of these ids, but none for a context that has gone with its objects."""
+        for key in {*contexts, *former} - self._marks.keys():
+            self._marks[key] = 0 if self._unmarked else secrets.randbits(32)
+        self._unmarked = False
+        self._forgotten = {key: was for key, was in self._forgotten.items() if was not in contexts}
+        return {key: mark for key, mark in self._marks.items() if key not in self._forgotten}
+
+    def before_forgetting(self, resolve: Callable[[int], int]) -> None:
+        """The id of a context that goes then leads to some other, which must not become anything's home."""
+        self._forgotten = {key: resolve(key) for key in self._marks} | self._forgotten
+
+    def state(self) -> Arrays:
+        pairs = {"marks": self._marks, "forgotten": self._forgotten}
+        return {name: np.array(list(each.items()), np.int64) for name, each in pairs.items()}
 
 
 @dataclass(frozen=True)

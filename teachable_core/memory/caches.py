@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import time
-import zlib
 from contextlib import suppress
 
 import numpy as np
@@ -36,10 +35,10 @@ class EncodingCache:
         """None also for a vector that is damaged."""
         if (view_id, encoder_id) in self._unsaved:
             return self._unsaved[view_id, encoder_id]
-        query = "SELECT CAST(vector AS BLOB), checksum FROM encodings WHERE view_id = ? AND encoder = ?"
-        for vector, checksum in self._database.rows(query, view_id, encoder_id):
-            if zlib.crc32(vector) == checksum:
-                return np.frombuffer(vector, "<f4")
+        intact = self._database.intact["encodings"]
+        query = f"SELECT vector FROM encodings WHERE view_id = ? AND encoder = ? AND {intact}"
+        for (vector,) in self._database.rows(query, view_id, encoder_id):
+            return np.frombuffer(vector, "<f4")
         return None
 
     def put(self, view_id: int, encoder_id: str, encoding: np.ndarray) -> None:
@@ -52,10 +51,10 @@ class EncodingCache:
         unsaved, self._unsaved = self._unsaved, {}
         with suppress(StorageError), self._database.transaction() as sql:
             for (view_id, encoder_id), encoding in unsaved.items():
-                vector = encoding.astype("<f4").tobytes()
                 sql.execute(
-                    "REPLACE INTO encodings SELECT view_id, ?, ?, ?, ? FROM views WHERE view_id = ?",
-                    (encoder_id, self._kind, zlib.crc32(vector), vector, view_id),
+                    """REPLACE INTO encodings (view_id, encoder, kind, vector)
+                    SELECT view_id, ?, ?, ? FROM views WHERE view_id = ?""",
+                    (encoder_id, self._kind, encoding.astype("<f4").tobytes(), view_id),
                 )
                 sql.execute(  # Two stay: that of the encoder in use, and that of the next.
                     """DELETE FROM encodings WHERE rowid IN (SELECT rowid FROM encodings
@@ -79,11 +78,8 @@ class MapEmbeddings:
 
     def all(self, model_id: str) -> dict[int, np.ndarray]:
         """Return those of these weights, by the entry's id."""
-        query = "SELECT name, CAST(arrays AS BLOB), checksum FROM states WHERE name LIKE ?"
-        rows = self._database.rows(query, f"{_PREFIX}%")
-        saved = {
-            name: np.frombuffer(data, "<f2") for name, data, checksum in rows if zlib.crc32(data) == checksum
-        }
+        query = f"SELECT name, arrays FROM states WHERE name LIKE ? AND {self._database.intact['states']}"
+        saved = {name: np.frombuffer(data, "<f2") for name, data in self._database.rows(query, f"{_PREFIX}%")}
         prefix = f"{_PREFIX}{model_id}/"
         return {
             int(name.removeprefix(prefix)): embedding.astype(np.float32)
@@ -99,7 +95,7 @@ class MapEmbeddings:
             with self._database.transaction() as sql:
                 for name, embedding in self._unsaved.items():
                     data = embedding.astype("<f2").tobytes()
-                    sql.execute("REPLACE INTO states VALUES (?, ?, ?)", (name, data, zlib.crc32(data)))
+                    sql.execute("REPLACE INTO states (name, arrays) VALUES (?, ?)", (name, data))
                 sql.execute(
                     """DELETE FROM states WHERE rowid IN (SELECT rowid FROM states WHERE name LIKE ?
                     ORDER BY rowid DESC LIMIT -1 OFFSET ?)""",

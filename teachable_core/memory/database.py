@@ -1,10 +1,12 @@
-"""The memory's folder, and its SQLite files: versioned, checked, synced, and with one writer at a time."""
+"""The memory's SQLite files: versioned, checked, synced, private, and with one writer at a time."""
 
 from __future__ import annotations
 
 import fcntl
 import io
+import math
 import os
+import re
 import sqlite3
 import uuid
 import zipfile
@@ -17,40 +19,45 @@ from typing import Any
 import numpy as np
 
 from teachable_core.errors import DamagedError, InUseError, StorageError
-from teachable_core.memory.schema import EVERY_FILE, FORMAT, migrate_format_1, read_as_format_2
+from teachable_core.memory.folder import LAYOUTS, make_private_folder, sync_folder
+from teachable_core.memory.schema import (
+    EVERY_FILE,
+    FORMAT,
+    Layout,
+    columns,
+    copy_older_format,
+    crc,
+    keep_checksums,
+)
 
-DEFAULT_NAMESPACE = "teachable"
-VIEWS_FILE = "views.sqlite"
-CODEBOOK_FILE = "codebook.sqlite"
-LESSONS_FILE = "recognizer.sqlite"
-CONTEXTS_FILE = "context.sqlite"
-MAP_FILE = "map.sqlite"
 _APPLICATION_ID = int.from_bytes(b"Tchb", "big")
 _LOCK_TIMEOUT = 60.0  # Seconds. A backup of the largest memory takes far longer than any change.
+_DEFINITIONS = """SELECT CAST(type || name || tbl_name || ifnull(sql, '') AS BLOB)
+    FROM sqlite_master ORDER BY 1"""
+_NOT_DAMAGE = re.compile("locked|full|I/O|readonly|unable to open")  # In SQLite's messages.
+
 Arrays = Mapping[str, Any]
 
 
-def memory_folder(given: str | Path | None = None, namespace: str = DEFAULT_NAMESPACE) -> Path:
-    """Return the folder that was given, or else the default one of a ROS namespace."""
-    ros_home = Path(os.environ.get("ROS_HOME") or "~/.ros")
-    return Path(given or ros_home / "teachable_perception" / namespace.strip("/")).expanduser().absolute()
-
-
 class Database:
-    """A file with an identity, named states, and whatever tables `schema` adds.
+    """A file with an identity, named states, and the tables of its layout, which by default its name gives.
 
     It uses a rollback journal, not a write-ahead log: that way a memory is one file between writes, and
     opens on a full disk or in a read-only folder. A file that does not exist and cannot be made reads as
     empty. Every failure is a `StorageError` that names the file.
+
+    Attributes:
+        intact: For each table, the SQL condition that a row is as it was written.
     """
 
-    def __init__(self, path: Path, schema: str = "", *, read_only: bool = False) -> None:
-        self.path = path
-        self._read_only = read_only
+    def __init__(self, path: Path, layout: Layout | None = None, *, read_only: bool = False) -> None:
+        self.path, self._layout = path, layout or LAYOUTS[path.name]
         self.write_refusal = f"The memory {path} was opened read-only." if read_only else ""
+        self.intact: dict[str, str] = {}
         self._resources = ExitStack()
+        self._file: sqlite3.Connection | None = None
         with self.closed_on_error(), self._explained("open"):
-            self._connection = self._open(EVERY_FILE + schema)
+            self._connection = self._open()
             self.memory_id: str = self.rows("SELECT memory_id FROM identity")[0][0]
 
     def close(self) -> None:
@@ -79,11 +86,15 @@ class Database:
             yield self._connection
 
     def load(self, name: str) -> Arrays | None:
-        found = self.rows("SELECT arrays, checksum FROM states WHERE name = ?", name)
-        try:
-            return unpack(*found[0]) if found else None
-        except ValueError as error:
-            raise self._damaged(error) from error
+        query = f"SELECT CAST(arrays AS BLOB), {self.intact['states']} FROM states WHERE name = ?"
+        for data, intact in self.rows(query, name):
+            if not intact:
+                raise self._damaged(f"the checksum of {name} does not match")
+            try:
+                return unpack(data)
+            except ValueError as error:
+                raise self._damaged(error) from error
+        return None
 
     def save(self, states: Mapping[str, Arrays | None]) -> None:
         """Store named states, and delete those given as None."""
@@ -91,50 +102,59 @@ class Database:
             for name, arrays in states.items():
                 sql.execute("DELETE FROM states WHERE name = ?", (name,))
                 if arrays is not None:
-                    data = pack(arrays)
-                    sql.execute("INSERT INTO states VALUES (?, ?, ?)", (name, data, zlib.crc32(data)))
+                    sql.execute("INSERT INTO states (name, arrays) VALUES (?, ?)", (name, pack(arrays)))
 
     def copy_to(self, path: Path) -> None:
-        """Write the file as it is at one moment. Its writer waits meanwhile."""
-        with self._explained("copy"), closing(sqlite3.connect(path)) as copy:
-            self._connection.backup(copy)
+        """Write the file as it is at one moment, or raise an OSError. Its writer waits meanwhile."""
+        path.touch(0o600)
+        try:
+            with closing(sqlite3.connect(path)) as copy:
+                (self._file or self._connection).backup(copy)
+        except sqlite3.Error as error:
+            raise OSError(None, str(error)) from error
 
-    def _open(self, schema: str) -> sqlite3.Connection:
+    def _open(self) -> sqlite3.Connection:
+        """A file of an older format is rewritten, or for a reader copied into RAM."""
         if not self.write_refusal:
             self._claim()
-        if not self.write_refusal and not self.path.exists():
+        if self.path.exists():
+            self._file = self._connect(self.path)
+            if self._checked_format(self._file) == FORMAT:
+                return self._checked(self._file)
+        if not self.write_refusal:
             try:
-                self._create_file(schema)
+                self._create_file()
             except (sqlite3.OperationalError, OSError) as error:
+                if isinstance(error, sqlite3.Error) and not _NOT_DAMAGE.search(str(error)):
+                    raise
                 self._give_up_writing(error)
-        if not self.path.exists():
-            return self._create(":memory:", schema)
-        # Readers open it for writing too, or they could not roll back what a killed writer left.
-        connection = self._connect(f"{self.path.absolute().as_uri()}?mode=rw")
-        if self._checked_format(connection) == 1:
-            if not self.write_refusal:
-                try:
-                    migrate_format_1(connection)
-                except sqlite3.OperationalError as error:
-                    self._give_up_writing(error)
-            if self.write_refusal:
-                read_as_format_2(connection)
-        return connection
+            else:
+                if self._file:
+                    self._file.close()
+                self._file = self._connect(self.path)
+                keep_checksums(self._file)
+                return self._file
+        return self._filled(self._connect(None))
 
-    def _create_file(self, schema: str) -> None:
-        """Make it under another name, so that a kill leaves no empty file, and an empty one means damage."""
-        draft = Path(f"{self.path}.new").absolute()
+    def _create_file(self) -> None:
+        """Make it under another name, so that a kill leaves no torn file, and an empty one means damage."""
+        draft = Path(f"{self.path}.new")
         for leftover in (draft, Path(f"{self.path}-journal")):
             leftover.unlink(missing_ok=True)
-        self._create(draft.as_uri(), schema).close()
-        draft.rename(self.path)
+        try:
+            draft.touch(0o600)
+            with closing(self._connect(draft)) as connection:
+                self._filled(connection)
+            draft.rename(self.path)
+        finally:
+            draft.unlink(missing_ok=True)
         sync_folder(self.path.parent)
 
     def _claim(self) -> None:
         """Become the only writer. The kernel lifts the lock when the process ends, however it ends."""
         try:
-            _make_folder(self.path.parent)
-            lock = os.open(f"{self.path}.lock", os.O_RDONLY | os.O_CREAT, 0o666)
+            make_private_folder(self.path.parent)
+            lock = os.open(f"{self.path}.lock", os.O_RDONLY | os.O_CREAT, 0o600)
         except OSError as error:
             self._give_up_writing(error.strerror)
             return
@@ -150,28 +170,44 @@ class Database:
     def _give_up_writing(self, cause: object) -> None:
         self.write_refusal = f"Cannot write the memory {self.path}: {cause}. Mend that and start again."
 
-    def _connect(self, uri: str) -> sqlite3.Connection:
+    def _connect(self, path: Path | None) -> sqlite3.Connection:
+        """Readers open a file for writing too, or they could not roll back what a killed writer left."""
+        uri = f"{path.absolute().as_uri()}?mode=rw" if path else ":memory:"
         connection = sqlite3.connect(
             uri, timeout=_LOCK_TIMEOUT, uri=True, isolation_level=None, check_same_thread=False
         )
         self._resources.callback(connection.close)
+        connection.create_function("crc", -1, crc, deterministic=True)
         connection.executescript("PRAGMA synchronous = EXTRA; PRAGMA foreign_keys = ON")
+        connection.execute("PRAGMA secure_delete = ON")  # A forgotten photograph must not stay in free pages.
+        connection.execute("PRAGMA temp_store = MEMORY")
         return connection
 
-    def _create(self, uri: str, schema: str) -> sqlite3.Connection:
-        connection = self._connect(uri)
-        with connection:
-            connection.executescript(
-                f"BEGIN; PRAGMA application_id = {_APPLICATION_ID}; PRAGMA user_version = {FORMAT}; {schema}"
-            )
-            connection.execute("INSERT INTO identity VALUES (?)", (uuid.uuid4().hex,))
-        return connection
+    def _filled(self, new: sqlite3.Connection) -> sqlite3.Connection:
+        """Give an empty database its tables, and the contents of the older file if there is one."""
+        header = f"PRAGMA application_id = {_APPLICATION_ID}; PRAGMA user_version = {FORMAT}"
+        new.executescript(f"BEGIN; {header}; {EVERY_FILE} {self._layout.tables} COMMIT")
+        self.intact = keep_checksums(new)
+        with new:
+            new.execute("BEGIN")
+            if self._file:
+                with self._file:
+                    self._file.execute("BEGIN")
+                    copy_older_format(self._file, new)
+            else:
+                new.execute("INSERT INTO identity (memory_id) VALUES (?)", (uuid.uuid4().hex,))
+            for statement in self._layout.first_rows.split(";"):
+                new.execute(statement)
+        self._check_rows(new)
+        return new
 
-    def _checked_format(self, connection: sqlite3.Connection) -> int:
-        application, version = (
-            connection.execute(f"PRAGMA {name}").fetchone()[0] for name in ("application_id", "user_version")
+    def _checked_format(self, file: sqlite3.Connection) -> int:
+        """Check what every format has: its header, its kind, and SQLite's own structures."""
+        application, version, pages = (
+            file.execute(f"PRAGMA {name}").fetchone()[0]
+            for name in ("application_id", "user_version", "page_count")
         )
-        if not connection.execute("PRAGMA page_count").fetchone()[0]:
+        if not pages:
             raise self._damaged("it is cut short")
         if application != _APPLICATION_ID:
             raise StorageError(f"{self.path} is not a memory of teachable_perception. It was left as it is.")
@@ -180,48 +216,50 @@ class Database:
                 f"The memory {self.path} has format {version}, and this release reads up to {FORMAT}. "
                 "It was left as it is. Update teachable_perception."
             )
-        # Going through a large file would hold up its writer, so a reader meets damage as it reads.
-        if not self._read_only:
-            (verdict,) = connection.execute("PRAGMA integrity_check(1)").fetchone()  # Labels against indexes.
-            if verdict != "ok":
-                raise self._damaged(verdict.splitlines()[-1])
+        (verdict,) = file.execute("PRAGMA integrity_check(1)").fetchone()
+        if verdict != "ok":
+            raise self._damaged(verdict.splitlines()[-1])
+        tables = columns(file)
+        if not tables.keys() >= {*re.findall(r"CREATE TABLE (\w+)", self._layout.tables)} - {"clock"}:
+            raise StorageError(f"{self.path} is not a file of {self._layout.contents}. It was left as it is.")
+        if (version == FORMAT) != ("checksum" in tables.get("identity", ())):
+            raise self._damaged("its tables are not those of its format")
         return int(version)
+
+    def _checked(self, file: sqlite3.Connection) -> sqlite3.Connection:
+        with closing(sqlite3.connect(":memory:")) as model:
+            model.executescript(EVERY_FILE + self._layout.tables)
+            if file.execute(_DEFINITIONS).fetchall() != model.execute(_DEFINITIONS).fetchall():
+                raise self._damaged("its tables are not those of its format")
+        self.intact = keep_checksums(file)
+        self._check_rows(file)
+        return file
+
+    def _check_rows(self, connection: sqlite3.Connection) -> None:
+        for table in self.intact.keys() - self._layout.checked_on_use:
+            if connection.execute(f"SELECT 1 FROM {table} WHERE NOT {self.intact[table]}").fetchall():
+                raise self._damaged(f"a checksum in `{table}` does not match")
 
     def _damaged(self, cause: object) -> DamagedError:
         return DamagedError(
             f"The memory {self.path} is damaged ({cause}). It was left as it is. "
-            "Put a copy in its place, or move it away to start afresh."
+            "Put a copy in its place, or move it away to start afresh.",
+            str(cause),
         )
 
     @contextmanager
     def _explained(self, verb: str) -> Iterator[None]:
         try:
             yield
-        except (sqlite3.OperationalError, OSError) as error:
+        except sqlite3.ProgrammingError as error:  # As after `close`.
+            raise StorageError(f"Cannot {verb} the memory {self.path}: {error}") from error
+        except (sqlite3.DatabaseError, OSError, UnicodeDecodeError) as error:
+            if not (isinstance(error, OSError) or _NOT_DAMAGE.search(str(error))):
+                raise self._damaged(error) from error
             remedy = (
                 "Try again." if "locked" in str(error) else "Check its disk's free space and permissions."
             )
             raise StorageError(f"Cannot {verb} the memory {self.path}: {error}. {remedy}") from error
-        except sqlite3.ProgrammingError as error:  # As after `close`.
-            raise StorageError(f"Cannot {verb} the memory {self.path}: {error}") from error
-        except sqlite3.DatabaseError as error:
-            raise self._damaged(error) from error
-
-
-def sync_folder(folder: Path) -> None:
-    """Make the names in `folder` survive a power cut."""
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
-
-
-def _make_folder(folder: Path) -> None:
-    missing = [path for path in (folder, *folder.parents) if not path.exists()]
-    folder.mkdir(parents=True, exist_ok=True)
-    for made in missing:
-        sync_folder(made.parent)
 
 
 def pack(arrays: Arrays, *, compressed: bool = False) -> bytes:
@@ -230,13 +268,13 @@ def pack(arrays: Arrays, *, compressed: bool = False) -> bytes:
     return buffer.getvalue()
 
 
-def unpack(data: bytes, checksum: int | None) -> Arrays:
-    """Raise ValueError for damage. Format 1 has no `checksum`, and relies on those that ZIP has."""
+def unpack(data: bytes, most_bytes: float = math.inf) -> Arrays:
+    """Raise ValueError for damage, and for arrays that would take more than `most_bytes`."""
     try:
-        if checksum not in (None, zlib.crc32(data)):
-            raise ValueError("a checksum does not match")
         with zipfile.ZipFile(io.BytesIO(data)) as archive:  # `np.load` would parse before it checks.
+            if sum(file.file_size for file in archive.infolist()) > most_bytes:
+                raise ValueError(f"its arrays are over {most_bytes} bytes")
             files = {name.removesuffix(".npy"): archive.read(name) for name in archive.namelist()}
         return {name: np.lib.format.read_array(io.BytesIO(file)) for name, file in files.items()}
-    except (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, TypeError) as error:
+    except (zipfile.BadZipFile, zlib.error, EOFError, MemoryError, OSError, RuntimeError, TypeError) as error:
         raise ValueError(error) from error

@@ -15,21 +15,15 @@ from pathlib import Path
 
 from teachable_core.config.limits import clean_label
 from teachable_core.errors import DamagedError, ErrorCode, RequestError, StorageError
-from teachable_core.memory.database import (
-    CODEBOOK_FILE,
-    CONTEXTS_FILE,
-    LESSONS_FILE,
-    MAP_FILE,
-    VIEWS_FILE,
-    Database,
-    sync_folder,
-)
-from teachable_core.memory.lessons import Change, StoredLessons
+from teachable_core.memory.change import Change
+from teachable_core.memory.database import Database
+from teachable_core.memory.folder import LAYOUTS, LESSONS_FILE, sync_folder
+from teachable_core.memory.lessons import StoredLessons
 from teachable_core.memory.records import Labelling
 from teachable_core.progress import progress
 from teachable_core.results import Imported
 
-_UNHEARD_OF = Labelling(None, 0, -1, 0)
+_UNHEARD_OF = Labelling(None, 0, -1, 0, 0)
 _LAST_CLOCK = 2**62  # Leaves room to count on in SQLite's integers.
 _TIMEOUT = 10.0  # Seconds that the node has to take a request.
 
@@ -37,19 +31,23 @@ _TIMEOUT = 10.0  # Seconds that the node has to take a request.
 def export_lessons(store: StoredLessons, path: Path) -> int:
     """Write all lessons to a new file, which has the format of a recognizer's. Return their number."""
     with _made_whole(path) as draft, closing(StoredLessons(draft)) as copy:
-        return _merge(copy, store, "Exporting", sync=True)[0].added
+        return _merge(copy, store, "Exporting", sync=True, restore=False)[0].added
 
 
 def back_up(folder: Path, path: Path) -> list[str]:
-    """Copy the files of a memory to a new folder, also beside their writers. Return their names."""
-    # Those that refer to lessons come first, so that they know none that the copy lacks.
-    files = MAP_FILE, CONTEXTS_FILE, CODEBOOK_FILE, LESSONS_FILE, VIEWS_FILE
-    names = [name for name in files if (folder / name).exists()]
+    """Copy the files of a memory to a new folder, also beside their writers. Return their names.
+
+    A memory with damage is refused, as its copy could take the place of a sound one.
+    """
+    names = [name for name in LAYOUTS if (folder / name).exists()]
     with _made_whole(path) as draft:
-        draft.mkdir()
+        draft.mkdir(0o700)
         for name in names:
             with closing(Database(folder / name, read_only=True)) as database:
                 database.copy_to(draft / name)
+        with closing(StoredLessons(folder / LESSONS_FILE, read_only=True)) as lessons:
+            for damage in lessons.unreadable.values():
+                raise DamagedError(f"No backup was made. {damage} An export saves the other lessons.")
         sync_folder(draft)
     return names
 
@@ -61,19 +59,29 @@ def _made_whole(path: Path) -> Iterator[Path]:
         if path.exists():
             raise RequestError(ErrorCode.INVALID, f"{path} exists. Choose another name, or remove it first.")
         with tempfile.TemporaryDirectory(dir=path.parent) as folder:
-            yield Path(folder, path.name)
+            try:
+                yield Path(folder, path.name)
+            except StorageError as error:
+                if folder not in str(error):
+                    raise
+                raise OSError(None, str(error.__cause__ or "its disk is full")) from error
             Path(folder, path.name).rename(path)
         sync_folder(path.parent)
     except OSError as error:
-        raise StorageError(f"Cannot write {path}: {error.strerror}.") from error
+        raise StorageError(f"Cannot write {path}: {error.strerror}. Choose another place.") from error
 
 
-def import_lessons(store: StoredLessons, path: Path, *, sync: bool = False) -> tuple[Imported, list[int]]:
+def import_lessons(
+    store: StoredLessons, path: Path, *, sync: bool = False, restore: bool = False
+) -> tuple[Imported, list[int]]:
     """Merge, by label and as one change, the lessons of an exported file or another memory's folder.
 
+    Where the two disagree about a view, the later change wins.
+
     Args:
-        sync: Also take over later renames, corrections and deletions, and leave forgotten what was
-            forgotten later here. Memories that exchange files so, in any order, end with the same lessons.
+        sync: Also forget what was forgotten there. Memories that exchange files so, in any order, end with
+            the same lessons.
+        restore: Bring back views although they were forgotten here later.
 
     Returns:
         The counts, and the views whose lessons have changed.
@@ -83,47 +91,71 @@ def import_lessons(store: StoredLessons, path: Path, *, sync: bool = False) -> t
         raise RequestError(ErrorCode.INVALID, f"There are no lessons at {path}. Give an exported file.")
     if store.database.path.exists() and path.samefile(store.database.path):
         raise RequestError(ErrorCode.INVALID, f"{path} is this memory itself. Give another one.")
-    with closing(StoredLessons(path, read_only=True)) as source:
-        return _merge(store, source, "Importing", sync)
+    try:
+        source = StoredLessons(path, read_only=True)
+    except DamagedError as error:
+        if "not a database" in error.cause:
+            text = f"{path} is not a file of lessons. Give one that was exported or downloaded."
+            raise RequestError(ErrorCode.INVALID, text) from error
+        text = f"{path} is damaged ({error.cause}), so nothing was imported. Export the lessons again."
+        raise DamagedError(text) from error
+    with closing(source):
+        return _merge(store, source, "Importing", sync, restore)
 
 
 def _merge(
-    store: StoredLessons, source: StoredLessons, activity: str, sync: bool
+    store: StoredLessons, source: StoredLessons, activity: str, sync: bool, restore: bool
 ) -> tuple[Imported, list[int]]:
     """The source's labels are read at one moment, and its views never change, so this takes a snapshot."""
     ours = defaultdict(lambda: _UNHEARD_OF, store.labellings())
     theirs = {key: _checked(said) for key, said in source.labellings().items()}
-    new = [
+    counts, changed = Counter[str](), []
+    if not sync:
+        gone = [key for key, there in theirs.items() if there.label is None]
+        counts["conflicts"] = sum(
+            ours[key].label is not None and ours[key].rank < theirs[key].rank for key in gone
+        )
+        theirs = {key: there for key, there in theirs.items() if there.label is not None}
+    wanted = [
         view_id
         for view_id, there in theirs.items()
-        if ours[view_id].label is None
-        and there.label is not None
-        and (not sync or there.rank > ours[view_id].rank)
+        if there.label is not None
+        and (
+            view_id in store.unreadable
+            or (ours[view_id].label is None and (restore or there.rank > ours[view_id].rank))
+        )
     ]
-    counts, changed = Counter[str](), []
     try:
-        staged = store.stage(filter(None, map(source.view_row, progress(new, activity))))
-        for view_id in set(new) - staged:  # Damaged, or gone from the source by now.
+        staged = store.stage(filter(None, map(source.view_row, progress(wanted, activity))))
+        for view_id in set(wanted) - staged:  # Damaged, or gone from the source by now.
+            counts["damaged"] += view_id in source.unreadable
             del theirs[view_id]
         with store.change("import", "import") as change:
-            if sync:
-                _keep_renamed_ids(change, store, ours, theirs)
+            _keep_renamed_ids(change, store, ours, theirs)
             for view_id, there in theirs.items():
-                here, added = ours[view_id], view_id in staged
-                if added and there.rank < here.rank:  # Bringing it back is a change made here.
-                    there = there._replace(clock=change.tick())
-                if adopted := added or (sync and there.rank > here.rank):
+                here = ours[view_id]
+                if restore and view_id in staged and here.label is None and there.rank < here.rank:
+                    there = there._replace(clock=change.tick())  # Bringing it back is a change made here.
+                if adopted := there.rank > here.rank:
                     change.adopt(view_id, there)
+                if adopted or view_id in staged:
                     changed.append(view_id)
-                if there.label is None:
-                    counts["forgotten" if adopted else "conflicts"] += sync and here.label is not None
-                elif there.label == here.label:
-                    counts["already_stored"] += 1
-                else:
-                    counts["added" if added else "relabelled" if adopted else "conflicts"] += 1
+                counts[_outcome(here.label, there.label, adopted)] += 1
     finally:
         store.drop_staged()
+    del counts[""]
     return Imported(**counts), changed
+
+
+def _outcome(here: str | None, there: str | None, adopted: bool) -> str:
+    """Return the field of `Imported` in which a view counts, if any."""
+    if here == there:
+        return "" if here is None else "already_stored"
+    if here is None:
+        return "added" if adopted else "left_out"
+    if adopted:
+        return "forgotten" if there is None else "relabelled"
+    return "conflicts"
 
 
 def _keep_renamed_ids(
@@ -151,7 +183,7 @@ def _checked(said: Labelling) -> Labelling:
     return said._replace(label=label and clean_label(label))
 
 
-def request_import(folder: Path, path: Path, sync: bool) -> Imported | None:
+def request_import(folder: Path, path: Path, sync: bool, restore: bool) -> Imported | None:
     """Have a running `recognizer_node` import a file, without ROS. None if no node takes the request.
 
     The request is a file in the memory's folder, and whoever removes that first owns it: the node, which
@@ -159,7 +191,9 @@ def request_import(folder: Path, path: Path, sync: bool) -> Imported | None:
     """
     draft = folder / f"{uuid.uuid4().hex}.draft"
     with draft.open("x+") as file:
-        print(json.dumps([str(path.absolute()), sync, time.time() + _TIMEOUT]), file=file, flush=True)
+        print(
+            json.dumps([str(path.absolute()), sync, restore, time.time() + _TIMEOUT]), file=file, flush=True
+        )
         request, deadline = draft.rename(draft.with_suffix(".import")), time.monotonic() + _TIMEOUT
         while request.exists() and time.monotonic() < deadline:
             time.sleep(0.05)
@@ -175,14 +209,14 @@ def request_import(folder: Path, path: Path, sync: bool) -> Imported | None:
     return Imported(**reply)
 
 
-def serve_import_requests(folder: Path, import_lessons: Callable[[Path, bool], Imported]) -> None:
+def serve_import_requests(folder: Path, import_lessons: Callable[[Path, bool, bool], Imported]) -> None:
     for request in folder.glob("*.import"):
         with suppress(FileNotFoundError), request.open("r+") as file:
             fcntl.flock(file, fcntl.LOCK_EX)
             request.unlink()
-            path, sync, deadline = json.loads(file.read())
+            path, sync, restore, deadline = json.loads(file.read())
             if time.time() < deadline:  # Or the command was killed while it waited.
                 try:
-                    json.dump(asdict(import_lessons(Path(path), sync)), file)
+                    json.dump(asdict(import_lessons(Path(path), sync, restore)), file)
                 except RequestError as error:
                     json.dump({"code": error.code, "message": str(error)}, file)

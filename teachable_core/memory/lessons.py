@@ -2,30 +2,28 @@
 
 from __future__ import annotations
 
+import itertools
 import json
 import logging
 import sqlite3
 import time
-import zlib
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
-from itertools import islice
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import Literal
 
 from object_views import View
 from teachable_core.config.limits import MAX_CATEGORIES, MAX_STORED_VIEWS
 from teachable_core.errors import DamagedError, ErrorCode, RequestError, StorageError
-from teachable_core.memory.database import LESSONS_FILE, Database, pack, unpack
+from teachable_core.memory.change import SAID, Change, Kind, put_view, tick
+from teachable_core.memory.database import Database, unpack
+from teachable_core.memory.folder import CONTEXTS_FILE, LESSONS_FILE, MAP_FILE
 from teachable_core.memory.records import CategoryTable, Labelling, Lesson, Origin, Place, ViewRow
 from teachable_core.memory.schema import IGNORED, LESSONS
-from teachable_core.memory.views import rounded, view_arrays, view_from, view_id_of
+from teachable_core.memory.views import MOST_BYTES, view_from, view_id_of
 from teachable_core.results import ChangeInfo, ViewInfo
 
 UNDO_DEPTH = 20
 _STAGED_AT_ONCE = 64
-Kind = Literal["lesson", "rename", "import"]
 
 
 class StoredLessons:
@@ -37,33 +35,43 @@ class StoredLessons:
     """
 
     def __init__(self, path: Path, *, read_only: bool = False) -> None:
+        if not path.exists():
+            _check_not_lost(path)
         self.database = Database(path, LESSONS, read_only=read_only)
         self.unreadable: dict[int, str] = {}
+        self._joined: tuple[str, int] | None = None
         with self.database.closed_on_error():
-            if not self.database.rows("SELECT 1 FROM sqlite_master WHERE name = 'lessons'"):
-                raise StorageError(f"{path} is not a file of lessons, such as {LESSONS_FILE} or an export.")
             self.drop_staged()
             self.table = self._read_table()
+            for (view_id,) in self.database.rows(
+                f"SELECT view_id FROM views WHERE NOT {self.database.intact['views']}"
+            ):
+                if self.category_of(view_id) is not None:
+                    self._note_damage(view_id)
 
     def close(self) -> None:
         self.database.close()
 
     def view(self, view_id: int) -> View:
-        return self._unpacked(view_id, *self._columns("arrays, checksum", view_id))
+        return self._unpacked(self._row(view_id))
+
+    def readable_view(self, view_id: int) -> View | None:
+        """Return None for a view that is damaged, or that a writer has just forgotten."""
+        try:
+            return self.view(view_id)
+        except RequestError as error:
+            if type(error) is StorageError:
+                raise
+            return None
 
     def origin(self, view_id: int) -> Origin:
-        seconds, robot, place = self._columns("time, robot, place", view_id)
+        _, _, seconds, robot, place, _ = self._row(view_id)
         where = json.loads(place) if place else None
         return Origin(seconds, robot, Place(where["frame"], tuple(where["position"])) if where else None)
 
     def view_row(self, view_id: int) -> ViewRow | None:
-        """Return a view as it is stored; None if it is damaged, or has left the file."""
-        query = f"SELECT {', '.join(ViewRow._fields)} FROM views WHERE view_id = ?"
-        for row in map(ViewRow._make, self.database.rows(query, view_id)):
-            with suppress(DamagedError):
-                self._unpacked(view_id, row.arrays, row.checksum)
-                return row
-        return None
+        """Return a readable view as it is stored."""
+        return next(iter(self._intact_rows(view_id)), None) if self.readable_view(view_id) else None
 
     def id_of(self, view: View) -> int:
         """Return the id that a view has, or would get. One that was read from here has that of its lesson."""
@@ -74,12 +82,13 @@ class StoredLessons:
         return found[0][0] if found and self.category_of(view_id) is None else view_id
 
     def category_of(self, view_id: int) -> int | None:
-        return self.category_and_position(view_id)[0]
+        return self.lesson_of(view_id)[0]
 
-    def category_and_position(self, view_id: int) -> tuple[int | None, int]:
-        query = "SELECT category, position FROM lessons WHERE view_id = ?"
+    def lesson_of(self, view_id: int) -> tuple[int | None, int, int]:
+        """Return a view's category, its position in the order of teaching, and whether it is a correction."""
+        query = "SELECT category, position, corrected FROM lessons WHERE view_id = ?"
         found = self.database.rows(query, view_id) if 0 < view_id < 2**63 else []
-        return found[0] if found else (None, 0)
+        return found[0] if found else (None, 0, 0)
 
     def view_ids(self, category: int | None = None) -> list[int]:
         """List the views of one category, or of all but `IGNORED`, in the order of teaching."""
@@ -95,27 +104,24 @@ class StoredLessons:
 
     def labellings(self) -> dict[int, Labelling]:
         """Return what is said about each view, forgotten ones too, as of one moment."""
-        query = """SELECT view_id, label, position, clock, rename_clock FROM lessons
+        query = f"""SELECT view_id, label, {SAID} FROM lessons
             LEFT JOIN categories ON id = category WHERE clock > 0 OR category IS NOT NULL
             ORDER BY position, view_id"""
         return {view_id: Labelling(*said) for view_id, *said in self.database.rows(query)}
 
     def lessons(self, after: int = 0) -> Iterator[Lesson]:
         """Stream the readable lessons, each by itself, so that a slow reader never holds up the writer."""
-        query = f"""SELECT number, label, view_id, arrays, checksum FROM lessons JOIN views USING (view_id)
-            JOIN categories ON id = category WHERE number > ? AND id != {IGNORED} ORDER BY number LIMIT 1"""
+        query = f"""SELECT number, label, view_id FROM lessons JOIN categories ON id = category
+            WHERE number > ? AND id != {IGNORED} ORDER BY number LIMIT 1"""
         while found := self.database.rows(query, after):
-            after, label, view_id, data, checksum = found[0]
-            try:
-                view = self._unpacked(view_id, data, checksum)
-            except DamagedError:
-                continue
-            yield Lesson(after, label, view_id, view)
+            after, label, view_id = found[0]
+            if view := self.readable_view(view_id):
+                yield Lesson(after, label, view_id, view)
 
     def stage(self, rows: Iterable[ViewRow]) -> set[int]:
         """Write views for a coming change, in short transactions that let readers in. Return their ids."""
         staged, rows = set(), iter(rows)
-        while batch := list(islice(rows, _STAGED_AT_ONCE)):
+        while batch := list(itertools.islice(rows, _STAGED_AT_ONCE)):
             with self.database.transaction() as sql:
                 for row in batch:
                     put_view(sql, row)
@@ -137,8 +143,11 @@ class StoredLessons:
         with self.database.transaction() as sql:
             earlier = [change.id for change in self.changes()]
             number = max([tick(sql), *(one + 1 for one in earlier)])  # So none is given out twice.
+            if self._joined:
+                description, kind = self._joined[0], "lesson"
+                number = earlier.pop(0) if earlier and earlier[0] > self._joined[1] else number
             sql.execute(
-                "INSERT INTO changes (number, description, kind, time) VALUES (?, ?, ?, ?)",
+                "INSERT OR IGNORE INTO changes (number, description, kind, time) VALUES (?, ?, ?, ?)",
                 (number, description, kind, time.time()),
             )
             change = Change(sql, number, self.database.memory_id)
@@ -149,6 +158,18 @@ class StoredLessons:
                 _drop_changes(sql, f"<= {earlier[UNDO_DEPTH - 1]}")
             table = self._checked_table()
         self.table = table
+        for view_id in list(self.unreadable):  # It may have been stored anew.
+            self.readable_view(view_id)
+
+    @contextmanager
+    def one_change(self, description: str) -> Iterator[None]:
+        """Make the changes of the block one step of `undo`. Each is still synced by itself."""
+        outer = self._joined
+        self._joined = outer or (description, max((change.id for change in self.changes()), default=0))
+        try:
+            yield
+        finally:
+            self._joined = outer
 
     def changes(self) -> list[ChangeInfo]:
         """List what `undo` can take back, newest first."""
@@ -184,27 +205,36 @@ class StoredLessons:
         self.table = table
         return description, view_ids
 
-    def _columns(self, names: str, view_id: int) -> tuple:
-        query = f"SELECT {names} FROM views WHERE view_id = ?"
-        if self.category_of(view_id) is None or not (found := self.database.rows(query, view_id)):
-            raise RequestError(
-                ErrorCode.UNKNOWN_ID,
-                f"View {view_id} is not stored. Give the id of a lesson, or of an ask in the last minute.",
-            )
-        return tuple(found[0])
+    def _row(self, view_id: int) -> ViewRow:
+        if self.category_of(view_id) is not None:
+            for row in self._intact_rows(view_id):
+                return row
+        if self.category_of(view_id) is not None:  # Another process may have forgotten it just now.
+            raise self._note_damage(view_id)
+        raise RequestError(
+            ErrorCode.UNKNOWN_ID,
+            f"View {view_id} is not stored. Give the id of a lesson, or of an ask in the last minute.",
+        )
 
-    def _unpacked(self, view_id: int, data: bytes, checksum: int | None) -> View:
+    def _intact_rows(self, view_id: int) -> list[ViewRow]:
+        names, intact = ", ".join(ViewRow._fields), self.database.intact["views"]
+        query = f"SELECT {names} FROM views WHERE view_id = ? AND {intact}"
+        return [ViewRow(*row) for row in self.database.rows(query, view_id)]
+
+    def _unpacked(self, row: ViewRow) -> View:
         try:
-            view = view_from(unpack(data, checksum))
+            view = view_from(unpack(row.arrays, MOST_BYTES))
         except (ValueError, KeyError, TypeError) as error:
-            if view_id not in self.unreadable:
-                self.unreadable[view_id] = (
-                    f"View {view_id} in {self.database.path} is damaged and left out. Forget it by its id."
-                )
-                logging.getLogger(__name__).warning(self.unreadable[view_id])
-            raise DamagedError(self.unreadable[view_id]) from error
-        self.unreadable.pop(view_id, None)
+            raise self._note_damage(row.view_id) from error
+        self.unreadable.pop(row.view_id, None)
         return view
+
+    def _note_damage(self, view_id: int) -> DamagedError:
+        text = f"View {view_id} in {self.database.path} is damaged and left out. Forget it by its id."
+        if view_id not in self.unreadable:
+            self.unreadable[view_id] = text
+            logging.getLogger(__name__).warning(text)
+        return DamagedError(text)
 
     def _checked_table(self) -> CategoryTable:
         table = self._read_table()
@@ -233,6 +263,20 @@ class StoredLessons:
         )
 
 
+def _check_not_lost(path: Path) -> None:
+    """New lessons in the place of lost ones would hide the contexts and the map, which refer to those."""
+    with (
+        closing(Database(path.with_name(CONTEXTS_FILE), read_only=True)) as contexts,
+        closing(Database(path.with_name(MAP_FILE), read_only=True)) as places,
+    ):
+        labels = (contexts.load("categories") or {}).get("labels", ())
+        if path.name == LESSONS_FILE and (len(labels) or places.rows("SELECT 1 FROM map LIMIT 1")):
+            raise StorageError(
+                f"The memory {path} is missing, and the contexts or the map beside it need its lessons. "
+                "Put a copy in its place, or move the whole folder away to start afresh."
+            )
+
+
 def _drop_changes(sql: sqlite3.Connection, numbers: str) -> None:
     """Delete changes, and the forgotten views that only they could bring back. Their lessons' rows stay."""
     sql.execute(
@@ -252,153 +296,3 @@ def _final_successors(merges: Mapping[int, int], labels: Mapping[int, str]) -> d
         if successor in labels:
             final[category] = successor
     return final
-
-
-def tick(sql: sqlite3.Connection) -> int:
-    """Advance a hybrid logical clock: microseconds of wall time, but past every clock heard of."""
-    sql.execute("UPDATE clock SET latest = max(latest + 1, ?)", (int(time.time() * 1e6),))
-    return int(sql.execute("SELECT latest FROM clock").fetchone()[0])
-
-
-def put_view(sql: sqlite3.Connection, row: ViewRow) -> None:
-    """Write a view, which is no lesson until it is labelled. One that had left gets a new number."""
-    sql.execute(
-        """REPLACE INTO lessons (view_id, category, position, clock, rename_clock)
-        SELECT view_id, category, ifnull(position, 0), ifnull(clock, 0), ifnull(rename_clock, 0)
-        FROM (SELECT ? AS view_id) LEFT JOIN lessons USING (view_id)
-        WHERE view_id NOT IN (SELECT view_id FROM views)""",
-        (row.view_id,),
-    )
-    sql.execute(
-        f"REPLACE INTO views ({', '.join(row._fields)}) VALUES (?, ?, ?, ?, ?, ?, ?)",
-        row._replace(checksum=zlib.crc32(row.arrays)),
-    )
-
-
-@dataclass
-class Change:
-    """The steps of one change. Each notes what was there before, so that `take_back` can restore it."""
-
-    _sql: sqlite3.Connection
-    _number: int
-    _robot: str
-    _successors: dict[int, int | None] = field(default_factory=dict)
-
-    def category(self, label: str) -> int:
-        """Return the id of `label`, which is new if the label is."""
-        category = self._id_of(label)
-        if category is None:
-            category = self._sql.execute("INSERT INTO categories DEFAULT VALUES").lastrowid
-            assert category is not None
-            self._set_category(category, label)
-        return category
-
-    def store(self, view_id: int, view: View, category: int, place: Place | None = None) -> None:
-        view = rounded(view)
-        data = pack(view_arrays(view), compressed=True)
-        where = None if place is None else json.dumps(place._asdict())
-        put_view(self._sql, ViewRow(view_id, view_id_of(view), time.time(), self._robot, where, None, data))
-        self.move([view_id], category)
-
-    def move(self, view_ids: Iterable[int], category: int | None) -> None:
-        """Put stored views into a category, or with None forget them."""
-        for view_id in view_ids:
-            now = self.tick()
-            self._set_lesson(view_id, category, now, now, 0)
-
-    def rename(self, category: int, label: str) -> None:
-        """Give a category another label. If that has a category already, the views go there."""
-        now, successor = self.tick(), self._id_of(label)
-        query = "SELECT view_id, position, clock FROM lessons WHERE category = ?"
-        for view_id, position, clock in self._sql.execute(query, (category,)).fetchall():
-            self._set_lesson(view_id, successor or category, position, clock, now)
-        self.relabel({category: label})
-
-    def relabel(self, labels: dict[int, str]) -> None:
-        """Let categories keep their ids under new labels. One whose label is taken is succeeded."""
-        for category in labels:
-            self._set_category(category, None)
-        for category, label in labels.items():
-            successor = self._id_of(label)
-            self._set_category(category, None if successor else label, successor)
-
-    def adopt(self, view_id: int, labelling: Labelling) -> None:
-        """Take over what another memory says about a view, with that memory's clocks."""
-        label, *clocks = labelling
-        self._set_lesson(view_id, None if label is None else self.category(label), *clocks)
-        self._sql.execute("UPDATE clock SET latest = max(latest, ?)", (max(clocks),))
-
-    def tick(self) -> int:
-        return tick(self._sql)
-
-    def finish(self) -> bool:
-        """Retire the categories that lost their last view. Tell whether any label or view has changed."""
-        emptied = f"""SELECT id FROM categories WHERE label IS NOT NULL AND id != {IGNORED}
-            AND NOT EXISTS (SELECT 1 FROM lessons WHERE category = id)"""
-        for (category,) in self._sql.execute(emptied).fetchall():
-            self._set_category(category, None, self._successors.get(category))
-        changed = """SELECT 1 FROM categories_before WHERE change = ? UNION ALL
-            SELECT 1 FROM lessons_before AS old JOIN lessons AS new USING (view_id)
-            WHERE change = ? AND old.category IS NOT new.category LIMIT 1"""
-        return bool(self._sql.execute(changed, (self._number,) * 2).fetchall())
-
-    def take_back(self, kind: Kind) -> None:
-        """Restore what was there before.
-
-        For other robots that is a new change, and gets a new clock. But an import is taken back as if it had
-        never been, or its views would be forgotten on the robot that they came from.
-        """
-        sql, change = self._sql, (self._number,)
-        categories = sql.execute(
-            "SELECT label, successor, id FROM categories_before WHERE change = ?", change
-        )
-        sql.executemany("UPDATE categories SET label = ?, successor = ? WHERE id = ?", categories.fetchall())
-        now = self.tick()
-        clocks = {"lesson": f"{now}, 0", "rename": "lessons.clock, 0", "import": "clock, rename_clock"}[kind]
-        sql.execute(
-            f"""UPDATE lessons SET (category, position, clock, rename_clock) = (
-                SELECT category, position, {clocks} FROM lessons_before
-                WHERE change = ? AND view_id = lessons.view_id)
-            WHERE view_id IN (SELECT view_id FROM lessons_before WHERE change = ?)""",
-            change * 2,
-        )
-        if kind == "rename":
-            sql.execute(
-                """UPDATE lessons SET rename_clock = ?
-                WHERE category IN (SELECT id FROM categories_before WHERE change = ?)""",
-                (now, *change),
-            )
-
-    def _id_of(self, label: str) -> int | None:
-        found = self._sql.execute("SELECT id FROM categories WHERE label = ?", (label,)).fetchone()
-        return found[0] if found else None
-
-    def _set_category(self, category: int, label: str | None, successor: int | None = None) -> None:
-        self._sql.execute(
-            """INSERT OR IGNORE INTO categories_before
-            SELECT ?, id, label, successor FROM categories WHERE id = ?""",
-            (self._number, category),
-        )
-        self._sql.execute(
-            "UPDATE categories SET label = ?, successor = ? WHERE id = ?", (label, successor, category)
-        )
-
-    def _note_lesson(self, view_id: int) -> int | None:
-        """Note a lesson as it is, making an empty one if there is none. Return its category."""
-        query = "SELECT category FROM lessons WHERE view_id = ?"
-        if not (found := self._sql.execute(query, (view_id,)).fetchone()):
-            self._sql.execute("INSERT INTO lessons (view_id) VALUES (?)", (view_id,))
-        self._sql.execute(
-            """INSERT OR IGNORE INTO lessons_before
-            SELECT ?, view_id, category, position, clock, rename_clock FROM lessons WHERE view_id = ?""",
-            (self._number, view_id),
-        )
-        return found[0] if found else None
-
-    def _set_lesson(self, view_id: int, category: int | None, *clocks: int) -> None:
-        if (old := self._note_lesson(view_id)) and category:
-            self._successors[old] = category
-        self._sql.execute(
-            "UPDATE lessons SET category = ?, position = ?, clock = ?, rename_clock = ? WHERE view_id = ?",
-            (category, *clocks, view_id),
-        )

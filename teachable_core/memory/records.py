@@ -44,7 +44,6 @@ class ViewRow(NamedTuple):
     time: float | None
     robot: str | None
     place: str | None
-    checksum: int | None
     arrays: bytes
 
 
@@ -53,16 +52,18 @@ class Labelling(NamedTuple):
 
     Attributes:
         label: None for a forgotten view, and empty for a thing to ignore.
-        position: In the order of teaching, in which a later lesson outweighs one that looks the same.
+        position: In the order of teaching.
         clock: When the view was last taught, corrected or forgotten, or that was undone.
         rename_clock: When its category was renamed since. So a rename brings back no forgotten view, and
             takes back no correction, that its robot had not heard of.
+        corrected: 1 for a correction, which outweighs the earlier lessons that look the same.
     """
 
     label: str | None
     position: int
     clock: int
     rename_clock: int
+    corrected: int
 
     @property
     def rank(self) -> tuple[int, int, bool, str, int]:

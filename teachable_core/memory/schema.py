@@ -1,104 +1,158 @@
-"""The tables of the current format, and the way there from format 1. `docs/memory.md` explains them."""
+"""The tables of each kind of file, their checksums, and the way here from older formats.
+
+`docs/memory.md` explains the tables.
+"""
 
 from __future__ import annotations
 
 import sqlite3
+import zlib
+from typing import NamedTuple
 
-FORMAT = 2
+FORMAT = 3
 IGNORED = 0
 """The category of things to ignore. Its label is empty, which no taught label is."""
+
+
+class Layout(NamedTuple):
+    """A kind of file.
+
+    Attributes:
+        contents: What messages call them.
+        tables: Those beside `identity` and `states`.
+        first_rows: Adds what a new file, or one of an older format, lacks.
+        checked_on_use: Tables in which a damaged row costs only itself. Other damage refuses the file.
+    """
+
+    contents: str
+    tables: str = ""
+    first_rows: str = ""
+    checked_on_use: tuple[str, ...] = ()
+
+
 EVERY_FILE = """
-    CREATE TABLE identity (memory_id TEXT NOT NULL);
+    CREATE TABLE identity (memory_id TEXT NOT NULL, checksum INTEGER);
     CREATE TABLE states (name TEXT PRIMARY KEY, arrays BLOB NOT NULL, checksum INTEGER);
 """
-ADDED_IN_FORMAT_2 = f"""
-    INSERT INTO categories (id, label) VALUES ({IGNORED}, '');
-    CREATE INDEX views_by_rounded_id ON views (rounded_id);
-    CREATE TABLE clock (latest INTEGER NOT NULL);
-    INSERT INTO clock SELECT coalesce(max(clock), 0) FROM lessons;
-    CREATE TABLE encodings (
-        view_id INTEGER NOT NULL REFERENCES views ON DELETE CASCADE, encoder TEXT NOT NULL,
-        kind TEXT NOT NULL, checksum INTEGER NOT NULL, vector BLOB NOT NULL, PRIMARY KEY (view_id, encoder));
-"""
+STATES = Layout("states")
+RENEWABLE_STATES = Layout("states", checked_on_use=("states",))
+MAP = Layout(
+    "maps",
+    """CREATE TABLE map (
+        memory_id TEXT NOT NULL, frame TEXT NOT NULL, id INTEGER NOT NULL, json BLOB NOT NULL,
+        checksum INTEGER, PRIMARY KEY (memory_id, frame, id));""",
+)
+_SAID = """position INTEGER DEFAULT 0, clock INTEGER DEFAULT 0, rename_clock INTEGER DEFAULT 0,
+        corrected INTEGER DEFAULT 0"""
 # A NULL label marks a category that is gone, and a NULL category a view that was forgotten.
-LESSONS = f"""
-    CREATE TABLE categories (id INTEGER PRIMARY KEY, label TEXT, successor INTEGER);
+LESSONS = Layout(
+    "lessons",
+    f"""
+    CREATE TABLE categories (id INTEGER PRIMARY KEY, label TEXT, successor INTEGER, checksum INTEGER);
     CREATE INDEX categories_by_label ON categories (label);
     CREATE TABLE lessons (
         number INTEGER PRIMARY KEY AUTOINCREMENT, view_id INTEGER NOT NULL UNIQUE,
-        category INTEGER REFERENCES categories,
-        position INTEGER DEFAULT 0, clock INTEGER DEFAULT 0, rename_clock INTEGER DEFAULT 0);
+        category INTEGER REFERENCES categories, {_SAID}, checksum INTEGER);
     CREATE INDEX lessons_by_category ON lessons (category);
     CREATE TABLE views (
         view_id INTEGER PRIMARY KEY REFERENCES lessons (view_id) ON DELETE CASCADE, rounded_id INTEGER,
         time REAL, robot TEXT, place TEXT, checksum INTEGER, arrays BLOB NOT NULL);
-    CREATE TABLE changes (number INTEGER PRIMARY KEY, description TEXT NOT NULL, kind TEXT, time REAL);
+    CREATE INDEX views_by_rounded_id ON views (rounded_id);
+    CREATE TABLE changes (
+        number INTEGER PRIMARY KEY, description TEXT NOT NULL, kind TEXT, time REAL, checksum INTEGER);
     CREATE TABLE categories_before (
         change INTEGER NOT NULL REFERENCES changes ON DELETE CASCADE, id INTEGER NOT NULL,
-        label TEXT, successor INTEGER, PRIMARY KEY (change, id));
+        label TEXT, successor INTEGER, checksum INTEGER, PRIMARY KEY (change, id));
     CREATE TABLE lessons_before (
         change INTEGER NOT NULL REFERENCES changes ON DELETE CASCADE, view_id INTEGER NOT NULL,
-        category INTEGER, position INTEGER DEFAULT 0, clock INTEGER DEFAULT 0, rename_clock INTEGER DEFAULT 0,
-        PRIMARY KEY (change, view_id));
-    {ADDED_IN_FORMAT_2}
-"""
-_COUNTER = "INTEGER DEFAULT 0"
-_NUMBER = "(SELECT number FROM main.lessons WHERE view_id = lessons_before.view_id)"
-# The type of each column that format 2 adds, and its value in a row of format 1. Views stay as they are,
-# so a migration is quick and needs little room, however large the file.
-_NEW_COLUMNS = {
-    "states": {"checksum": ("INTEGER", "NULL")},
+        category INTEGER, {_SAID}, checksum INTEGER, PRIMARY KEY (change, view_id));
+    CREATE TABLE clock (latest INTEGER NOT NULL, checksum INTEGER);
+    CREATE TABLE encodings (
+        view_id INTEGER NOT NULL REFERENCES views ON DELETE CASCADE, encoder TEXT NOT NULL,
+        kind TEXT NOT NULL, checksum INTEGER, vector BLOB NOT NULL, PRIMARY KEY (view_id, encoder));
+    """,
+    f"""
+    INSERT OR IGNORE INTO categories (id, label) VALUES ({IGNORED}, '');
+    INSERT INTO clock (latest) SELECT (SELECT ifnull(max(clock), 0) FROM lessons)
+        WHERE NOT EXISTS (SELECT 1 FROM clock);
+    """,
+    checked_on_use=("views", "encodings", "states"),
+)
+
+# The value of a column in a row of a format that lacks it, where that is not the column's default.
+_OLDER_VALUES = {
     "lessons": {
-        "position": (_COUNTER, "number"),
-        "clock": (_COUNTER, "number + ((category IS NULL) << 32)"),  # Forgetting came after any teaching.
-        "rename_clock": (_COUNTER, "0"),
-    },
-    "views": {
-        "rounded_id": ("INTEGER", "NULL"),
-        "time": ("REAL", "NULL"),
-        "robot": ("TEXT", "NULL"),
-        "place": ("TEXT", "NULL"),
-        "checksum": ("INTEGER", "NULL"),
-    },
-    "changes": {
-        "kind": (
-            "TEXT",
-            "CASE substr(description, 1, 6) WHEN 'rename' THEN 'rename' "
-            "WHEN 'import' THEN 'import' ELSE 'lesson' END",
-        ),
-        "time": ("REAL", "NULL"),
+        "position": "number",
+        "clock": "number + ((category IS NULL) << 32)",  # Forgetting came after any teaching.
+        "corrected": "1",  # Of two lookalikes, the later has always won.
     },
     "lessons_before": {
-        "position": (_COUNTER, _NUMBER),
-        "clock": (_COUNTER, "0"),
-        "rename_clock": (_COUNTER, "0"),
+        "position": "(SELECT number FROM lessons WHERE view_id = lessons_before.view_id)",
+        "corrected": "1",
+    },
+    "changes": {
+        "kind": "iif(substr(description, 1, 6) IN ('rename', 'import'), substr(description, 1, 6), 'lesson')"
+    },
+    "map": {
+        "frame": """(SELECT json_extract(CAST(json AS TEXT), '$.frame') FROM map AS summary
+            WHERE summary.memory_id = map.memory_id AND summary.id = 0)"""
     },
 }
+_CHECKED_IN_FORMAT_2 = {"states": "arrays", "views": "arrays", "encodings": "vector", "map": "json"}
 
 
-def migrate_format_1(connection: sqlite3.Connection) -> None:
-    """Make the file one of format 2, in one transaction."""
-    tables, script = _tables(connection), "BEGIN IMMEDIATE;"
-    for table in tables:
-        for column, (kind, value) in _NEW_COLUMNS[table].items():
-            script += f"ALTER TABLE {table} ADD COLUMN {column} {kind};"
-            script += "" if value in ("NULL", "0") else f"UPDATE {table} SET {column} = {value};"
-    if "lessons" in tables:
-        script += f"DROP TABLE encodings; {ADDED_IN_FORMAT_2}"  # They had no checksums.
-    with connection:
-        connection.executescript(f"{script} PRAGMA user_version = 2;")
+def crc(*values: object) -> int:
+    """The SQL function of this name."""
+    total = 0
+    for value in values:
+        total = zlib.crc32(value if isinstance(value, bytes) else repr(value).encode(), total)
+    return total
 
 
-def read_as_format_2(connection: sqlite3.Connection) -> None:
-    """Put views with the new columns in front of the tables, for this connection only."""
-    connection.execute("PRAGMA temp_store = MEMORY")
-    for table in _tables(connection):
-        old = [name for _, name, *_ in connection.execute(f"PRAGMA table_info({table})")]
-        new = {column: f"{value} AS {column}" for column, (_, value) in _NEW_COLUMNS[table].items()}
-        columns = [*(name for name in old if name not in new), *new.values()]
-        connection.execute(f"CREATE TEMP VIEW {table} AS SELECT {', '.join(columns)} FROM main.{table}")
-    connection.execute("CREATE TEMP TABLE encodings (view_id, encoder, checksum, vector)")
+def columns(connection: sqlite3.Connection) -> dict[str, list[str]]:
+    """Return the columns of each table, in the order in which the tables were made."""
+    query = """SELECT owner.name, field.name
+        FROM sqlite_master AS owner, pragma_table_info(owner.name) AS field
+        WHERE owner.type = 'table' AND owner.name NOT LIKE 'sqlite%' ORDER BY owner.rowid, field.cid"""
+    found: dict[str, list[str]] = {}
+    for table, column in connection.execute(query):
+        found.setdefault(table, []).append(column)
+    return found
 
 
-def _tables(connection: sqlite3.Connection) -> list[str]:
-    return [name for (name,) in connection.execute("SELECT name FROM sqlite_master") if name in _NEW_COLUMNS]
+def keep_checksums(connection: sqlite3.Connection) -> dict[str, str]:
+    """Have the connection give each row that it writes a checksum over all its values and their types.
+
+    Returns:
+        For each table, the SQL condition that a row is as it was written.
+    """
+    conditions = {}
+    for table, names in columns(connection).items():
+        names.remove("checksum")
+        # Damaged text may not be UTF-8 any more, so it goes to Python as bytes.
+        values = (f"typeof({n}), iif(typeof({n}) = 'text', CAST({n} AS BLOB), {n})" for n in names)
+        checksum = f"crc({', '.join(values)})"
+        write = f"BEGIN UPDATE {table} SET checksum = {checksum} WHERE rowid = new.rowid; END"
+        connection.executescript(
+            f"""CREATE TEMP TRIGGER new_{table} AFTER INSERT ON {table} WHEN new.checksum IS NULL {write};
+            CREATE TEMP TRIGGER changed_{table} AFTER UPDATE OF {", ".join(names)} ON {table} {write};"""
+        )
+        conditions[table] = f"checksum IS {checksum}"
+    return conditions
+
+
+def copy_older_format(old: sqlite3.Connection, new: sqlite3.Connection) -> None:
+    """Fill a new file from one of format 1 or 2. A row that fails its old checksum fails the new one too."""
+    had = columns(old)
+    for table, names in columns(new).items():
+        present = had.get(table, [])
+        if not present or (table == "encodings" and "checksum" not in present):
+            continue
+        values = _OLDER_VALUES.get(table, {}) | {name: name for name in names if name in present}
+        if "checksum" in present:
+            blob = f"CAST({_CHECKED_IN_FORMAT_2[table]} AS BLOB)"
+            values["checksum"] = f"iif(checksum != crc({blob}), -1, NULL)"
+        new.executemany(
+            f"INSERT INTO {table} ({', '.join(values)}) VALUES ({', '.join('?' * len(values))})",
+            old.execute(f"SELECT {', '.join(values.values())} FROM {table}"),
+        )

@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 
 from object_views import Crop, View
+from object_views.layouts.pictures import check_picture_size, decode_picture
 from teachable_core.memory.database import Arrays
 
 GRID = 2.0**-14
@@ -16,6 +17,8 @@ GRID = 2.0**-14
 MAX_PICTURE_SIDE = 256
 """A larger crop is stored at this many pixels, which is more than pretrained models take."""
 
+MOST_BYTES = 2**25
+"""Of a view's arrays. Its masks take less even if they are as large as the largest frame."""
 _JPEG_QUALITY = 85
 _FARTHEST = 2.0**24 * GRID  # From here on, every float32 is on the grid.
 
@@ -64,6 +67,7 @@ def view_from(arrays: Arrays) -> View:
         colors = _sums(arrays["color_steps"]).view(np.uint8)
     if "crop_window" in arrays:
         left, top, width, height = arrays["crop_window"].tolist()
+        check_picture_size(width, height)
         pixels = np.unpackbits(arrays["crop_mask"])[: width * height].reshape(height, width)
         image = _image(arrays["crop_jpeg"], width, height) if "crop_jpeg" in arrays else None
         crop = Crop(left, top, pixels, image)
@@ -92,7 +96,5 @@ def _jpeg(image: np.ndarray) -> np.ndarray:
 
 
 def _image(jpeg: np.ndarray, width: int, height: int) -> np.ndarray:
-    small = cv2.imdecode(jpeg, cv2.IMREAD_COLOR)
-    if small is None:
-        raise ValueError("the crop is no JPEG")
+    small = decode_picture(jpeg.tobytes(), cv2.IMREAD_COLOR)
     return cv2.resize(small[..., ::-1].copy(), (width, height), interpolation=cv2.INTER_CUBIC)

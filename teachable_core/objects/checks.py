@@ -26,10 +26,23 @@ def lesson_warnings(label: str, answers: Iterable[Answer[int]], table: CategoryT
         warnings.append(
             f"{label!r} is a new label, and nearly equals {near!r}. If you meant that, undo this."
         )
-    taken_for = Counter(table.labels.get(a.label or 0, label) for a in answers)
+    taken_for = Counter(
+        table.labels.get(category, label) for answer in answers for category in _taken_for(answer)
+    )
     for other in [other for other, _ in taken_for.most_common() if other != label][:2]:
-        warnings.append(f"It looks like {other!r}. If it is another thing, teach both from more sides.")
+        warnings.append(
+            f"It looks like {other!r}. If it is another thing, teach both from more sides. "
+            "If that name was wrong, correct it."
+        )
     return tuple(warnings)
+
+
+def _taken_for(answer: Answer[int]) -> list[int]:
+    """Return the label, or the two likeliest categories of a tie that is all that keeps it unknown."""
+    tie = answer.alternatives[:2] if answer.tied else ()
+    if sum(other.probability for other in tie) > 0.5:
+        return [other.label for other in tie]
+    return [answer.label] if answer.label else []
 
 
 def review_label(category: int, store: StoredLessons, matcher: Matcher) -> LabelReview:
@@ -39,8 +52,8 @@ def review_label(category: int, store: StoredLessons, matcher: Matcher) -> Label
     for view_id in sample:
         with suppress(DamagedError):
             thumbnails.append(Thumbnail.of(store.view(view_id)))
-    answers = (matcher.match_with_others(view_id).decide().label for view_id in sample)
-    rivals = Counter(rival for rival in answers if rival and rival != category)
+    answers = (matcher.match_with_others(view_id).decide() for view_id in sample)
+    rivals = Counter(rival for answer in answers for rival in _taken_for(answer) if rival != category)
     return LabelReview(
         label=labels[category],
         view_count=len(view_ids),

@@ -112,7 +112,8 @@ class FollowedObjects:
     def in_context(self, key: int) -> Answer[int]:
         """Decide with the prior that the other objects give, which are taken by appearance alone."""
         followed = self._objects[key]
-        if not (self._prior and followed.evidence and followed.appearance.known and followed.told is None):
+        open_to_context = followed.told is None and (followed.appearance.known or followed.appearance.tied)
+        if not (self._prior and followed.evidence and open_to_context):
             return self.by_appearance(key)
         standing = (self.by_appearance(k) for k, o in self._objects.items() if k != key and o.view.supported)
         others = frozenset(answer.label for answer in standing if answer.label)

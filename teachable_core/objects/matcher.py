@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
@@ -62,17 +63,19 @@ class Matcher(SwappingMatcher):
         with suppress(StorageError):  # Recognition goes on with what is in memory.
             self.update()
             lesson = self._encoded(view_id, encoder)
-        encoding = lesson.encoding if lesson else encoder.encode(rounded(view))
-        if not lesson and isinstance(encoder, EmbeddingEncoder):
+        if lesson:
+            return self._thresholded(self._current.categories.match(lesson.encoding))
+        encoding = encoder.encode(rounded(view))
+        if isinstance(encoder, EmbeddingEncoder):
             encoding = encoder.completed(encoding, embedding if self._has_newest_models() else None)
-        return self._thresholded(self._current.categories.match(encoding))
+        return self._thresholded(self._match(view, encoding))
 
     def match_with_others(self, view_id: int) -> Evidence:
         """Compare a stored view with all lessons but itself."""
         return self._thresholded(self._current.categories.match_with_others(view_id))
 
-    def is_overruled(self, view_id: int) -> bool:
-        return self._current.categories.is_overruled(view_id)
+    def is_overruled(self, view_id: int, *, or_tied: bool) -> bool:
+        return self._current.categories.is_overruled(view_id, or_tied=or_tied)
 
     def prepare(self, view: View, view_id: int) -> Evidence:
         """Encode and match a lesson before it is stored, so that one which cannot be encoded never is."""
@@ -142,22 +145,22 @@ class Matcher(SwappingMatcher):
     def _view_ids(self) -> list[int]:
         return self._store.view_ids() + self._store.view_ids(IGNORED)
 
+    def _newest_views(self) -> Iterable[View]:
+        return filter(None, map(self._store.readable_view, reversed(self._store.view_ids())))
+
     def _encoded(self, view_id: int, encoder: Encoder) -> EncodedLesson | None:
-        category, position = self._store.category_and_position(view_id)
-        if category is None:
+        category, position, corrected = self._store.lesson_of(view_id)
+        if category is None or view_id in self._store.unreadable:
             return None
         if (encoding := self._cache.get(view_id, encoder.id)) is None:
-            try:
-                encoding = encoder.encode(self._store.view(view_id))
-            except RequestError as error:
-                if type(error) is StorageError:
-                    raise
-                return None  # It is damaged, which the store reports, or a writer has just forgotten it.
+            if (view := self._store.readable_view(view_id)) is None:
+                return None
+            encoding = encoder.encode(view)
             self._cache.flush(only_full_batch=True)
             self._cache.put(view_id, encoder.id, encoding)
         if isinstance(encoder, EmbeddingEncoder):
             encoding = encoder.completed(encoding, self.embeddings.get(view_id, encoder.model_id))
-        return EncodedLesson(category, encoding, position)
+        return EncodedLesson(category, encoding, position, bool(corrected))
 
 
 class EmbeddingEncoder(Encoder):

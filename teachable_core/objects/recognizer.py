@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import logging
 import math
 import time
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -15,14 +16,15 @@ import numpy as np
 from codebook_learner import Alternative, Answer, ObjectSettings
 from codebook_learner.classifier.decision import Evidence
 from codebook_learner.codebook.mixture import Codebook
+from codebook_learner.features.cues import has_colour
 from context_learner.model import ContextModel
 from context_learner.results import LabelProbability
 from object_views import View
 from teachable_core.config.limits import MAX_REQUEST_VIEWS, clean_label
 from teachable_core.config.settings import Settings
 from teachable_core.errors import DamagedError, ErrorCode, RequestError, after_commit
-from teachable_core.memory.database import LESSONS_FILE
 from teachable_core.memory.exchange import export_lessons, import_lessons
+from teachable_core.memory.folder import LESSONS_FILE
 from teachable_core.memory.lessons import StoredLessons
 from teachable_core.memory.records import CategoryTable, Lesson
 from teachable_core.memory.schema import IGNORED
@@ -43,9 +45,14 @@ from teachable_core.results import (
     ViewInfo,
 )
 from teachable_core.seeing.comparing import same_but_for_noise
-from teachable_core.seeing.sight import COLOR_LOST, ObjectsInSight
+from teachable_core.seeing.sight import ObjectsInSight
 
 _MOST_TAUGHT_OBJECTS = 1000  # Whose last lesson is remembered, in sight or not.
+NO_COLOR = (
+    "The camera sends no colour, and the lessons have it. Things are matched on what both have, so fewer are "
+    "named, and none can be taught. Restore the colour stream, or give this camera its own memory_dir."
+)
+
 Views = View | Sequence[View] | None
 
 
@@ -68,6 +75,7 @@ class Recognizer:
             self._matcher = Matcher(self._store, settings, seed, self._models.id)
         self._followed = FollowedObjects(self._match_followed)
         self._last_lessons: dict[int, int] = {}
+        self._color_lost = False
         self.targets = Targets(self._store.id_of, clock)
         self.embeddings = Embeddings(self._models, self._matcher, self._followed, self.targets, self.database)
 
@@ -95,9 +103,10 @@ class Recognizer:
         self._followed.note_change(())
 
     def problems(self) -> dict[str, str]:
-        """Return for each kind of problem what is wrong, or an empty text."""
+        """Return what is wrong, by kind."""
         damaged = [text for view_id, text in self._store.unreadable.items() if self._is_stored(view_id)]
-        return {"damaged view": damaged[-1] if damaged else "", "color": COLOR_LOST * self.targets.color.lost}
+        problems = {"damaged view": damaged[-1] if damaged else "", "color": NO_COLOR * self._color_lost}
+        return {kind: text for kind, text in problems.items() if text}
 
     def use_codebook(self, codebook: Codebook) -> None:
         """Begin the swap to a codebook, which `work` carries on."""
@@ -114,7 +123,12 @@ class Recognizer:
         """Name the objects of a frame, matching views for about `budget` seconds."""
         self.targets.see(sight)
         self.embeddings.in_sight.see(sight)
-        self._followed.see({} if self.targets.color.lost else sight.views, budget)
+        if sight.views:
+            lost = not any(map(has_colour, sight.views.values())) and self._matcher.taught_in_colour
+            if lost and not self._color_lost:
+                logging.getLogger(__name__).warning(NO_COLOR)
+            self._color_lost = lost
+        self._followed.see(sight.views, budget)
         return self._objects(sight)
 
     def objects_in_sight(self) -> list[RecognizedObject]:
@@ -125,8 +139,6 @@ class Recognizer:
 
     def describe(self, object_id: int, view: View) -> RecognizedObject:
         """Return what an object in sight is taken for, also if it is to be ignored."""
-        if self.targets.color.lost:
-            return RecognizedObject.unknown(object_id, view)
         appearance = self._followed.by_appearance(object_id)
         answer, appearance_label = (
             self._named(self._followed.in_context(object_id)),
@@ -264,6 +276,9 @@ class Recognizer:
             change.rename(category, new_label)
         self._revise(moved)
 
+    def one_change(self, description: str) -> AbstractContextManager[None]:
+        return self._store.one_change(description)
+
     def list_changes(self) -> list[ChangeInfo]:
         return self._store.changes()
 
@@ -275,8 +290,8 @@ class Recognizer:
     def list_categories(self) -> dict[str, int]:
         return self.table.counts_by_label()
 
-    def import_lessons(self, path: Path, sync: bool = False) -> Imported:
-        imported, view_ids = import_lessons(self._store, path, sync=sync)
+    def import_lessons(self, path: Path, sync: bool = False, restore: bool = False) -> Imported:
+        imported, view_ids = import_lessons(self._store, path, sync=sync, restore=restore)
         self._revise(view_ids)
         return imported
 
@@ -290,13 +305,17 @@ class Recognizer:
 
     def _teach(self, verb: str, label: str, targets: list[Target], previous: str = "") -> Taught:
         """Store lessons. One that is there already only takes the label, or the lead over a lookalike."""
+        if self._color_lost and any(one.object_id and not has_colour(one.view) for one in targets):
+            raise RequestError(ErrorCode.STALE_INPUT, NO_COLOR)  # It would claim every thing of its shape.
         if len(targets) == 1 and (
             same := self._last_lesson_if_same(targets[0], label if verb == "teach" else None)
         ):
             targets = [targets[0]._replace(view_id=same)]
         view_ids, last = tuple(target.view_id for target in targets), targets[-1]
         stored_as = self.table.labels.get(self._store.category_of(view_ids[0]) or 0, "")
-        due = {target.view_id: target for target in targets if not self._is_taught(target.view_id, label)}
+        due = {
+            target.view_id: target for target in targets if not self._is_taught(target.view_id, label, verb)
+        }
         warnings = self._store_lessons(verb, label, list(due.values())) if due else ()
         category = self.table.ids.get(label, IGNORED)
         if last.object_id:
@@ -315,10 +334,11 @@ class Recognizer:
         many = f" from {len(targets)} views" if len(targets) > 1 else ""
         with self._store.change(f"{verb} {label!r}{many}" if label else f"ignore a thing{many}") as change:
             for view, view_id, _, place in targets:
+                corrected = verb != "teach" or self._is_stored(view_id)
                 if view_id in new:
-                    change.store(view_id, view, change.category(label), place)
+                    change.store(view_id, view, label, place, corrected=corrected)
                 else:
-                    change.move([view_id], change.category(label))
+                    change.move([view_id], label, corrected=corrected)
         with after_commit():
             for view in new.values():
                 self._matcher.learn_provisionally(view)
@@ -344,11 +364,11 @@ class Recognizer:
     def _is_readable(self, view_id: int) -> bool:
         return self._is_stored(view_id) and view_id not in self._store.unreadable
 
-    def _is_taught(self, view_id: int, label: str) -> bool:
-        """Tell whether a view has this label, and no newer lookalike another."""
+    def _is_taught(self, view_id: int, label: str, verb: str) -> bool:
+        """Tell whether a view has this label, and this request would overrule no lookalike."""
         category = self.table.ids.get(label) if label else IGNORED
         same = self._is_readable(view_id) and self._store.category_of(view_id) == category
-        return same and not self._matcher.is_overruled(view_id)
+        return same and not self._matcher.is_overruled(view_id, or_tied=verb != "teach")
 
     def _revise(self, view_ids: list[int]) -> None:
         """Take in that the lessons of these views have changed."""
@@ -368,14 +388,12 @@ class Recognizer:
 
     def _named(self, answer: Answer[int]) -> Recognition:
         """Put labels for categories. An answer from before a `forget` may have some that are gone."""
-        labels, ranked = (
-            self.table.labels,
-            ((answer.best_guess or 0, answer.confidence), *answer.alternatives),
-        )
-        named = [Alternative(labels[category], p) for category, p in ranked if category in labels]
+        labels = self.table.labels
+        named = [Alternative(labels[category], p) for category, p in answer.ranked if category in labels]
         if answer.label == IGNORED or not named:
             return Recognition("", False, answer.confidence * (answer.label == IGNORED), tuple(named))
-        return Recognition(named[0].label, answer.label in labels, named[0].probability, tuple(named[1:]))
+        others = tuple(named if answer.tied else named[1:])
+        return Recognition(named[0].label, answer.label in labels, named[0].probability, others)
 
     def _objects(self, sight: ObjectsInSight) -> list[RecognizedObject]:
         views, ignored = sight.full_views or sight.views, self._followed.ignored()

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 import math
 from collections.abc import Callable, Collection
 from copy import deepcopy
@@ -14,7 +13,7 @@ from teachable_core.config.settings import NodeSettings
 from teachable_core.errors import ErrorCode, RequestError
 from teachable_core.memory.records import Place
 from teachable_core.memory.views import rounded
-from teachable_core.seeing.sight import COLOR_LOST, ColorLoss, ObjectsInSight
+from teachable_core.seeing.sight import ObjectsInSight
 
 _MOST_ASKED = 2000  # Bounds the memory that a flood of questions takes: 150 MB, and their crops.
 
@@ -33,25 +32,19 @@ class Targets:
 
     Attributes:
         sight_timeout: Nothing is in sight once no frame has come for this many seconds.
-        correct_timeout: For this many, an answer can be corrected and a choice holds.
+        correct_timeout: For this many, an answer can be corrected.
     """
 
     def __init__(self, id_of: Callable[[View], int], clock: Callable[[], float]) -> None:
         self.sight_timeout, self.correct_timeout = math.inf, NodeSettings.correct_timeout_s
-        self.color = ColorLoss()
         self._id_of, self._clock = id_of, clock
         self._sight: ObjectsInSight | None = None
         self._seen_at = 0.0
-        self._choice = 0, 0.0
+        self._choice = 0
         self._asked: dict[int, tuple[float, Target, str]] = {}
 
     def see(self, sight: ObjectsInSight) -> None:
         self._sight, self._seen_at = sight, self._clock()
-        if sight.views:
-            was_lost = self.color.lost
-            self.color.note(sight.frame_id, any(view.colors is not None for view in sight.views.values()))
-            if self.color.lost and not was_lost:
-                logging.getLogger(__name__).warning(COLOR_LOST)
 
     def fresh_sight(self) -> ObjectsInSight:
         age = self._clock() - self._seen_at
@@ -60,13 +53,11 @@ class Targets:
             raise RequestError(
                 ErrorCode.STALE_INPUT, f"No frame has come {since}. Check the camera, or give a cloud."
             )
-        if self.color.lost:
-            raise RequestError(ErrorCode.STALE_INPUT, COLOR_LOST)
         return self._sight
 
     def choose(self, object_id: int) -> None:
-        """Let the next request without an id mean this object."""
-        self._choice = object_id, self._clock()
+        """Let every request without an id mean this object, until another is chosen. 0 ends the choice."""
+        self._choice = object_id
 
     def given(self, view: View, seen_as: int = 0) -> Target:
         check_request_points(len(view))
@@ -76,10 +67,13 @@ class Targets:
     def in_sight(self, object_id: int, ignored: Collection[int]) -> Target:
         """Return an object of the last frame. 0 means the chosen one, or else the one that is shown."""
         sight = self.fresh_sight()
-        if not object_id:
-            (chosen, chosen_at), self._choice = self._choice, (0, 0.0)
-            object_id = chosen if self._clock() - chosen_at <= self.correct_timeout else 0
-        object_id = sight.resolve_target(object_id, ignored)
+        if not object_id and self._choice and self._choice not in sight.views:
+            raise RequestError(
+                ErrorCode.NO_OBJECT,
+                "The object that was clicked is not in sight. Click another, give an object_id, or click "
+                "where there is nothing to mean what is held up again.",
+            )
+        object_id = sight.resolve_target(object_id or self._choice, ignored)
         view = sight.views[object_id]
         place = Place(sight.frame_id, tuple(view.box.center.tolist())) if view.box else None
         return Target(view, self._id_of(view), object_id, place)

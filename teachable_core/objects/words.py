@@ -17,7 +17,8 @@ from codebook_learner.codebook.online import CodebookLearner
 from codebook_learner.features.cues import VERSION
 from object_views import View
 from teachable_core.errors import DamagedError
-from teachable_core.memory.database import CODEBOOK_FILE, Arrays, Database
+from teachable_core.memory.database import Arrays, Database
+from teachable_core.memory.folder import CODEBOOK_FILE
 from teachable_core.memory.records import CategoryTable
 from teachable_core.seeing.comparing import ViewFingerprint
 
@@ -110,19 +111,19 @@ def versioned(arrays: Arrays) -> Arrays:
 
 def load_words(database: Database, name: str, restore: Callable[[Arrays], _Words]) -> _Words | None:
     """Restore a `versioned` state. None if it is missing, damaged, or of other features."""
+    logger = logging.getLogger(__name__)
     try:
         stored = database.load(name)
     except DamagedError:
-        stored = {}
+        logger.warning(f"The words in {database.path} are damaged. They are learned again from the lessons.")
+        return None
     if stored is None:
         return None
     arrays = dict(stored)
     if arrays.pop(_VERSION_KEY, _UNSTATED_VERSION) == VERSION:
         with suppress(KeyError, ValueError):
             return restore(arrays)
-    logging.getLogger(__name__).warning(
-        f"The words in {database.path} are damaged or of other features. They are learned again."
-    )
+    logger.info(f"The words in {database.path} are of other features. They are learned again.")
     return None
 
 

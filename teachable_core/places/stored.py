@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-import json
 import math
-import zlib
 from collections.abc import Iterable
 from contextlib import suppress
 from copy import deepcopy
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -20,9 +17,10 @@ from object_map import DepthSample, Entry, ObjectMap, Sighting
 from object_views import Frame
 from object_views.frame import as_vector
 from teachable_core.contexts.table import ContextTable, Surroundings
-from teachable_core.errors import DamagedError, ErrorCode, RequestError, StorageError, refusing
-from teachable_core.memory.database import MAP_FILE, Database
+from teachable_core.errors import ErrorCode, RequestError, StorageError, refusing
+from teachable_core.memory.folder import MAP_FILE
 from teachable_core.memory.records import CategoryTable
+from teachable_core.places.file import RECORDED, MapContents, MapFile
 from teachable_core.places.tidying import Home, misplacements
 from teachable_core.results import Context, ContextState, MapEntry, MisplacedEntry, NamedObject
 
@@ -34,17 +32,15 @@ SURE = 0.7
 """Entries with this confidence are listed before the others, however long ago they were seen."""
 SAVE_S = 5.0
 """The map is stored after this many seconds of frames, so a kill loses no more."""
-_SCHEMA = """
-    CREATE TABLE map (
-        memory_id TEXT NOT NULL, id INTEGER NOT NULL, checksum INTEGER NOT NULL, json BLOB NOT NULL,
-        PRIMARY KEY (memory_id, id)) WITHOUT ROWID;
-"""
-_SUMMARY = 0  # The id of the row that holds all but the entries.
-_UNSAVED_IDS = 1000  # Skipped at each start, since a killed run may have given them out.
 
 
 class StoredMap:
     """Every service of the object map, over one memory. A refusal is a `RequestError`.
+
+    Each fixed frame has a map of its own, and the one in use is that of the last pose.
+
+    Args:
+        recordings: Whether to begin with the map of a recording, if the robot has none.
 
     Attributes:
         fixed_frame: The name of the frame that the positions are in; empty if it was never told.
@@ -52,7 +48,8 @@ class StoredMap:
         save_failed: Whether the last attempt to store it between frames failed.
     """
 
-    def __init__(self, folder: Path, *, read_only: bool = False) -> None:
+    def __init__(self, folder: Path, *, read_only: bool = False, recordings: bool = True) -> None:
+        self._recordings = recordings
         self._file = MapFile(folder / MAP_FILE, read_only=read_only)
         self.database = self._file.database
         self.table = CategoryTable()
@@ -94,7 +91,9 @@ class StoredMap:
         if table.memory_id != self.table.memory_id:
             with suppress(StorageError):
                 self.save()
-            self._start(self._file.read(table.memory_id))
+            last = next(iter(self._file.frames(table.memory_id)), "")
+            usable = self._recordings or not last.startswith(RECORDED)
+            self._start(self._file.read(table.memory_id, last if usable else ""))
             before = {}
         self.table = table
         self._categories = {key: key for key in table.labels}
@@ -106,28 +105,22 @@ class StoredMap:
     def use_contexts(self, contexts: ContextTable) -> None:
         if contexts is not self._contexts:
             self._contexts = contexts
-            self.revision += 1
+            self._note_change()
 
     def use_context_model(self, memory_id: str, model: ContextModel) -> None:
         self._model, self._model_memory_id = model, memory_id
 
-    def see(self, objects: Iterable[NamedObject], frame: Frame, fixed_frame: str = "") -> None:
+    def see(self, objects: Iterable[NamedObject], frame: Frame, *, posed: bool = False) -> None:
         """Take in a frame and its objects. One without a pose only ends all sight.
 
-        The boxes are in `fixed_frame` if that is named, and else in the axes of the frame's points.
+        The boxes are in the fixed frame if they are `posed`, and else in the axes of the frame's points.
         """
         if frame.pose is None or not self.table.memory_id:
             self.lose_input()
             return
-        if fixed_frame and self.fixed_frame not in ("", fixed_frame) and len(self._map.table):
-            self.lose_input()
-            raise RequestError(
-                ErrorCode.INVALID,
-                f"The object map is in frame {self.fixed_frame!r}, but the poses are in {fixed_frame!r}. "
-                "Set output_frame back, or call clear_map.",
-            )
-        self.fixed_frame = fixed_frame or self.fixed_frame
-        pose = np.eye(4) if fixed_frame else frame.pose
+        if frame.fixed_frame != self.fixed_frame:
+            self._switch_to(frame.fixed_frame)
+        pose = np.eye(4) if posed else frame.pose
         sightings = [
             Sighting(
                 item.id,
@@ -150,9 +143,9 @@ class StoredMap:
 
     def note_context(self, context: Context) -> None:
         """Take in the context of the last frame."""
-        if self._has_input and context.id:
+        if self._has_input and (key := self._contexts.key_of(context.id)):
             new = {self.table.ids.get(label, -1) for label, p in context.out_of_place if not p}
-            if self._map.use_context(context.id, new, sure=context.state == ContextState.STABLE):
+            if self._map.use_context(key, new, sure=context.state == ContextState.STABLE):
                 self._note_change()
 
     def note_lesson(self, object_id: int, label: str) -> None:
@@ -207,18 +200,17 @@ class StoredMap:
         if not clear:
             with refusing():
                 point = None if position is None else tuple(as_vector("position", position).tolist())
-            homes[category] = Home(self._contexts.get(context_id).id if context_id else 0, point)
+            key = self._contexts.key_of(self._contexts.get(context_id).id) if context_id else 0
+            homes[category] = Home(key, point)
         self._replace(MapContents(self._map, homes, self.fixed_frame))
 
     def clear_map(self) -> int:
         """Forget every position, and return the number of entries. Homes keep their contexts."""
         count = len(self._map.entries())
-        contexts = {key: home.context_on(self._map) for key, home in self._homes.items()}
-        homes = {key: Home(context) for key, context in contexts.items() if context}
         empty = ObjectMap(self._map.inventory.next_id)
         empty.inventory.use_categories(self._categories)
         empty.clock = self._map.clock
-        self._replace(MapContents(empty, homes))
+        self._replace(MapContents(empty, self._homes_without_positions(), self.fixed_frame))
         return count
 
     def save(self) -> None:
@@ -228,6 +220,23 @@ class StoredMap:
             self._file.write(self.table.memory_id, MapContents(self._map, self._homes, self.fixed_frame))
             self._saved_clock = self._map.clock
         self.save_failed = False
+
+    def _switch_to(self, fixed_frame: str) -> None:
+        """A new map of the robot's takes over the homes that need no map, and any given before the first."""
+        with suppress(StorageError):
+            self.save()
+        contents = self._file.read(self.table.memory_id, fixed_frame)
+        if not (contents.object_map.clock or RECORDED in self.fixed_frame + fixed_frame):
+            contents.homes.update(self._homes_without_positions() if self._map.clock else self._homes)
+        inventory = contents.object_map.inventory
+        inventory.next_id = max(inventory.next_id, self._map.inventory.next_id)
+        inventory.use_categories(self._categories)
+        self._start(contents)
+        self._note_change()
+
+    def _homes_without_positions(self) -> dict[int, Home]:
+        keys = {category: home.key_on(self._map) for category, home in self._homes.items()}
+        return {category: Home(key) for category, key in keys.items() if key}
 
     def _replace(self, contents: MapContents) -> None:
         """Write these, and only then make them the present ones."""
@@ -249,7 +258,7 @@ class StoredMap:
             object_id=self._map.in_sight.get(entry, 0),
             last_seen=entry.last_seen,
             sightings=entry.sightings,
-            context_id=self._contexts.resolve(entry.context_id),
+            context_id=self._contexts.id_of(entry.context_id),
         )
 
     def _check_mapped(self) -> None:
@@ -266,55 +275,8 @@ class StoredMap:
 
     @cached_property
     def _home_contexts(self) -> dict[int, int]:
-        contexts = {category: home.context_on(self._map) for category, home in self._current_homes().items()}
-        return {category: context for category, context in contexts.items() if context}
-
-
-class MapContents(NamedTuple):
-    """`homes` are by category id. `fixed_frame` is empty if its name was never told."""
-
-    object_map: ObjectMap
-    homes: dict[int, Home]
-    fixed_frame: str = ""
-
-
-class MapFile:
-    """Category ids mean something only within one memory of lessons, so each such memory has its own map."""
-
-    def __init__(self, path: Path, *, read_only: bool = False) -> None:
-        self.database = Database(path, _SCHEMA, read_only=read_only)
-
-    def read(self, memory_id: str) -> MapContents:
-        rows = self.database.rows("SELECT id, checksum, json FROM map WHERE memory_id = ?", memory_id)
-        if any(not isinstance(data, bytes) or zlib.crc32(data) != checksum for _, checksum, data in rows):
-            raise DamagedError(
-                f"The memory {self.database.path} is damaged (a checksum does not match). "
-                "It was left as it is. Put a copy in its place, or move it away to start a new map."
-            )
-        records = {key: json.loads(data) for key, _, data in rows}
-        if not (summary := records.pop(_SUMMARY, None)):
-            return MapContents(ObjectMap(), {})
-        object_map = ObjectMap.from_state(summary["map"], map(Entry.from_state, records.values()))
-        object_map.inventory.next_id += _UNSAVED_IDS
-        homes = {key: Home(context, at and tuple(at)) for key, (context, at) in summary["homes"]}
-        return MapContents(object_map, homes, summary["frame"])
-
-    def write(self, memory_id: str, contents: MapContents, *, replacing: bool = False) -> None:
-        """Store the map's changes. With `replacing`, all that was stored before goes."""
-        object_map, homes, fixed_frame = contents
-        changed = object_map.inventory.changed
-        records: dict[int, dict[str, Any] | None] = {
-            key: entry.state() if entry and entry.confirmed else None for key, entry in changed.items()
+        contexts = {
+            category: self._contexts.id_of(home.key_on(self._map))
+            for category, home in self._current_homes().items()
         }
-        records[_SUMMARY] = {"map": object_map.state(), "homes": list(homes.items()), "frame": fixed_frame}
-        with self.database.transaction() as sql:
-            if replacing:
-                sql.execute("DELETE FROM map WHERE memory_id = ?", (memory_id,))
-            for key, record in records.items():
-                if record is None:
-                    sql.execute("DELETE FROM map WHERE memory_id = ? AND id = ?", (memory_id, key))
-                else:
-                    data = json.dumps(record).encode()
-                    row = memory_id, key, zlib.crc32(data), data
-                    sql.execute("REPLACE INTO map VALUES (?, ?, ?, ?)", row)
-        changed.clear()
+        return {category: context for category, context in contexts.items() if context}

@@ -19,23 +19,23 @@ HOME_RADIUS = 0.3
 
 
 class Home(NamedTuple):
-    """A context, a position, or both."""
+    """A context's key, a position, or both."""
 
-    context_id: int = 0
+    context_key: int = 0
     position: tuple[float, ...] | None = None
 
-    def context_on(self, object_map: ObjectMap) -> int:
-        """Return the context that was given, or else that of the position."""
-        if self.context_id or self.position is None:
-            return self.context_id
+    def key_on(self, object_map: ObjectMap) -> int:
+        """Return the key of the context that was given, or else of that of the position."""
+        if self.context_key or self.position is None:
+            return self.context_key
         return context_at(object_map.table, np.array(self.position))
 
     def holds(self, entry: Entry, contexts: ContextTable) -> bool:
         """Whether a thing is here. One in a place that has no context is given the benefit of the doubt."""
         if self.position is not None:
             return math.dist(entry.box.center, self.position) <= HOME_RADIUS
-        known = contexts.resolve(entry.context_id) and contexts.resolve(self.context_id)
-        return not known or contexts.is_part_of(entry.context_id, self.context_id)
+        here, home = contexts.id_of(entry.context_id), contexts.id_of(self.context_key)
+        return not (here and home) or contexts.is_part_of(here, home)
 
 
 class Misplacement(NamedTuple):
@@ -65,8 +65,10 @@ def misplacements(
     @cache
     def destination(category: int) -> tuple[int, np.ndarray | None]:
         home = homes.get(category)
-        context_id = contexts.resolve(
-            home.context_on(object_map) if home else model.belongs_in(str(category))
+        context_id = (
+            contexts.id_of(home.key_on(object_map))
+            if home
+            else contexts.resolve(model.belongs_in(str(category)))
         )
         if home and home.position is not None:
             return context_id, np.array(home.position)
@@ -97,11 +99,9 @@ def _usual_position(
     spots = [(spot.standing_s, spot.position) for spot in former if categories.get(spot.category) == category]
     spots += [(e.standing_s, tuple(e.box.center.tolist())) for e in object_map.table.of_category(category)]
     for _, position in sorted(spots, reverse=True):
-        if contexts.is_part_of(context_at(object_map.table, np.array(position)), context_id):
+        if contexts.is_part_of(contexts.id_of(context_at(object_map.table, np.array(position))), context_id):
             return np.array(position)
-    inside = {
-        key for key in (*contexts.contexts, *contexts.successors) if contexts.is_part_of(key, context_id)
-    }
+    inside = {contexts.key_of(other) for other in contexts.marks if contexts.is_part_of(other, context_id)}
     centers = np.array([e.box.center for e in object_map.table if e.category and e.context_id in inside])
     if not len(centers):
         return None

@@ -10,10 +10,6 @@ from object_views import View
 from teachable_core.errors import ErrorCode, RequestError
 
 _NEAR_TIE = math.radians(2)
-COLOR_LOST = (
-    "The camera sent colour before and now sends none, so nothing in sight is named or taught. "
-    "Restore its colour stream, or restart to go by shape alone."
-)
 
 
 @dataclass(frozen=True)
@@ -57,16 +53,3 @@ class ObjectsInSight:
                 f"Objects {nearest} are equally near the centre. Give an object_id, or hold one up.",
             )
         return nearest[0]
-
-
-class ColorLoss:
-    """`lost` is true while the frames lack the colour that earlier frames of the same camera had."""
-
-    def __init__(self) -> None:
-        self.lost = False
-        self._colored_frame_id: str | None = None
-
-    def note(self, frame_id: str, has_color: bool) -> None:
-        if has_color:
-            self._colored_frame_id = frame_id
-        self.lost = not has_color and frame_id == self._colored_frame_id

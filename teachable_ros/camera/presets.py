@@ -163,6 +163,8 @@ class LaunchArguments:
             chosen["depth_scale"] = self._number("depth_scale", float)
             usual_base = CAMERAS[self.camera].base_frame if self.camera and not self.params_file else ""
             chosen |= {"base_frame": self.base_frame or usual_base, "output_frame": self.output_frame}
+        if node == "recognizer_node" and self._is_true("models"):
+            chosen["models"] = True
         if node == "console_node":
             chosen |= {"console_host": self.console_host, "console_port": self._number("console_port", int)}
         return {name: value for name, value in chosen.items() if value != ""}

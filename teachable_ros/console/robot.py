@@ -5,13 +5,16 @@ from __future__ import annotations
 import inspect
 import time
 from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
 from typing import Any, get_type_hints
 
 from object_views import View
 from teachable_console.feed import Feed
 from teachable_console.robot import Robot
 from teachable_core.errors import ErrorCode, RequestError
-from teachable_core.results import ChangeInfo, LabelReview, RecognizedObject
+from teachable_core.results import ChangeInfo, Imported, LabelReview, RecognizedObject
+from teachable_ros.console.transfer import RemoteFile
 from teachable_ros.conversion.messages import from_message
 from teachable_ros.conversion.objects import view_from
 from teachable_ros.runtime.clients import Services
@@ -20,13 +23,13 @@ OFFERS = {
     "views_node": ["pick"],
     "recognizer_node": [
         *("ask", "teach", "ignore", "correct", "forget", "rename", "undo", "suggest", "search"),
-        *("list_categories", "list_views", "export_lessons", "import_lessons"),
+        *("list_categories", "list_views", "export_lessons", "import_lessons", "internal/transfer"),
     ],
     "context_node": ["list_contexts", "name_context"],
     "map_node": ["locate", "misplaced", "set_home"],
 }
 _RESULT_FIELDS = {
-    **{"forget": "view_count", "export_lessons": "view_count", "undo": "undone", "suggest": "suggestions"},
+    **{"forget": "view_count", "undo": "undone", "suggest": "suggestions"},
     **{"list_views": "views", "list_contexts": "contexts", "name_context": "id"},
     **{"locate": "entries", "misplaced": "entries"},
 }
@@ -83,6 +86,20 @@ class RemoteRobot:
 
     def get_view(self, view_id: int) -> View:
         return view_from(self._call("list_views", view_id=view_id or 2**63).view[0])
+
+    def export_lessons(self, path: Path) -> int:
+        with self._remote_file().standing_for(path) as remote:
+            count: int = self._call("export_lessons", path=remote.path).view_count
+            remote.fetch(path)
+        return count
+
+    def import_lessons(self, path: Path) -> Imported:
+        with self._remote_file().standing_for(path) as remote:
+            remote.send(path)
+            return from_message(Imported, self._call("import_lessons", path=remote.path))
+
+    def _remote_file(self) -> RemoteFile:
+        return RemoteFile(partial(self._services.call_and_wait, "internal/transfer", _REPLY_SECONDS))
 
     def _call(self, name: str, /, **fields: Any) -> Any:
         timeout = _TRANSFER_SECONDS if "path" in fields else _REPLY_SECONDS

@@ -8,8 +8,9 @@ from collections.abc import Mapping
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 
 from teachable_console.feed import Feed, Health, Part
-from teachable_console.server.access import announcement
+from teachable_console.server.access import Access
 from teachable_console.server.running import Server, listen
+from teachable_console.sightings import Sightings
 from teachable_core.config.settings import PARAMETERS
 from teachable_ros.camera.presets import NODES
 from teachable_ros.console.robot import OFFERS, RemoteRobot
@@ -32,22 +33,24 @@ class ConsoleNode(ManagedNode):
         self._others = Services(self, OFFERS)
 
     def open(self) -> None:
-        """It has no part in the memory."""
+        self._sightings = self.own(Sightings(self.folder))
 
     def start(self) -> None:
         host, port = self.settings.nodes.console_host, self.settings.nodes.console_port
         listener = self.while_active.enter_context(listen(host, port))
         self._port = listener.getsockname()[1]
-        self._feed = feed = Feed()
+        self._feed = feed = Feed(self._sightings)
         self._snapshots, self._reports = Snapshots(self, feed), NodeReports(self.get_namespace())
         self.subscribe(topics.DIAGNOSTICS, self._reports.add)
         self.subscribe(topics.CATEGORIES, lambda _: feed.note_lessons(), raw=True)
         self.subscribe(topics.CONTEXT, feed.note_context)
         self.subscribe(topics.CODEBOOK, lambda message: feed.note_codebook(codebook_from(message)))
-        server = Server(listener, host, RemoteRobot(self._others, feed), feed, self.settings.views)
+        server = Server(
+            listener, Access(host, self.folder), RemoteRobot(self._others, feed), feed, self.settings.views
+        )
         self.while_active.callback(server.close)
         self._others.start()  # So the calls that wait are ended before the server is.
-        print(announcement(server.links), flush=True)  # The log would publish the token on /rosout.
+        print(server.announcement, flush=True)  # The log would publish the token on /rosout.
 
     def check(self) -> Mapping[str, object]:
         self._feed.note_health(self._reports.health(self._snapshots))

@@ -46,7 +46,7 @@ class MapNode(ManagedNode):
         self.serve(self._locate, self._misplaced, self._set_home, self._clear_map)
 
     def open(self) -> None:
-        self._stored = self.own(StoredMap(self.folder))
+        self._stored = self.own(StoredMap(self.folder, recordings=False))
         self._published = None
 
     def start(self) -> None:
@@ -76,7 +76,7 @@ class MapNode(ManagedNode):
     def _map(self, coarse: msg.CoarseFrame, objects: msg.RecognizedObjectArray) -> None:
         frame = from_message(Frame, coarse, stamp=seconds(coarse.header.stamp))
         self._header, self._posed = objects.header, frame.pose is not None
-        self._stored.see(from_message(list[NamedObject], objects.objects), frame, coarse.fixed_frame)
+        self._stored.see(from_message(list[NamedObject], objects.objects), frame, posed=True)
         if self._current.state != ContextState.NO_INPUT:
             self._stored.note_context(self._current)
         self.note_processed(objects.header.stamp)

@@ -22,6 +22,7 @@ from teachable_ros.runtime.node import ManagedNode, Reply
 from teachable_ros.runtime.topics import Topic
 
 _TRANSFORM_PATIENCE = 2.0  # Seconds. The node may begin to listen to TF only at the first click.
+_NO_SUCH_OBJECT = 2**32 - 1
 
 
 class Shown(NamedTuple):
@@ -66,12 +67,14 @@ class Picking:
         assert click
         try:
             object_id, _ = await self._pick_at(None, None, click[0])
-            self._node.get_logger().info(f"The next request without an id means object {object_id}.")
+            self._node.get_logger().info(f"Requests without an id now mean object {object_id}.")
         except (TransformError, RequestError) as error:
             if isinstance(error, TransformError) and time.monotonic() - click[1] < _TRANSFORM_PATIENCE:
                 self._click = self._click or click
                 return
             self._node.get_logger().warning(f"The click chose nothing. {error}")
+            if isinstance(error, TransformError) or error.code is not ErrorCode.NO_OBJECT:
+                object_id = _NO_SUCH_OBJECT  # Something was meant, so no other thing may stand in for it.
         self._chosen.publish(UInt32(data=object_id))  # 0 ends an earlier choice.
 
     async def _pick_at(

@@ -18,7 +18,8 @@ from teachable_core.errors import ErrorCode, RequestError
 from teachable_core.memory.exchange import back_up, serve_import_requests
 from teachable_core.memory.records import CategoryTable
 from teachable_core.objects.recognizer import Recognizer
-from teachable_core.results import Taught
+from teachable_core.results import Imported, Taught
+from teachable_ros.console.transfer import Transfers
 from teachable_ros.conversion.displays import object_markers, to_detections, to_detections_2d, vision
 from teachable_ros.conversion.messages import from_message, publish, to_message
 from teachable_ros.conversion.objects import (
@@ -35,11 +36,15 @@ from teachable_ros.runtime.node import ManagedNode, Reply
 _MATCHING_SHARE = 0.2  # Of the time between two frames.
 _LONGEST_BUDGET = 0.1  # Seconds.
 _WORK_PERIOD, _WORK_SLICE = 0.006, 0.004  # Seconds. A frame or request waits for one slice at most.
+_NO_MODELS = (
+    "models is true, but models_node is not ready, so the answers are without them. Its first start takes "
+    "minutes. If it has ended, as it does without the weights, its log says why. models:=true starts it."
+)
 
 
 class RecognizerNode(ManagedNode):
     NAME = "recognizer_node"
-    USES = ("objects", "input_timeout_s", "correct_timeout_s", "models_timeout_s")
+    USES = ("objects", "input_timeout_s", "correct_timeout_s", "models", "models_timeout_s")
 
     def __init__(self) -> None:
         super().__init__()
@@ -61,6 +66,8 @@ class RecognizerNode(ManagedNode):
             self._list_categories, self._list_views, self._export_lessons, self._import_lessons, self._backup
         )
         self.serve_as("internal/get_lesson", self._get_lesson)
+        self._transfers = Transfers()
+        self.serve_as("internal/transfer", self._transfers.serve)
 
     def open(self) -> None:
         self._recognizer = self.own(Recognizer(self.folder, self.settings.objects, models=self._models))
@@ -78,6 +85,7 @@ class RecognizerNode(ManagedNode):
         self.subscribe(topics.OBJECT_MAP, self._on_map, raw=True)
         self._teach_views.start(self._recognizer)
         self._models.start()
+        self.while_active.callback(self._transfers.close)
         self._background = self.every(_WORK_PERIOD, self._work)
         self.every(0.1, lambda: self.begin(self._recognizer.embeddings.catch_up) if self._models.id else None)
         self.every(0.5, self._tick)
@@ -93,6 +101,8 @@ class RecognizerNode(ManagedNode):
         self.expect_input(topics.OBJECT_VIEWS, "Is views_node running, and does it get frames?")
         self.expect_node("codebook_node", topics.CODEBOOK, "no words are learned from what is seen")
         self.expect_node("context_node", topics.CONTEXT_MODEL, "contexts are not learned")
+        if self.settings.nodes.models and not self._models.id:
+            self.health.error("no models", _NO_MODELS)
         table, codebook = self._recognizer.table, self._recognizer.codebook
         for kind, text in {**self._recognizer.problems(), "codebook": self._codebook_refusal}.items():
             if text:
@@ -230,11 +240,12 @@ class RecognizerNode(ManagedNode):
 
     def _export_lessons(self, request: srv.ExportLessons.Request) -> Reply:
         path = _path(request.path)
-        return {"message": f"Wrote {path}.", "view_count": self._recognizer.export_lessons(path)}
+        count = self._recognizer.export_lessons(path)
+        damage = self._recognizer.problems().get("damaged view", "")
+        return {"message": f"Wrote {path}. {damage}".strip(), "view_count": count}
 
-    def _import_lessons(self, request: srv.ImportLessons.Request) -> Reply:
-        path = _path(request.path)
-        return {"message": f"Imported {path}.", **vars(self._recognizer.import_lessons(path, request.sync))}
+    def _import_lessons(self, request: srv.ImportLessons.Request) -> Imported:
+        return self._recognizer.import_lessons(_path(request.path), request.sync, request.restore)
 
     def _backup(self, request: srv.Backup.Request) -> Reply:
         path = _path(request.path)

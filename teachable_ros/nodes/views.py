@@ -15,9 +15,9 @@ from teachable_perception import msg
 from object_views import Frame, warm_up
 from object_views.layouts import Intrinsics, decode_labels
 from teachable_core.errors import RequestError
-from teachable_core.memory.database import VIEWS_FILE
+from teachable_core.memory.folder import VIEWS_FILE
 from teachable_core.seeing.finder import ObjectIdReserve, ViewFinder
-from teachable_core.seeing.sight import COLOR_LOST, ColorLoss, ObjectsInSight
+from teachable_core.seeing.sight import ObjectsInSight
 from teachable_ros.camera.debug import DebugCloud, DebugImage
 from teachable_ros.camera.input import CameraInput, Capture, MaskInput
 from teachable_ros.camera.poses import CameraPoses
@@ -44,7 +44,7 @@ class ViewsNode(ManagedNode):
         self._infos = self.create_publisher(msg.FrameInfo, "frame_info", topics.NEWEST)
         self._outlines = self.create_publisher(msg.OutlineArray, "outlines", topics.NEWEST)
         self._debug_image, self._debug_cloud = DebugImage(self), DebugCloud(self)
-        self._models, self._picking, self._color = RemoteModels(self), Picking(self), ColorLoss()
+        self._models, self._picking = RemoteModels(self), Picking(self)
         self._in_sight, self._why_empty, self._explained_at, self._key_frame_at = 0, "", -math.inf, 0.0
 
     def open(self) -> None:
@@ -78,11 +78,7 @@ class ViewsNode(ManagedNode):
 
     def _process(self, frame: Frame, capture: Capture, pose: np.ndarray | None) -> None:
         header = capture.header
-        if frame.points.size:
-            self._color.note(header.frame_id, frame.colors is not None)
-        if self._color.lost:
-            self.health.problem("color", COLOR_LOST)
-        elif frame.colors is None:
+        if frame.colors is None:
             self.health.say_once("The camera sends no colour, so objects are recognised by shape alone.")
         sight = self._finder.look(
             frame, capture.masks and decode_labels(capture.masks, frame.points.shape[:-1])

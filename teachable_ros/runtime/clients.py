@@ -62,8 +62,8 @@ class Services:
         await ended
         return self._reply(name, timeout, request)
 
-    def call_and_wait(self, name: str, timeout: float, fields: Mapping[str, Any]) -> Any:
-        """For a thread other than the one that spins the node."""
+    def call_and_wait(self, name: str, timeout: float, fields: Any) -> Any:
+        """For a thread other than the one that spins the node. `fields` may be the request itself."""
         if not self._clients[name].wait_for_service(_DISCOVERY_SECONDS):
             raise RequestError(ErrorCode.INACTIVE, f"{self._servers[name]} is not running. Start it.")
         ended = threading.Event()
@@ -71,10 +71,10 @@ class Services:
         ended.wait(timeout if self._node.active else 0)
         return self._reply(name, timeout, request)
 
-    def _send(self, name: str, timeout: float, fields: Mapping[str, Any], end: Callable[[], None]) -> Future:
+    def _send(self, name: str, timeout: float, fields: Any, end: Callable[[], None]) -> Future:
         kind = service_type(name).Request
         for field, field_type in kind.get_fields_and_field_types().items():
-            if field_type == "uint32" and fields.get(field, 0) >= 2**32:
+            if field_type == "uint32" and isinstance(fields, Mapping) and fields.get(field, 0) >= 2**32:
                 raise RequestError(ErrorCode.UNKNOWN_ID, f"There is no {field} {fields[field]}.")
         request = self._clients[name].call_async(to_message(kind, fields))
         self._waiting[end] = time.monotonic() + timeout

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import statistics
 import time
 from collections import Counter, deque
@@ -24,6 +25,7 @@ class Health:
         self._frames: deque[tuple[float, float, float]] = deque(maxlen=200)  # Time, stamp, latency.
         self._dropped: Counter[str] = Counter()
         self._problems: dict[str, tuple[float, str]] = {}
+        self._error_at = -math.inf
         self._said: set[str] = set()
 
     @property
@@ -67,6 +69,11 @@ class Health:
             self._log(text)
         self._problems[kind] = now, text
 
+    def error(self, kind: str, text: str) -> None:
+        """Note a problem that keeps the node from doing what it was asked to."""
+        self.problem(kind, text)
+        self._error_at = time.monotonic()
+
     def say_once(self, text: str) -> None:
         if text not in self._said:
             self._said.add(text)
@@ -76,6 +83,7 @@ class Health:
         now = time.monotonic()
         busy, self._busy, self._busy_since = self._busy / (now - self._busy_since), 0.0, now
         problems = self.problems
+        level = DiagnosticStatus.WARN if problems else DiagnosticStatus.OK
         latencies = [latency for when, _, latency in self._frames if now - when < _WINDOW]
         values = {
             "input rate (Hz)": f"{len(latencies) / _WINDOW:.1f}",
@@ -88,7 +96,7 @@ class Health:
         return DiagnosticStatus(
             name=name,
             hardware_id="none",
-            level=DiagnosticStatus.WARN if problems else DiagnosticStatus.OK,
+            level=DiagnosticStatus.ERROR if now - self._error_at < _WINDOW else level,
             message=" ".join(problems) or "OK",
             values=[KeyValue(key=key, value=str(value)) for key, value in values.items()],
         )

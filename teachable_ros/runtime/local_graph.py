@@ -16,7 +16,7 @@ from pathlib import Path
 import rclpy
 from rclpy.signals import SignalHandlerOptions
 
-from teachable_core.memory.database import DEFAULT_NAMESPACE
+from teachable_core.memory.folder import DEFAULT_NAMESPACE, TOKEN_FILE
 from teachable_ros.camera.presets import NODES
 from teachable_ros.client import Client
 from teachable_ros.runtime.profiles import ISOLATED_PROCESSES, PROFILE_VARIABLES, loopback_profile
@@ -115,6 +115,11 @@ class LocalGraph(Client):
 
     def log_of(self, executable: str) -> Path:
         return self.folder / f"{executable}.log"
+
+    def console_link(self, path: str = "") -> str:
+        """Return the address of a page or a call of `console_node`, with its token."""
+        port, token = self.facts("console_node")["port"], (self.memory_dir / TOKEN_FILE).read_text()
+        return f"http://127.0.0.1:{port}/{path}?token={token}"
 
 
 @contextmanager

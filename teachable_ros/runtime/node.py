@@ -27,7 +27,8 @@ from teachable_perception import srv
 from object_views.layouts import LayoutError
 from teachable_core.config.settings import PARAMETERS, Settings, is_ros_parameter
 from teachable_core.errors import ErrorCode, RequestError
-from teachable_core.memory.database import DEFAULT_NAMESPACE, Database, memory_folder
+from teachable_core.memory.database import Database
+from teachable_core.memory.folder import DEFAULT_NAMESPACE, memory_folder
 from teachable_ros.conversion.messages import from_message, to_message
 from teachable_ros.conversion.sensors import seconds
 from teachable_ros.runtime import topics

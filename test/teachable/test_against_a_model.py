@@ -15,7 +15,7 @@ from teachable_core.memory.views import view_id_of
 
 KINDS, COPIES, LABELS = range(4), range(3), "abcde"
 ACTIONS = {"teach": 6, "correct": 4, "rename": 2, "forget": 1, "forget view": 1, "undo": 3, "sync": 3}
-ACTIONS |= {"swap": 1, "restart": 1}
+ACTIONS |= {"import": 2, "swap": 1, "restart": 1}
 NOW = itertools.count(1)
 
 
@@ -26,10 +26,11 @@ class Said(NamedTuple):
     renamed: int = 0
     label: str = ""
     taught: int = 0
+    corrected: bool = False
 
 
 class Model:
-    """A view is a kind and the number of its copy. A kind has the label that it was last taught."""
+    """A view is a kind and the number of its copy. Copies of a kind cannot be told apart."""
 
     def __init__(self):
         self.said, self.history = {}, []
@@ -37,11 +38,11 @@ class Model:
     def labels(self):
         return {view: said.label for view, said in self.said.items() if said.label}
 
-    def answer(self, kind):
-        lessons = [
-            (self.said[view].taught, label) for view, label in self.labels().items() if view[0] == kind
-        ]
-        return max(lessons, default=(0, None))[1]
+    def standing(self, kind):
+        """The labels of a kind that no later correction has overruled."""
+        lessons = [said for view, said in self.said.items() if said.label and view[0] == kind]
+        since = max((said.taught for said in lessons if said.corrected), default=0)
+        return {said.label for said in lessons if said.taught >= since}
 
     def change(self, kind, new):
         self.history = [*self.history, (kind, {view: self.said.get(view, Said()) for view in new})][
@@ -49,12 +50,15 @@ class Model:
         ]
         self.said |= new
 
-    def give(self, views, label):
-        self.change("lesson", {view: Said(now, 0, label, now) for view in views for now in [next(NOW)]})
+    def give(self, views, label, corrected=False):
+        self.change(
+            "lesson", {view: Said(now, 0, label, now, corrected) for view in views for now in [next(NOW)]}
+        )
 
-    def teach(self, view, label):
-        if not self.labels().get(view) == label == self.answer(view[0]):
-            self.give([view], label)
+    def teach(self, view, label, correcting=False):
+        stored, standing = self.labels().get(view), self.standing(view[0])
+        if not (stored == label and label in standing and (len(standing) == 1 or not correcting)):
+            self.give([view], label, correcting or bool(stored))
 
     def rename(self, old, new):
         views = [view for view, label in self.labels().items() if label == old]
@@ -62,8 +66,9 @@ class Model:
             "rename", {view: self.said[view]._replace(renamed=next(NOW), label=new) for view in views}
         )
 
-    def sync(self, other):
-        later = {view: said for view, said in other.said.items() if said > self.said.get(view, Said())}
+    def merge(self, other, sync):
+        theirs = {view: said for view, said in other.said.items() if said.label or sync}
+        later = {view: said for view, said in theirs.items() if said > self.said.get(view, Said())}
         if any(said.label != self.labels().get(view, "") for view, said in later.items()):
             self.change("sync", later)
         self.said |= later
@@ -86,7 +91,7 @@ def codebooks(dome):
     return [learner.codebook for learner in learners]
 
 
-@pytest.mark.parametrize("seed", [0, 1, *(pytest.param(n, marks=pytest.mark.slow) for n in range(2, 12))])
+@pytest.mark.parametrize("seed", [0, *(pytest.param(n, marks=pytest.mark.slow) for n in range(1, 12))])
 def test_lessons_and_answers_agree_with_the_model(tmp_path, copy_of, codebooks, seed):
     chance = random.Random(seed)
     views = {view: copy_of(*view) for view in itertools.product(KINDS, COPIES)}
@@ -102,7 +107,7 @@ def test_lessons_and_answers_agree_with_the_model(tmp_path, copy_of, codebooks, 
                 model.teach(view, label)
             elif action == "correct" and view:
                 robot.correct(label, view_id=view_id_of(views[view]))
-                model.teach(view, label)
+                model.teach(view, label, correcting=True)
             elif action == "rename" and view and old != label:
                 robot.rename(old, label, merge=True)
                 model.rename(old, label)
@@ -118,10 +123,10 @@ def test_lessons_and_answers_agree_with_the_model(tmp_path, copy_of, codebooks, 
             elif action == "undo":
                 with pytest.raises(RequestError, match="nothing to undo"):
                     robot.undo()
-            elif action == "sync":
+            elif action in ("sync", "import"):
                 robots[1 - which].export_lessons(tmp_path / str(step))
-                robot.import_lessons(tmp_path / str(step), sync=True)
-                model.sync(models[1 - which])
+                robot.import_lessons(tmp_path / str(step), sync=action == "sync")
+                model.merge(models[1 - which], action == "sync")
             elif action == "swap":  # It ends in the course of the next change.
                 robot._recognizer.use_codebook(chance.choice(codebooks))
                 robot._recognizer.work()
@@ -131,8 +136,16 @@ def test_lessons_and_answers_agree_with_the_model(tmp_path, copy_of, codebooks, 
 
             assert robot.list_categories() == Counter(model.labels().values()), (step, action)
             assert len(robot.list_changes()) == len(model.history), (step, action)
-            for kind in filter(model.answer, KINDS):
-                assert robot.ask(copy_of(kind, 100 + step)).label == model.answer(kind), (step, action, kind)
+            for kind in filter(model.standing, KINDS):
+                answer, standing = robot.ask(copy_of(kind, 100 + step)), model.standing(kind)
+                if len(standing) == 1:
+                    assert {answer.label} == standing, (step, action, kind)
+                else:
+                    assert not answer.known and standing <= dict(answer.alternatives).keys(), (
+                        step,
+                        action,
+                        kind,
+                    )
     finally:
         for robot in robots:
             robot.close()

@@ -1,16 +1,18 @@
 """What a person said last holds, and can be taken back whole."""
 
-import itertools
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
 import pytest
+from PIL import Image
 
 from codebook_learner.codebook.online import CodebookLearner
 from object_views import Frame
 from teachable import ErrorCode, Perception, RequestError
+from teachable.cli import main
+from teachable_core.memory.lessons import UNDO_DEPTH
 
 KINDS = range(10)
 
@@ -60,7 +62,7 @@ def test_the_latest_word_wins_also_after_a_merge_an_undo_a_restart_and_an_import
 def test_going_back_to_the_first_label_wins_too(robot, copy_of, again):
     robot.teach("other", copy_of(9, 1))
     robot.teach("A", copy_of(0, 1))
-    robot.teach("B", copy_of(0, 2))
+    robot.correct("B", copy_of(0, 2))
     assert "nothing changed" not in robot.correct("A", copy_of(0, again)).message
     assert {robot.ask(copy_of(0, number)).label for number in range(4, 10)} == {"A"}
     assert "nothing changed" in robot.correct("A", copy_of(0, again)).message
@@ -136,21 +138,43 @@ def test_threads_may_share_one_perception(robot, dome):
     assert robot.list_categories() == {f"kind {kind}": 1 for kind in range(18)}
 
 
-def test_frames_that_have_lost_their_colour_are_neither_named_nor_taught(robot, table, caplog):
-    stamps = (tick / 10 for tick in itertools.count())
+@pytest.mark.parametrize("mono", [False, True], ids=["no colour", "mono8"])
+def test_without_colour_things_are_matched_on_the_rest_and_not_taught(tmp_path, table, caplog, mono):
+    grey = table.colors.mean(axis=2, keepdims=True).repeat(3, axis=2).astype(np.uint8) if mono else None
+    with Perception(tmp_path) as robot:
+        for item, label in zip(robot.observe(table).objects, "ab", strict=True):
+            robot.teach(label, object_id=item.id)
+    with Perception(tmp_path) as robot:
+        for stamp in (0.1, 0.2):
+            objects = robot.observe(replace(table, colors=grey, stamp=stamp)).objects
+            assert [item.best_guess for item in objects] == ["a", "b"]
+            assert objects[1].known and (objects[0].known or not mono)  # A mug's shape alone says little.
+        assert caplog.text.count("sends no colour") == 1 and "no colour" in robot.problems()[0]
+        for call in (robot.teach, robot.correct):
+            assert refusal(call, "can", object_id=objects[0].id) == ErrorCode.STALE_INPUT
+        robot.observe(replace(table, stamp=0.3))
+        assert robot.problems() == []
+    with Perception(tmp_path / "never in colour") as robot:
+        robot.teach("a", object_id=robot.observe(replace(table, colors=grey)).objects[0].id)
+        assert robot.observe(replace(table, colors=grey, stamp=9)).objects[0].label == "a"
+        assert robot.problems() == []
 
-    def labels(**changes):
-        return [item.label for item in robot.observe(replace(table, stamp=next(stamps), **changes)).objects]
 
-    item = robot.observe(table).objects[0]
-    robot.teach("mug", object_id=item.id)
-    assert set(labels(colors=None)) == set(labels(colors=None)) == {""}
-    assert caplog.text.count("sent colour before") == 1
-    for call in (robot.teach, robot.correct):
-        assert refusal(call, "can", object_id=item.id) == ErrorCode.STALE_INPUT
-    assert refusal(robot.ask, object_id=item.id) == ErrorCode.STALE_INPUT
-    assert "mug" in labels()
-    assert "mug" in labels(colors=None, frame_id="a_camera_without_colour")
+def test_a_folder_is_one_step_of_undo(tmp_path, dome, capsys):
+    for number in range(UNDO_DEPTH + 2):
+        (tmp_path / "views" / "ab"[number % 2]).mkdir(parents=True, exist_ok=True)
+        picture = np.random.default_rng(number).integers(256, size=(12, 12, 3), dtype=np.uint8)
+        Image.fromarray(picture).save(tmp_path / "views" / "ab"[number % 2] / f"{number}_crop.png")
+    with Perception(tmp_path / "memory") as robot:
+        robot.teach("a", dome(1))
+    for command in (["teach-folder", "views"], ["teach", "c", "views/a"]):
+        assert (
+            main([*command[:-1], str(tmp_path / command[-1]), "--memory-dir", str(tmp_path / "memory")]) == 0
+        )
+    with Perception(tmp_path / "memory") as robot:
+        assert (robot.undo(), robot.list_categories()) == ("teach 'c' from 11 files", {"a": 12, "b": 11})
+        assert (robot.undo(), robot.list_categories()) == ("teach the folder 'views'", {"a": 1})
+        assert robot.undo() == "teach 'a'"
 
 
 def test_parameters_are_set_while_running_all_or_none(robot, table, dome):

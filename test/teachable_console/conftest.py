@@ -10,7 +10,9 @@ from object_views import ViewSettings
 from teachable.perception import Perception
 from teachable_console.feed import Feed
 from teachable_console.player import Player
+from teachable_console.server.access import Access
 from teachable_console.server.running import Server, listen
+from teachable_console.sightings import Sightings
 
 
 class Camera:
@@ -29,8 +31,11 @@ class Console:
     """A `Perception` and its server. That is on loopback, whatever `host` it takes itself to be on."""
 
     def __init__(self, stack, folder, frame=None, host="127.0.0.1", settings=None):
-        self.robot, self.feed = stack.enter_context(Perception(folder, settings)), Feed()
-        self.host, self.port, self.calls = host, 0, ()
+        self.robot, self.feed = (
+            stack.enter_context(Perception(folder, settings)),
+            Feed(stack.enter_context(closing(Sightings(folder)))),
+        )
+        self.access, self.port, self.calls = Access(host, folder), 0, ()
         if frame is not None:
             self.camera = Camera(frame)
             self.player = Player(self.robot, self.feed, self.camera)
@@ -47,14 +52,15 @@ class Console:
         listener = self.serving.enter_context(listen("127.0.0.1", self.port))
         self.port = listener.getsockname()[1]
         self.url = f"http://127.0.0.1:{self.port}/"
-        server = Server(listener, self.host, self.robot, self.feed, ViewSettings(), self.calls)
+        self.query = f"?token={self.access.token}"
+        server = Server(listener, self.access, self.robot, self.feed, ViewSettings(), self.calls)
         self.link = self.serving.enter_context(closing(server)).links[0]
 
     def request(self, path, body=None, **headers):
         """Returns the status and the body."""
         opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
         try:
-            with opener.open(urllib.request.Request(self.url + path, body, headers)) as response:
+            with opener.open(urllib.request.Request(self.url + path + self.query, body, headers)) as response:
                 return response.status, response.read()
         except urllib.error.HTTPError as error:
             with error:

@@ -15,7 +15,10 @@ from teachable_core.seeing.sight import ObjectsInSight
 
 @asynccontextmanager
 async def viewer(console):
-    async with aiohttp.ClientSession() as session, session.ws_connect(console.url + "api/socket") as socket:
+    async with (
+        aiohttp.ClientSession() as session,
+        session.ws_connect(f"{console.url}api/socket{console.query}") as socket,
+    ):
         yield socket
 
 
@@ -143,7 +146,8 @@ def test_a_browser_that_never_reads_holds_up_no_other(start_console):
         _, stalled = await asyncio.open_connection("127.0.0.1", console.port)
         stalled.transport.pause_reading()
         stalled.write(
-            b"GET /api/socket HTTP/1.1\r\nHost: localhost\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n"
+            f"GET /api/socket{console.query} HTTP/1.1\r\n".encode()
+            + b"Host: localhost\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n"
             b"Sec-WebSocket-Version: 13\r\nSec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==\r\n\r\n"
         )
         async with viewer(console) as socket:
@@ -175,6 +179,11 @@ def test_lessons_travel_by_download_and_upload(start_console, dome, monkeypatch)
         assert (status, b"/" in text) == (400, False), text
     assert json.loads(other.request("api/lessons", file)[1])["message"] == "Added 1 view."
     assert other.robot.list_categories() == {"mug": 1}
+
+    junk = other.request("api/lessons", b"a shopping list" * 99)
+    assert junk == (400, b"The file is not a file of lessons. Give one that was exported or downloaded.")
+    damaged = other.request("api/lessons", file.replace(b"mug", b"mue", 1))[1].decode()
+    assert damaged.startswith("The file is damaged") and damaged.endswith("Export the lessons again.")
 
     monkeypatch.setattr("teachable_console.server.app.MAX_UPLOAD_BYTES", 100)
     assert other.request("api/lessons", bytes(101))[0] == 413

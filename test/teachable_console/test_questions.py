@@ -1,6 +1,13 @@
+from contextlib import closing
+from dataclasses import replace
 from types import SimpleNamespace
 
-from teachable_console.questions import Sightings
+import numpy as np
+
+from codebook_learner import Alternative
+from teachable_console.questions import ALIKE, SURELY_ALIKE, rank_questions
+from teachable_console.sightings import Sightings, appearance
+from teachable_core.results import Recognition
 
 
 def item(id, confidence=0.0, truncated=False):
@@ -42,3 +49,35 @@ def test_one_answer_names_many_sightings_and_the_commonest_comes_first(start_con
     assert questions([2, 3, 5]) == ([[4, 6]], False)
     console.call("answer", sightings=[4], label="", ignore=True)
     assert questions()[0] == []  # The other sighting looks like the thing to ignore.
+
+
+def test_only_sure_sightings_are_ticked_and_the_best_guess_leads(start_console, dome):
+    console, sure = start_console(), dome(1)
+    paler = replace(sure, colors=np.clip(sure.colors + np.array([30, 0, 0]), 0, 255))
+    assert SURELY_ALIKE < np.linalg.norm(appearance(sure) - appearance(paler)) < ALIKE
+    for number, view in enumerate([sure, paler, dome(1, noise=1)], 1):
+        console.feed.sightings.look(number, [item(number)], {number: view})
+    (question,) = console.call("questions", showing=[])["questions"]
+    assert (question["sightings"], question["ticked"]) == ([1, 2, 3], [1, 3])
+
+    answer = Recognition("mug", False, 0.3, (Alternative("can", 0.1),))
+    (ranked,) = rank_questions(console.feed.sightings.by_id().values(), lambda view: answer, 99)
+    assert [guess.label for guess in ranked.guesses] == ["mug", "can"]
+
+
+def test_questions_outlast_a_restart_and_their_ids_are_not_given_out_again(tmp_path, dome):
+    with closing(Sightings(tmp_path)) as sightings:
+        for second in range(3):
+            sightings.look(second, [item(1), item(2, 0.5), item(3)], {key: dome(key) for key in (1, 2, 3)})
+        sightings.drop([3])
+    with closing(Sightings(tmp_path, scope="a recording/")) as sightings:
+        assert sightings.by_id() == {}
+    with closing(Sightings(tmp_path)) as sightings:
+        sightings.look(0, [item(1)], {1: dome(4)})
+        kept = sightings.by_id()
+    assert [(one.id, one.confidence, one.looks) for one in kept.values()] == [
+        (1, 0, 3),
+        (2, 0.5, 3),
+        (4, 0, 1),
+    ]
+    np.testing.assert_array_equal(kept[2].view.colors, dome(2).colors)

@@ -68,6 +68,7 @@ def test_three_real_containers(graph, nearest, data):
     assert graph.stop("replay") == [0]
 
 
+@pytest.mark.slow
 def test_three_simulated_things(graph, nearest, kitchen):
     graph.show(as_cloud(kitchen.frame))
     places = {name: box.center for name, box in zip(kitchen.names, kitchen.boxes, strict=True)}

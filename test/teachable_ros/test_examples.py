@@ -4,6 +4,8 @@ import subprocess
 import sys
 from contextlib import closing
 
+import pytest
+
 from teachable_ros.camera.presets import CAMERAS
 from teachable_ros.runtime.local_graph import LocalGraph
 
@@ -13,6 +15,7 @@ def test_a_camera_preset(examples):
     assert CAMERAS.pop("head").namespace == "head_camera"
 
 
+@pytest.mark.slow
 def test_a_service_and_the_tutorials_client(examples, ros, tmp_path, monkeypatch):
     monkeypatch.setenv("ROS_HOME", str(tmp_path))
     exec(examples("extending")[3], names := {})

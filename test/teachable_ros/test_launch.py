@@ -6,6 +6,8 @@ import psutil
 import pytest
 from rcl_interfaces.srv import GetParameters
 
+from teachable import Perception
+from teachable_core.memory.folder import TOKEN_FILE
 from teachable_ros.camera.output import as_images
 from teachable_ros.camera.presets import CAMERAS, NODES
 
@@ -60,10 +62,19 @@ def test_a_mistyped_parameter_ends_the_launch_and_is_named(graph):
 
 
 def test_a_refused_memory_ends_the_launch_and_is_named(graph):
-    graph.memory_dir.mkdir()
+    Perception(graph.memory_dir).close()
     (graph.memory_dir / "context.sqlite").write_text("not a memory")
     with launched(graph, "input: cloud") as launch:
         launch.wait(120)
     log = graph.log_of("launch")
     assert log.read_text().count("context.sqlite is damaged") == 1
     log.unlink()
+
+
+def test_the_consoles_token_reaches_the_screen_and_no_log(graph):
+    with launched(graph, "console_port: 0", "console:=true"):
+        graph.wait_for(lambda: "?token=" in graph.log_of("launch").read_text(), "the link", 300)
+        wait_until_active(graph)
+    token = (graph.memory_dir / TOKEN_FILE).read_text()
+    logs = [path for path in (graph.folder / "log").rglob("*.log") if path.is_file()]
+    assert logs and not any(token in path.read_text() for path in logs)

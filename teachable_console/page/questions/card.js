@@ -4,15 +4,19 @@ import { call, sightingPicture } from "../shell/api.js";
 import { change } from "../shell/lessons.js";
 import { button, guessButtons, unlessBusy } from "../widgets/controls.js";
 import { h } from "../widgets/dom.js";
-import { counted } from "../widgets/format.js";
 import { nameForm } from "../widgets/name-form.js";
 import { suggestions } from "../widgets/suggestions.js";
 import { toastError } from "../widgets/toast.js";
 
 /** @param {Question} question @param {() => void} onAnswered */
-export function questionCard({ sightings, guesses }, onAnswered) {
+export function questionCard({ sightings, ticked: sure, guesses }, onAnswered) {
   const boxes = sightings.map((id, index) =>
-    h("input", { type: "checkbox", checked: true, value: id, "aria-label": `Include sighting ${index + 1}` }),
+    h("input", {
+      type: "checkbox",
+      checked: sure.includes(id),
+      value: id,
+      "aria-label": `Include sighting ${index + 1}`,
+    }),
   );
   const tiles = sightings.map((id, index) =>
     h("label", { class: "tile" }, h("img", { src: sightingPicture(id), alt: "" }), boxes[index]),
@@ -38,7 +42,7 @@ export function questionCard({ sightings, guesses }, onAnswered) {
         "p",
         { class: "muted" },
         several
-          ? `One answer names ${counted(sightings.length, "sighting")}. Untick any that shows something else.`
+          ? "One answer names all that are ticked. Tick those that show the same thing as the first."
           : "Seen once.",
       ),
       guessButtons(guesses, answer),

@@ -14,7 +14,7 @@ const OUTAGES = {
   opening: "",
   open: "",
   lost: "No connection to the robot. Trying again…",
-  refused: "The console was restarted. Open the new link that it printed.",
+  refused: "The console has another token now. Open the new link that it printed.",
 };
 
 /** @param {Record<string, Page>} pages */

@@ -53,12 +53,22 @@ def test_changes_count_at_once_at_any_point_of_a_refit(method, slices):
     assert categories.settle()
 
 
-def test_an_equal_encoding_gets_its_newest_category_whatever_the_prior():
-    categories, twice = filled(range(3)), encoding(0, 0)
+def test_an_equal_encoding_under_two_categories_ties_until_a_correction_whatever_the_prior():
+    categories, twice, prior = filled(range(3)), encoding(0, 0), {0: 1.0, 1: 0.0}
     categories.add(9, 1, twice)
-    assert categories.match(twice).decide({0: 1.0, 1: 0.0}) == Answer(1, True, 1.0)
+    tie = categories.match(twice).decide(prior)
+    assert tie.label is None and {other.label for other in tie.alternatives[:2]} == {0, 1}
+    categories.add(9, 1, twice, corrected=True)
+    assert categories.match(twice).decide(prior).label == 1
     categories.remove(9)
-    assert categories.match(twice).decide().best_guess == 0
+    assert categories.match(twice).decide() == Answer(0, True, 1.0)
+
+
+def test_a_near_tie_gives_no_label_unless_earlier_frames_gave_one():
+    tie = Evidence({1: 0.26, 2: 0.25}, 0.5)
+    assert tie.decide() == Answer(1, False, 0.26, ((1, 0.26), (2, 0.25)))
+    assert Evidence({1: 0.4, 2: 0.2}, 0.5).decide() == Answer(1, True, 0.4, ((2, 0.2),))
+    assert Evidence(tie.probabilities, 0.5, named=2).decide().label == 2
 
 
 def test_an_emptied_memory_has_no_guess():

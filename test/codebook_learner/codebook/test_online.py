@@ -98,7 +98,7 @@ def test_any_views_give_valid_words_and_finite_answers(settings, views):
         assert words.codebook.size <= settings.max_words
         assert all(mixture.weights.sum() == pytest.approx(1) for mixture in words.codebook.mixtures.values())
         answer = learner.ask(view)
-        assert 0 <= answer.confidence + sum(share for _, share in answer.alternatives) <= 1 + 1e-9
+        assert 0 <= sum(share for _, share in answer.ranked) <= 1 + 1e-9
         if view.colors is not None or settings.method == "default":
-            learner.teach(str(index % 3), view)
+            learner.correct(str(index % 3), view)
             assert learner.ask(view).label == str(index % 3)

@@ -1,10 +1,15 @@
 import json
+import shutil
+import signal
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from PIL import Image
 
+from teachable import Perception, read_frames
 from teachable.cli.program import main
+from teachable_console.player import Player
 
 
 @pytest.fixture
@@ -48,3 +53,40 @@ def test_run_maps_a_recording_and_with_learn_locate_knows_it(teachable, video, t
     assert (entry["label"], entry["sightings"], entry["in_sight"]) == ("mug", 3, False)
     assert np.linalg.norm(np.subtract(list(entry["pose"]["position"].values()), center)) < 0.03
     assert teachable("locate", "--misplaced")[1:] == ("", "Nothing is misplaced.\n")
+
+
+@pytest.mark.parametrize("command", [["run", "--learn"], ["console", "--port", "0"]])
+@pytest.mark.slow
+def test_a_recording_leaves_the_robots_places_alone(teachable, video, tmp_path, monkeypatch, command):
+    """The robot saw another table from the very pose of the recording."""
+
+    def places():
+        with Perception(tmp_path / "memory", read_only=True) as robot:
+            entries = [(entry, entry.box.center.tolist()) for entry in robot.locate()]
+            return entries, robot.list_contexts() if command[0] == "console" else None
+
+    def play(player):
+        for _ in range(80):
+            player.step()
+            player._advance()
+        assert [entry.label for entry in player._robot.locate()] == ["mug"]
+        assert player._robot.list_contexts()
+
+    folder, _ = video
+    teachable("teach", "mug", folder / "0000_depth.png")
+    for path in sorted(folder.glob("*_depth.png"))[3:]:
+        shutil.copy(folder / "0000_depth.png", path)
+    recorded, simulation = next(read_frames(folder)), pytest.importorskip("teachable.simulation")
+    room = simulation.make_room("kitchen", things=[]).placing("kettle", 0.25, 0.1)
+    seen = simulation.SimulatedCamera(320, 240).render(room, simulation.facing_table()).frame
+    with Perception(tmp_path / "memory") as robot:
+        for tick in range(10):
+            robot.observe(replace(seen, stamp=tick / 4, pose=recorded.pose, fixed_frame="map"))
+            if not tick:
+                robot.teach("kettle")
+    before = places()
+    assert [entry.label for entry, _ in before[0]] == ["kettle"]
+    monkeypatch.setattr(Player, "run", play)
+    monkeypatch.setattr(signal, "signal", lambda *_: None)
+    assert teachable(*command, folder)[0] == 0
+    assert places() == before

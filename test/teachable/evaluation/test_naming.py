@@ -38,6 +38,7 @@ def folder(tmp_path):
     return tmp_path
 
 
+@pytest.mark.slow
 def test_later_appearances_are_questions_and_a_thing_not_found_counts_against(folder, capsys):
     once, twice, half = evaluate(capsys, folder, "--lessons", 1, 2, "--seeds", 4)
     assert [row["questions"] for row in (once, twice, half)] == [36, 24, 16]

@@ -61,7 +61,7 @@ def test_the_command_scores_all_methods(folder, capsys):
     [
         ("objects.json", '{"a": [1]}', "should look like"),
         ("objects.json", '{"a": {"mug": [900, 1]}}', "outside"),
-        ("a_label.png", "", "grey channel"),
+        ("a_label.png", "", "a_label.png: not an image"),
     ],
 )
 def test_broken_truth_is_named(name, content, cause, folder, capsys):

@@ -1,4 +1,7 @@
 import json
+import struct
+import zlib
+from types import SimpleNamespace
 
 import cv2
 import numpy as np
@@ -6,6 +9,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from teachable.readers import ReadError, find_labelled_views, read_frames, read_view
+from teachable.readers.bag_messages import decompress_image
 
 CAMERA = {"width": 3, "height": 2, "fx": 100.0, "fy": 50.0, "cx": 1.0, "cy": 0.0}
 DEPTH = np.array([[1000, 0, 1000], [1000, 1000, 2000]], np.uint16)
@@ -156,3 +160,20 @@ def test_public_crops(data, name, count, has_points, has_colors):
     found = find_labelled_views(data / "views" / name)
     view = read_view(found[0].path)
     assert (len(found), view.points is not None, view.colors is not None) == (count, has_points, has_colors)
+
+
+@pytest.mark.parametrize("side", [4000, 10_000, 30_000])
+@pytest.mark.parametrize("name", ["a_depth.png", "a_crop.png"])
+def test_a_huge_picture_is_refused_by_its_header(tmp_path, name, side, recwarn):
+    """The header alone claims the size, so any other refusal would mean that it was unpacked."""
+    header = b"IHDR" + struct.pack(">IIBBBBB", side, side, 16, 0, 0, 0, 0)
+    small = cv2.imencode(".png", np.zeros((4, 4), np.uint16))[1].tobytes()
+    (tmp_path / name).write_bytes(
+        huge := small[:12] + header + struct.pack(">I", zlib.crc32(header)) + small[33:]
+    )
+    (tmp_path / "camera.json").write_text('{"fx": 500, "fy": 500, "cx": 2, "cy": 2}')
+    with pytest.raises(ValueError, match=f"{name}: .*over the limit"):
+        read_view(tmp_path / name) if "crop" in name else next(read_frames(tmp_path))
+    with pytest.raises(ValueError, match="over the limit"):
+        decompress_image(SimpleNamespace(format="png", data=np.frombuffer(huge, np.uint8)), "color")
+    assert not recwarn

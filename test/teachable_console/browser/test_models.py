@@ -20,7 +20,7 @@ def test_a_thing_never_taught_is_found_by_words_and_named_in_one_tap(
     console = start_console(
         replace(shot.frame, pose=pose), settings=Settings.from_parameters({"models": True})
     )
-    page = open_page(console.url + "#places")
+    page = open_page(console.link + "#places")
 
     def search(text):
         page.get_by_role("searchbox").fill(text)

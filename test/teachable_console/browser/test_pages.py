@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from object_views import Frame
+from teachable_console.server.access import Access
 from teachable_core.results import ViewInfo
 
 expect = pytest.importorskip("playwright.sync_api").expect
@@ -38,7 +39,7 @@ def button(page, name):
 
 def test_teach_correct_and_undo_while_another_browser_follows(start_console, open_page, table):
     console = start_console(table.frame)
-    page, other = open_page(console.url), open_page(console.url + "#things")
+    page, other = open_page(console.link), open_page(console.link + "#things")
     expect(other.get_by_text("Nothing has been taught yet")).to_be_visible()
 
     page.mouse.click(*place_of(page, table, "kettle"))
@@ -65,7 +66,7 @@ def test_teach_correct_and_undo_while_another_browser_follows(start_console, ope
 def test_a_dragged_box_cuts_out_what_was_not_found(start_console, open_page, table):
     console = start_console(table.frame)
     console.robot.set_parameters({"views.min_size": 0.3})
-    page = open_page(console.url + "#health")
+    page = open_page(console.link + "#health")
     expect(page.get_by_role("heading", name="No object is found")).to_be_visible()
     page.get_by_role("link", name="Live").click()
     page.mouse.move(*place_of(page, table, "mug", lambda values: values.min() - 2))
@@ -81,7 +82,7 @@ def test_a_dragged_box_cuts_out_what_was_not_found(start_console, open_page, tab
 
 def test_by_keyboard_alone(start_console, open_page, table):
     console = start_console(table.frame)
-    page = open_page(console.url)
+    page = open_page(console.link)
     expect(page.locator(".in-sight li")).to_have_count(3)
     page.keyboard.press(" ")
     expect(button(page, "Play")).to_be_visible()
@@ -107,7 +108,7 @@ def test_things_are_renamed_merged_moved_deleted_and_carried(start_console, open
     console, second = start_console(), start_console(name="second")
     for label, kind in (("mug", 1), ("mug", 2), ("cup", 3), (MARKUP, 4)):
         console.robot.teach(label, dome(kind))
-    page = open_page(console.url + "#things")
+    page = open_page(console.link + "#things")
     expect(page.locator(".cards a", has_text="cup")).to_contain_text("Needs another side")
     with page.expect_download() as download:
         button(page, "Download").click()
@@ -128,7 +129,7 @@ def test_things_are_renamed_merged_moved_deleted_and_carried(start_console, open
     expect(page.locator(".toast")).to_contain_text("Deleted 2 views.")
     assert console.robot.list_categories() == {"cup": 2}
 
-    page.goto(second.url + "#things")
+    page.goto(second.link + "#things")
     page.locator("input[type=file]").set_input_files(download.value.path())
     expect(page.locator(".cards strong")).to_have_text([MARKUP, "cup", "mug"])
 
@@ -138,7 +139,7 @@ def test_a_thousand_labels_need_only_the_elements_in_view(start_console, open_pa
     view = dome(1)
     console.robot.list_views = lambda: [ViewInfo(n + 1, f"thing {n // 10:03}", 0) for n in range(10_000)]
     console.robot.get_view = lambda view_id: view
-    page = open_page(console.url + "#things")
+    page = open_page(console.link + "#things")
     expect(page.get_by_text("1,000 things, 10,000 views")).to_be_visible()
     page.keyboard.press("End")
     expect(page.get_by_text("thing 999")).to_be_in_viewport()
@@ -149,7 +150,7 @@ def test_on_a_phone_from_questions_to_places(start_console, open_page, table):
     pose = np.eye(4)
     pose[:3, :3], pose[:3, 3] = table.pose.rotation, table.pose.position
     console = start_console(replace(table.frame, pose=pose))
-    page = open_page(console.url + "#questions", **PHONE)
+    page = open_page(console.link + "#questions", **PHONE)
     for label, waiting in (("one", 2), (MARKUP, 1), ("three", 0)):
         expect(page.get_by_role("button", name="Open the question")).to_have_count(waiting)
         give_name(page, label)
@@ -181,18 +182,19 @@ def test_on_a_phone_from_questions_to_places(start_console, open_page, table):
         assert controls and all(control.startswith(' "') for control in controls), "A control has no name."
 
 
-def test_it_says_what_is_wrong_and_reconnects(start_console, open_page, table):
+def test_it_says_what_is_wrong_and_reconnects(start_console, open_page, table, tmp_path):
     console = start_console(table.frame, host="robot.invalid")
-    page = open_page(console.url + "?" + console.link.partition("?")[2] + "#health")
+    page = open_page(f"https://127.0.0.1:{console.port}/{console.query}#health", ignore_https_errors=True)
     expect(page.get_by_text("Everything works")).to_be_visible()
     expect(page.get_by_text(re.compile(r"^\d+ words$"))).to_be_visible()
     assert "token" not in page.url
 
     console.serving.close()
     expect(page.get_by_role("alert")).to_contain_text("No connection")
+    first, console.access = console.access, Access("robot.invalid", tmp_path)
     console.serve()
     expect(page.get_by_role("alert")).to_contain_text("Open the new link")
     console.serving.close()
-    console.host, console.camera.frame = "127.0.0.1", Frame(np.zeros((24, 32, 3)))
+    console.access, console.camera.frame = first, Frame(np.zeros((24, 32, 3)))
     console.serve()
     expect(page.get_by_role("heading", name="No object is found")).to_be_visible()

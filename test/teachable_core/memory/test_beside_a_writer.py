@@ -12,8 +12,8 @@ from object_views import View
 from teachable import Perception, RequestError
 from teachable.cli import main
 from teachable_core.memory import exchange
-from teachable_core.memory.database import LESSONS_FILE
 from teachable_core.memory.exchange import import_lessons
+from teachable_core.memory.folder import LESSONS_FILE
 from teachable_core.memory.lessons import UNDO_DEPTH, StoredLessons
 
 
@@ -31,7 +31,7 @@ def large_export(tmp_path_factory):
     path, random = tmp_path_factory.mktemp("large") / LESSONS_FILE, np.random.default_rng(0)
     with closing(StoredLessons(path)) as store, store.change("fill") as change:
         for view_id in range(1, 151):
-            change.store(view_id, View(random.random((5000, 3))), change.category("noise"))
+            change.store(view_id, View(random.random((5000, 3))), "noise")
     return path
 
 
@@ -101,11 +101,11 @@ def test_an_import_that_no_node_takes_is_refused_and_withdrawn(writer, large_exp
 
 
 def test_a_node_that_fails_in_an_import_does_not_leave_the_command_waiting(tmp_path):
-    def fail(path, sync):
+    def fail(path, sync, restore):
         raise MemoryError
 
     with ThreadPoolExecutor(1) as thread:
-        request = thread.submit(exchange.request_import, tmp_path, tmp_path / "export", False)
+        request = thread.submit(exchange.request_import, tmp_path, tmp_path / "export", False, False)
         with pytest.raises(MemoryError):
             while not request.done():
                 exchange.serve_import_requests(tmp_path, fail)

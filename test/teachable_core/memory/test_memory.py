@@ -13,7 +13,9 @@ import pytest
 from codebook_learner import ObjectSettings
 from codebook_learner.features.cues import CUES, VERSION
 from teachable import ErrorCode, Perception, RequestError, Settings
-from teachable_core.memory.database import CODEBOOK_FILE, CONTEXTS_FILE, LESSONS_FILE, Database, memory_folder
+from teachable.report import write_report
+from teachable_core.memory.database import Database
+from teachable_core.memory.folder import CODEBOOK_FILE, CONTEXTS_FILE, LESSONS_FILE, memory_folder
 from teachable_core.memory.lessons import UNDO_DEPTH, StoredLessons
 from teachable_core.memory.views import view_id_of
 from teachable_core.objects.words import StoredCodebook
@@ -87,7 +89,7 @@ def run_sql(path, statement):
         (lambda path: path.write_bytes(b"x"), "is damaged"),
         (lambda path: path.write_bytes(b""), "is damaged"),
         (lambda path: os.truncate(path, path.stat().st_size // 2), "is damaged"),
-        (lambda path: run_sql(path, "PRAGMA user_version = 3"), "has format 3"),
+        (lambda path: run_sql(path, "PRAGMA user_version = 4"), "has format 4"),
         (lambda path: run_sql(path, "PRAGMA application_id = 7"), "is not a memory"),
     ],
     ids=["text", "one byte", "empty", "cut short", "newer", "another program's"],
@@ -118,6 +120,7 @@ def test_damaged_contexts_are_refused_since_they_cannot_be_learned_again(memory)
 
 @pytest.mark.parametrize("cause", ["damage", "new version", "renamed cue"])
 def test_words_that_no_longer_fit_are_learned_again(memory, dome, monkeypatch, caplog, cause):
+    caplog.set_level("INFO", "teachable_core")
     if cause == "damage":
         for name in (LESSONS_FILE, CODEBOOK_FILE):
             run_sql(memory / name, "UPDATE states SET arrays = substr(arrays, 1, 200)")
@@ -133,6 +136,7 @@ def test_words_that_no_longer_fit_are_learned_again(memory, dome, monkeypatch, c
         with Perception(memory) as perception:
             assert [perception.ask(dome(kind, noise=1)).best_guess for kind in (1, 2)] == ["mug", "can"]
         assert caplog.text.count("learned again") == warnings
+        assert ("damaged" in caplog.text) == (cause == "damage" and warnings > 0)
 
 
 def rename_a_cue(path):
@@ -177,7 +181,8 @@ with teachable.Perception(sys.argv[1]) as perception:
 """
 
 
-@pytest.mark.parametrize("old", [False, True], ids=["format 2", "format 1"])
+@pytest.mark.slow
+@pytest.mark.parametrize("old", [False, True], ids=["format 3", "format 1"])
 @pytest.mark.parametrize("harm", ["mount -o remount,ro disk", "! cat /dev/zero > disk/filler"])
 def test_a_memory_opens_on_a_read_only_or_full_disk(memory, harm, old):
     if old:
@@ -260,3 +265,56 @@ def test_a_file_without_lessons_is_not_imported(memory, tmp_path):
         pytest.raises(RequestError, match="not a file of lessons"),
     ):
         perception.import_lessons(memory / CONTEXTS_FILE)
+
+
+def test_lost_lessons_are_not_silently_replaced(memory, original):
+    (memory / LESSONS_FILE).unlink()
+    for read_only in (True, False):
+        with pytest.raises(RequestError, match=f"{LESSONS_FILE} is missing"):
+            Perception(memory, read_only=read_only)
+    assert not (memory / LESSONS_FILE).exists()
+
+
+def test_another_robots_lessons_in_their_place_are_told_of(memory, tmp_path, caplog):
+    Perception(tmp_path / "other").close()
+    shutil.copy(tmp_path / "other" / LESSONS_FILE, memory)
+    Perception(memory).close()
+    assert "The lessons are not those that" in caplog.text
+
+
+def test_all_that_holds_a_photograph_is_private(tmp_path, dome):
+    old = shutil.copytree(Path(__file__).parent / "stored_memories/format_2", tmp_path / "old")
+    shared = tmp_path / "shared"
+    shared.mkdir(0o755)
+    (shared / "notes.txt").touch(0o644)
+    for folder in (tmp_path / "new", old, shared):
+        with Perception(folder) as perception:
+            perception.teach("mug", dome(1))
+            perception.backup(backup := tmp_path / f"{folder.name} backup")
+            perception.export_lessons(export := tmp_path / f"{folder.name} export")
+        write_report(folder, report := tmp_path / f"{folder.name}.html")
+        made = [*folder.glob("*.sqlite*"), backup, *backup.iterdir(), export, report]
+        assert not any(path.stat().st_mode & 0o077 for path in made)
+        assert bool(folder.stat().st_mode & 0o077) == (folder == shared)
+
+
+@pytest.mark.parametrize("method", ["backup", "export_lessons"])
+def test_a_copy_without_room_names_its_destination(memory, tmp_path, method):
+    with Perception(memory) as perception, no_room_to_write(), pytest.raises(RequestError) as caught:
+        getattr(perception, method)(tmp_path / "copy")
+    assert str(caught.value).startswith(f"Cannot write {tmp_path / 'copy'}:")
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["memory"]
+
+
+def test_a_damaged_view_stops_a_backup_is_told_by_an_import_and_is_mended_by_one(
+    memory, original, tmp_path, dome
+):
+    run_sql(memory / LESSONS_FILE, f"UPDATE views SET time = time + 1 WHERE view_id = {view_id_of(dome(1))}")
+    with Perception(tmp_path / "other") as other:
+        assert "Left out 1 view with damage" in other.import_lessons(memory).message
+    with Perception(memory) as perception:
+        assert "is damaged" in perception.problems()[0]
+        with pytest.raises(RequestError, match="No backup was made"):
+            perception.backup(tmp_path / "copy")
+        perception.import_lessons(original)
+        assert not perception.problems() and perception.ask(dome(1, noise=1)).label == "mug"

@@ -2,8 +2,7 @@
 
 import sqlite3
 import time
-import zlib
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import replace
 
 import numpy as np
@@ -13,11 +12,12 @@ from object_views import Crop, View
 from teachable import Perception
 from teachable.report import write_report
 from teachable_core.memory.caches import EncodingCache
-from teachable_core.memory.database import LESSONS_FILE, pack, unpack
+from teachable_core.memory.database import pack, unpack
 from teachable_core.memory.exchange import export_lessons
+from teachable_core.memory.folder import LESSONS_FILE
 from teachable_core.memory.lessons import StoredLessons
 from teachable_core.memory.schema import IGNORED
-from teachable_core.memory.views import GRID, rounded, view_arrays, view_from
+from teachable_core.memory.views import GRID, MOST_BYTES, rounded, view_arrays, view_from
 
 
 def packed(view):
@@ -25,7 +25,7 @@ def packed(view):
 
 
 def through_the_memory(view):
-    return view_from(unpack(packed(view), None))
+    return view_from(unpack(packed(view)))
 
 
 @pytest.fixture
@@ -110,9 +110,9 @@ def test_a_caller_may_refill_its_arrays_between_ask_and_correct(tmp_path, dome):
 def test_several_views_are_one_change_and_keep_their_order(store, dome):
     with store.change("turn") as change:
         for view_id in (30, 10, 20):
-            change.store(view_id, dome(view_id), change.category("mug"))
+            change.store(view_id, dome(view_id), "mug")
     with store.change("correct") as change:
-        change.move([30], change.category("can"))
+        change.move([30], "can")
     with store.change("merge", "rename") as change:
         change.rename(store.table.ids["mug"], "can")
     assert store.view_ids() == [10, 20, 30]
@@ -123,7 +123,7 @@ def test_several_views_are_one_change_and_keep_their_order(store, dome):
 
 def test_a_thing_to_ignore_is_kept_and_travels_but_is_no_category(store, tmp_path, dome):
     with store.change("ignore") as change:
-        change.store(5, dome(1), IGNORED)
+        change.store(5, dome(1), "")
     export_lessons(store, tmp_path / "export")
     with Perception(tmp_path / "other") as other:
         other.teach("can", dome(2))
@@ -135,7 +135,7 @@ def test_a_thing_to_ignore_is_kept_and_travels_but_is_no_category(store, tmp_pat
 
 def test_new_codebooks_displace_no_models_embedding_and_damaged_vectors_are_not_used(store, dome):
     with store.change("teach") as change:
-        change.store(5, dome(1), change.category("mug"))
+        change.store(5, dome(1), "mug")
     caches = {"weights": EncodingCache(store.database, "model")} | dict.fromkeys(
         "abc", EncodingCache(store.database)
     )
@@ -148,23 +148,28 @@ def test_new_codebooks_displace_no_models_embedding_and_damaged_vectors_are_not_
         True,
         True,
     ]
-    with store.database.transaction() as sql:
-        sql.execute("UPDATE encodings SET vector = zeroblob(16)")
+    with closing(sqlite3.connect(store.database.path)) as other, other:
+        other.execute("UPDATE encodings SET vector = zeroblob(16)")
     assert [cache.get(5, encoder) for encoder, cache in caches.items()] == [None] * 4
 
 
-@pytest.mark.parametrize("checked", [True, False], ids=["format 2", "format 1"])
-def test_no_flipped_bit_yields_other_numbers_or_another_error(checked):
-    data = pack({"points": np.arange(6.0)}, compressed=checked)
+@pytest.mark.parametrize("compressed", [True, False])
+def test_no_flipped_bit_yields_other_numbers_or_another_error(compressed):
+    """Format 1 had no checksum but that of ZIP."""
+    data = pack({"points": np.arange(6.0)}, compressed=compressed)
     for position in range(8 * len(data)):
         flipped = bytearray(data)
         flipped[position // 8] ^= 1 << position % 8
-        try:
-            arrays = unpack(bytes(flipped), zlib.crc32(data) if checked else None)
-        except ValueError:
-            continue
-        assert not checked
-        assert all(array.tolist() == [0, 1, 2, 3, 4, 5] for array in arrays.values())
+        with suppress(ValueError):
+            assert all(array.tolist() == [0, 1, 2, 3, 4, 5] for array in unpack(bytes(flipped)).values())
+
+
+def test_a_stored_view_cannot_claim_more_memory_than_a_frame(dome):
+    arrays = dict(view_arrays(rounded(dome(1))))
+    with pytest.raises(ValueError, match="over the limit"):
+        view_from(arrays | {"crop_window": np.array([0, 0, 30_000, 30_000])})
+    with pytest.raises(ValueError, match="over"):
+        unpack(pack({"mask": np.zeros(MOST_BYTES + 1, bool)}, compressed=True), MOST_BYTES)
 
 
 def test_the_report_leaves_a_damaged_view_out(tmp_path, dome):

@@ -2,7 +2,6 @@
 
 import itertools
 import random
-import sqlite3
 import time
 from contextlib import ExitStack, closing, suppress
 
@@ -11,8 +10,8 @@ import pytest
 from codebook_learner import ObjectSettings
 from teachable import Perception, RequestError
 from teachable.cli import main
-from teachable_core.memory.database import LESSONS_FILE
 from teachable_core.memory.exchange import export_lessons, import_lessons
+from teachable_core.memory.folder import LESSONS_FILE
 from teachable_core.memory.lessons import StoredLessons
 from teachable_core.objects.recognizer import Recognizer
 from teachable_core.results import Imported
@@ -50,7 +49,7 @@ def test_changes_travel_from_a_robot_whose_clock_is_years_behind(robots, dome, m
     monkeypatch.setattr(time, "time", lambda: 0.0)
     second.correct("cup", dome(1))
     second.forget("can")
-    assert sync(second, first) == Imported(conflicts=2)
+    assert sync(second, first) == Imported(conflicts=1, left_out=1)
     assert sync(first, second) == Imported(relabelled=1, forgotten=1)
     assert labels_of(first) == labels_of(second) == ["cup"]
     assert [first.ask(dome(kind)).label for kind in (1, 2)] == ["cup", ""]
@@ -111,19 +110,36 @@ def test_taking_back_an_import_costs_the_other_robot_nothing(robots):
     assert labels_of(first) == labels_of(second) == ["mug", "can"]
 
 
-def test_without_sync_an_import_only_adds(robots):
+def test_in_a_plain_import_the_later_change_wins_but_nothing_is_forgotten(robots):
     first, second = robots
     first.rename("mug", "cup")
     second.forget("can")
-    assert first.import_lessons(second.database.path) == Imported(conflicts=1)
-    assert second.import_lessons(first.database.path) == Imported(added=1, conflicts=1)
-    assert (labels_of(first), labels_of(second)) == (["cup", "can"], ["mug", "can"])
+    assert first.import_lessons(second.database.path) == Imported(conflicts=2)
+    imported = second.import_lessons(first.database.path)
+    assert (
+        imported == Imported(relabelled=1, left_out=1)
+        and "Left out 1 view forgotten here" in imported.message
+    )
+    assert (labels_of(first), labels_of(second)) == (["cup", "can"], ["cup"])
+
+
+def test_an_old_export_brings_back_nothing_unless_asked_to(robots, tmp_path, dome):
+    first, second = robots
+    first.export_lessons(tmp_path / "old")
+    first.forget("can")
+    first.correct("cup", dome(1))
+    assert first.import_lessons(tmp_path / "old") == Imported(conflicts=1, left_out=1)
+    assert labels_of(first) == ["cup"]
+    sync(second, first)
+    assert first.import_lessons(tmp_path / "old", restore=True) == Imported(added=1, conflicts=1)
+    sync(first, second), sync(second, first)
+    assert labels_of(first) == labels_of(second) == ["can", "cup"]
 
 
 def test_a_file_with_an_impossible_clock_changes_nothing(robots):
     first, second = robots
     first.forget("mug")
-    with closing(sqlite3.connect(first.database.path)) as connection, connection:
+    with first.database.transaction() as connection:
         connection.execute("UPDATE lessons SET clock = ?", (2**63 - 1,))
     with pytest.raises(RequestError, match="damaged"):
         sync(second, first)
@@ -137,7 +153,7 @@ def test_the_command_syncs(tmp_path, dome, capsys):
             second.import_lessons(tmp_path / "a", sync=True)
         first.rename("mug", "cup")
     assert main(["memory", "import", str(tmp_path / "a"), "--sync", "--memory-dir", str(tmp_path / "b")]) == 0
-    assert "Relabelled 1 view, and forgot 0." in capsys.readouterr().out
+    assert "Relabelled 1 view." in capsys.readouterr().out
 
 
 def change_at_random(store, chance, views):
@@ -156,10 +172,10 @@ def change_at_random(store, chance, views):
     else:
         with store.change(action) as change:
             for view in chance.sample(views, 2):
-                change.store(store.id_of(view), view, change.category(label))
+                change.store(store.id_of(view), view, label)
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", [0, *(pytest.param(n, marks=pytest.mark.slow) for n in range(1, 12))])
 def test_three_robots_converge_whatever_their_clocks_say(tmp_path, dome, monkeypatch, seed):
     chance, views = random.Random(seed), [dome(kind).thinned(20) for kind in range(8)]
     monkeypatch.setattr(time, "time", lambda: chance.choice([0.0, YEAR, chance.uniform(0, 99 * YEAR)]))

@@ -9,6 +9,7 @@ from teachable import ErrorCode, Perception, RequestError, Settings
 from teachable.cli import main
 from teachable.evaluation.frames import gestures
 from teachable.evaluation.labelled_frames import LabelledFrames
+from teachable_models.weights import WeightsError
 
 ON = Settings.from_parameters({"models": True})
 
@@ -30,10 +31,8 @@ def shot(simulation):
     return simulation.SimulatedCamera(640, 480).render(room, simulation.facing_table())
 
 
-@pytest.mark.parametrize("switched_on", [False, True])
-def test_without_models_words_are_refused_and_the_rest_runs(tmp_path, dome, caplog, switched_on):
-    settings = Settings.from_parameters({"models": switched_on, "models_dir": str(tmp_path / "empty")})
-    with Perception(tmp_path, settings) as robot:
+def test_without_models_words_are_refused_and_the_rest_runs(tmp_path, dome):
+    with Perception(tmp_path) as robot:
         robot.teach("mug", dome(1))
         assert not robot.models and robot.ask(dome(1, noise=1)).label == "mug"
         for error in (
@@ -42,7 +41,15 @@ def test_without_models_words_are_refused_and_the_rest_runs(tmp_path, dome, capl
             refusal(partial(robot.search, on_map=True), "mug"),
         ):
             assert error.code is ErrorCode.INACTIVE and "models" in str(error)
-    assert ("without the pretrained models" in caplog.text) == switched_on
+
+
+def test_models_that_are_wanted_and_missing_are_an_error(tmp_path, capsys):
+    (tmp_path / "on.yaml").write_text(f"models: true\nmodels_dir: {tmp_path / 'empty'}")
+    with pytest.raises((WeightsError, ImportError), match="models"):
+        Perception(tmp_path / "memory", Settings.load(tmp_path / "on.yaml"))
+    options = ["--settings", str(tmp_path / "on.yaml"), "--memory-dir", str(tmp_path / "memory")]
+    assert main(["memory", "import", str(tmp_path), *options]) == 1
+    assert "models" in capsys.readouterr().err and not (tmp_path / "memory").exists()
 
 
 @pytest.mark.slow

@@ -29,7 +29,10 @@ def test_a_lookalike_is_warned_of_and_shows_in_the_review(robot, dome):
     reviews = {review.label: review for review in robot.review_labels()}
     assert [reviews[label].confused_with for label in ("orange", "peach")] == [("peach",), ("orange",)]
     assert [reviews[label].needs_another_side for label in ("orange", "bowl")] == [True, False]
-    assert robot.ask(dome(0, noise=2)).label == "peach"
+    tie = robot.ask(dome(0, noise=2))
+    assert not tie.known and {other.label for other in tie.alternatives[:2]} == {"orange", "peach"}
+    robot.correct("peach", view_id=tie.view_id)
+    assert robot.ask(dome(0, noise=3)).label == "peach"
 
 
 def test_several_views_are_one_change_that_also_moves_a_stored_one(robot, dome):

@@ -90,8 +90,9 @@ def test_a_correction_from_a_later_frame_outweighs_the_wrong_lesson(robot, dome)
 
 def test_a_category_that_a_correction_empties_is_succeeded(robot, dome):
     robot.teach("mgu", dome(1))
+    typo = robot.table.ids["mgu"]
     robot.correct("mug", dome(1))
-    assert (robot.table.labels, robot.table.successors) == ({2: "mug"}, {1: 2})
+    assert (robot.list_categories(), robot.table.successors) == ({"mug": 1}, {typo: robot.table.ids["mug"]})
 
 
 def test_a_codebook_of_another_method_is_refused(robot, dome):
@@ -197,7 +198,7 @@ def test_undo_walks_back_through_every_kind_of_change_even_after_a_restart(tmp_p
             assert (robot.table, robot.ask(dome(1)).label) == expected
         assert refusal(robot.undo) == ErrorCode.INVALID
         robot.teach("mug", dome(1))
-        assert robot.table.ids == {"mug": 4}
+        assert not any(robot.table.ids["mug"] in table.labels for table, _ in tables)
 
 
 def test_a_lesson_shows_at_once_on_a_followed_object(robot, dome):

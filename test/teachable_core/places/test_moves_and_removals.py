@@ -9,6 +9,7 @@ import pytest
 from teachable import Perception, RequestError
 
 
+@pytest.mark.slow
 def test_entries_follow_what_happens_on_a_table(simulation, tmp_path):
     camera, stamps = simulation.SimulatedCamera(320, 240), count(step=0.2)
 

@@ -9,6 +9,7 @@ import pytest
 from object_views import Box, Frame
 from teachable import ErrorCode, RequestError
 from teachable_core.memory.records import CategoryTable
+from teachable_core.places.file import RECORDED
 from teachable_core.places.stored import StoredMap
 
 TABLE = CategoryTable("a", {1: "mug", 2: "cup", 3: "drill"}, {1: 2, 2: 2, 3: 2})
@@ -28,7 +29,7 @@ def see(stored, categories, frames=3, fixed_frame=""):
         for number, category in enumerate(categories, 1)
     ]
     for _ in range(frames):
-        stored.see(objects, FRAME, fixed_frame)
+        stored.see(objects, replace(FRAME, fixed_frame=fixed_frame))
 
 
 def labels(stored):
@@ -117,14 +118,38 @@ def test_the_map_of_another_memory_of_lessons_is_neither_used_nor_lost(stored):
     assert labels(stored) == {1: "mug", 2: "cup", 3: ""}
 
 
-def test_poses_in_another_frame_are_refused_until_the_map_is_cleared(stored, opened):
+def test_each_fixed_frame_has_its_own_map_and_the_robots_comes_first(stored, opened, tmp_path):
     see(stored, [1, 2, 0], fixed_frame="map")
     stored.set_home("mug", position=(9, 9, 9))
-    assert "clear_map" in str(refusal(see, stored, [1], fixed_frame="odom"))
-    assert stored.clear_map() == 3
-    assert opened(read_only=True).locate() == []
-    see(stored, [1], fixed_frame="odom")
-    assert labels(stored) == {4: "mug"} and stored.misplaced() == []
+    robots = labels(stored)
+    for other in ("odom", "map", f"{RECORDED}a bag"):
+        see(stored, [] if other == "map" else [3], fixed_frame=other, frames=1 if other == "map" else 30)
+        if other != "map":
+            assert list(labels(stored).values()) == ["drill"] and stored.misplaced() == []
+            assert not labels(stored).keys() & robots.keys()
+    stored.save()
+    reopened = opened(read_only=True)
+    assert (reopened.fixed_frame, labels(reopened), len(reopened.misplaced())) == ("map", robots, 1)
+    assert stored.clear_map() == 1
+    assert labels(opened(read_only=True)) == robots
+
+
+def test_a_node_never_begins_with_the_map_of_a_recording(tmp_path):
+    with closing(StoredMap(tmp_path / "new")) as stored:
+        stored.follow(TABLE)
+        see(stored, [1], fixed_frame=f"{RECORDED}a bag")
+        stored.save()
+    for recordings in (True, False):
+        with closing(StoredMap(tmp_path / "new", recordings=recordings)) as stored:
+            stored.follow(TABLE)
+            assert len(stored) == recordings
+
+
+@pytest.mark.parametrize("pose", [np.diag([1, -1, 1, 1]), np.eye(4) + 1e300 * np.eye(4, k=3)])
+def test_an_impossible_pose_or_home_is_refused(stored, pose):
+    with pytest.raises(ValueError, match="pose"):
+        replace(FRAME, pose=pose)
+    assert refusal(stored.set_home, "mug", position=(1e300, 0, 0)).code == ErrorCode.INVALID
 
 
 def test_a_position_that_a_person_gave_is_stored_and_can_be_taken_back(stored, opened):

@@ -67,7 +67,7 @@ def test_every_page_works_with_the_nodes(graph, page, kitchen):
     graph.frame_period = 0.25
     graph.start("all_nodes", output_frame="map", **{"views.min_size": 0.16})  # Too large for the mug.
     graph.start("map_node", "console_node", console_port=0)
-    page.goto(f"http://127.0.0.1:{graph.facts('console_node')['port']}/")
+    page.goto(graph.console_link())
     expect(page.locator(".no-picture")).to_contain_text("is the camera driver running?")
     go_to("Things")
 
@@ -114,6 +114,8 @@ def test_every_page_works_with_the_nodes(graph, page, kitchen):
     expect(page.locator(".cards a")).to_contain_text(["Needs another side"])
     expect(page.locator(".cards strong")).to_have_text(["tasse à café"])
     page.locator("input[type=file]").set_input_files(download.value.path())
+    expect(page.locator(".toast")).to_contain_text("Left out 1 view forgotten here")
+    graph.call("undo")
     page.locator(".cards a", has_text="mug").click()
     button("Edit a view of mug").click()
     give_name("cup")
@@ -133,7 +135,7 @@ def test_models_node_finds_a_thing_by_words_and_suggests_its_name(graph, page, k
     graph.frame_period = 1.0
     graph.start("recognizer_node", "views_node", models_timeout_s=120.0, input_timeout_s=60.0)
     graph.start("models_node", "console_node", console_port=0)
-    page.goto(f"http://127.0.0.1:{graph.facts('console_node')['port']}/")
+    page.goto(graph.console_link())
     with filming(graph, as_cloud(kitchen.frame)):
         expect(page.locator(".in-sight li")).to_have_count(3)
         page.get_by_role("searchbox").fill("a mug")

@@ -8,7 +8,7 @@ from teachable_perception import msg
 from teachable_perception.msg import ObjectViewArray
 
 from object_views import Crop
-from teachable_core.memory.database import LESSONS_FILE
+from teachable_core.memory.folder import LESSONS_FILE
 from teachable_core.memory.lessons import StoredLessons
 from teachable_ros.camera.output import as_cloud
 from teachable_ros.conversion.objects import crop_from, view_from, view_message

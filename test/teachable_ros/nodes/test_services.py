@@ -100,6 +100,7 @@ def test_bad_requests_get_a_code_and_a_remedy(robot, cloud):
     assert robot.call("list_categories").labels == []
 
 
+@pytest.mark.slow
 def test_a_live_camera_and_then_a_dead_one(robot, kitchen):
     item = robot.look_at(as_cloud(kitchen.frame))[0]
     assert robot.call("teach", label="<b>mug</b>", object_id=item.id).object_id == item.id
@@ -141,6 +142,7 @@ def test_an_inactive_node_refuses_politely_and_comes_back(robot, cloud):
     assert robot.call("ask", cloud=cloud(1)).label == "mug"
 
 
+@pytest.mark.slow
 def test_learning_can_be_frozen_and_catches_up_afterwards(robot, cloud):
     set_parameter = partial(set_on, robot, "codebook_node")
 
@@ -191,7 +193,7 @@ def test_export_import_and_backup_work_while_the_nodes_run(robot, cloud, dome, t
         other.rename("mug", "cup")
         other.teach("can", dome(12))
     reply = robot.call("import_lessons", path=str(tmp_path / "other"))
-    assert (reply.added, reply.conflicts) == (1, 1)
+    assert (reply.added, reply.relabelled) == (1, 1)
     command = ["memory", "--memory-dir", str(robot.memory_dir), "import", "--sync"]
     assert [main([*command, str(tmp_path / name)]) for name in ("other", "missing")] == [0, 1]
     assert "There are no lessons at" in capsys.readouterr().err
@@ -221,9 +223,10 @@ def test_limits_and_timeouts_are_set_while_running(robot, cloud, kitchen):
 def test_lost_colour_is_reported_and_teaches_nothing(robot, kitchen):
     item = robot.look_at(as_cloud(kitchen.frame))[0]
     assert robot.call("teach", label="mug", object_id=item.id).success
-    assert {found.label for found in robot.look_at(as_cloud(replace(kitchen.frame, colors=None)))} == {""}
+    grey = robot.look_at(as_cloud(replace(kitchen.frame, colors=None)))
+    assert [found.id for found in grey if found.label] == [item.id]
     assert robot.call("teach", label="can", object_id=item.id).error_code == ErrorCode.STALE_INPUT
-    assert all(complains(robot, node, "sent colour before") for node in ("views_node", "recognizer_node"))
+    assert complains(robot, "recognizer_node", "sends no colour")
     assert "mug" in [found.label for found in robot.look_at(as_cloud(kitchen.frame))]
 
 

@@ -1,3 +1,6 @@
+from dataclasses import replace
+
+import numpy as np
 import pytest
 from action_msgs.msg import GoalStatus
 from geometry_msgs.msg import Point, PointStamped
@@ -17,6 +20,7 @@ def listen(graph, kind, topic):
     return heard
 
 
+@pytest.mark.slow
 def test_picking_clicking_ignoring_and_the_stored_views(graph, kitchen):
     outlines, chosen = (
         listen(graph, OutlineArray, "outlines"),
@@ -44,7 +48,7 @@ def test_picking_clicking_ignoring_and_the_stored_views(graph, kitchen):
     clicks.publish(PointStamped(point=Point(x=x, y=y, z=z)))
     assert graph.wait_for(lambda: chosen, "a choice")[0].data == mug
     graph.look_at(as_cloud(kitchen.frame))
-    assert graph.call("ask").object_id == mug
+    assert [graph.call("ask").object_id for _ in range(3)] == [mug] * 3
 
     view = next(view for view in views[-1].views if view.id == mug)
     assert graph.call("teach", label="mug", views=[view] * 201).error_code == "LIMIT"
@@ -58,6 +62,19 @@ def test_picking_clicking_ignoring_and_the_stored_views(graph, kitchen):
     assert graph.call("ignore", object_id=picked.object_id).success
     assert picked.object_id not in {item.id for item in graph.look_at(as_cloud(kitchen.frame))}
     assert graph.call("list_views").views[-1].label == ""
+
+    without_mug = np.where((kitchen.labels == 0)[..., None], np.nan, kitchen.frame.points)
+    graph.wait_for(
+        lambda: (
+            mug
+            not in {item.id for item in graph.look_at(as_cloud(replace(kitchen.frame, points=without_mug)))}
+        ),
+        "the mug to go",
+    )
+    for _ in range(2):
+        assert "was clicked is not in sight" in graph.call("teach", label="mug").message
+    clicks.publish(PointStamped(point=Point(z=9.0)))
+    assert graph.wait_for(lambda: graph.call("ask").object_id, "the end of the choice") != mug
 
 
 @pytest.mark.slow

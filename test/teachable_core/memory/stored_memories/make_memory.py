@@ -7,7 +7,7 @@ import numpy as np
 
 from teachable import Perception
 from teachable.simulation import SimulatedCamera, facing_table, make_room
-from teachable_core.memory.database import VIEWS_FILE
+from teachable_core.memory.folder import VIEWS_FILE
 from teachable_core.seeing.finder import ObjectIdReserve
 
 ROOMS = {"kitchen": ["mug", "kettle", "apple"], "workshop": ["drill", "mallet", "paint can"]}

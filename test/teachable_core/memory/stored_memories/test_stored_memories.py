@@ -13,7 +13,7 @@ import pytest
 
 from teachable import Perception, RequestError
 from teachable.cli import main
-from teachable_core.memory.database import LESSONS_FILE, VIEWS_FILE
+from teachable_core.memory.folder import LESSONS_FILE, VIEWS_FILE
 from teachable_core.memory.lessons import StoredLessons
 from teachable_core.memory.views import view_id_of
 from teachable_core.seeing.finder import ObjectIdReserve
@@ -36,8 +36,8 @@ def query(path, statement):
         return connection.execute(statement).fetchall()
 
 
-@pytest.mark.parametrize("number", [1, 2])
-def test_each_format_opens_whole(tmp_path, number):
+@pytest.mark.parametrize("number", [1, 2, 3])
+def test_each_format_opens_whole(tmp_path, number, caplog):
     folder = shutil.copytree(HERE / f"format_{number}", tmp_path / "memory")
     with closing(StoredLessons(folder / LESSONS_FILE)) as store:
         lessons = list(store.lessons())
@@ -58,6 +58,21 @@ def test_each_format_opens_whole(tmp_path, number):
         assert [perception.undo(), perception.undo()] == ["forget 'apple'", "rename 'mallet' to 'drill'"]
         labels = ["Tasse ☕", "apple", "drill", "kettle", "mallet", "paint can"]
         assert perception.list_categories() == dict.fromkeys(labels, 1)
+    assert not caplog.text
+
+
+@pytest.mark.parametrize("read_only", [True, False])
+def test_the_map_and_the_homes_of_format_2_open_whole(tmp_path, read_only):
+    folder = shutil.copytree(HERE / "format_2_with_a_map", tmp_path / "memory")
+    for _ in range(2):
+        with Perception(folder, read_only=read_only) as perception:
+            kitchen = perception.query_context(["kettle"])
+            assert {(entry.label, entry.context_id) for entry in perception.locate()} == {
+                ("mug", kitchen.id),
+                ("kettle", kitchen.id),
+            }
+            (mug,) = perception.misplaced()
+            assert (mug.label, mug.belongs_in_name, mug.home.tolist()) == ("mug", "kitchen", [2, 0, 1])
 
 
 def test_a_migrated_file_has_the_tables_of_a_new_one(format_1, tmp_path):
@@ -65,7 +80,7 @@ def test_a_migrated_file_has_the_tables_of_a_new_one(format_1, tmp_path):
         LEFT JOIN pragma_table_info(m.name) AS c ORDER BY 1, 2"""
     for folder in (format_1, tmp_path / "new"):
         StoredLessons(folder / LESSONS_FILE).close()
-        assert query(folder / LESSONS_FILE, "PRAGMA user_version") == [(2,)]
+        assert query(folder / LESSONS_FILE, "PRAGMA user_version") == [(3,)]
     assert query(format_1 / LESSONS_FILE, layout) == query(tmp_path / "new" / LESSONS_FILE, layout)
 
 
@@ -99,12 +114,12 @@ from pathlib import Path
 from teachable_core.memory.lessons import StoredLessons
 
 def doomed_connection(*arguments, connect=sqlite3.connect, **keywords):
-    connection, steps = connect(*arguments, **keywords), itertools.count()
+    connection = connect(*arguments, **keywords)
     connection.execute("PRAGMA cache_size = 1")  # So that half a transaction reaches the file.
     connection.set_trace_callback(lambda _: next(steps) == step and os.kill(os.getpid(), signal.SIGKILL))
     return connection
 
-sqlite3.connect = doomed_connection
+sqlite3.connect, steps = doomed_connection, itertools.count()
 for step in itertools.count():
     path = Path(shutil.copy(sys.argv[1], f"{sys.argv[2]}/killed_{step}.sqlite"))
     if not os.fork():
@@ -115,13 +130,13 @@ for step in itertools.count():
 """
 
 
+@pytest.mark.slow
 def test_a_migration_survives_a_kill_at_each_of_its_statements(tmp_path):
     original = HERE / "format_1" / LESSONS_FILE
     subprocess.run(
         [sys.executable, "-c", KILLED_AT_EACH_STEP, original, tmp_path], cwd=HERE.parents[3], check=True
     )
-    torn = [path for path in tmp_path.glob("*.sqlite") if Path(f"{path}-journal").exists()]
-    assert any(path.read_bytes() != original.read_bytes() for path in torn)
+    assert any(path.stat().st_size for path in tmp_path.glob("*.new-journal"))
     for path in tmp_path.glob("*.sqlite"):
         for read_only in (True, False):
             with closing(StoredLessons(path, read_only=read_only)) as store:
