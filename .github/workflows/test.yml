@@ -19,6 +19,14 @@ jobs:
       - run: ./run test --all -m slow
         if: ${{ !cancelled() }}
 
+  oldest:
+    runs-on: ubuntu-22.04
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v4
+      - run: sudo apt-get update && sudo apt-get install -y libegl1 libgl1 libusb-1.0-0 python3-dev python3-venv
+      - run: .ci/oldest
+
   ros:
     runs-on: ubuntu-24.04
     timeout-minutes: 45
