@@ -117,7 +117,7 @@ def posed(shot: Shot, x: float) -> Messages:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--visits", type=int, default=12, help="in each hour; at 720, no time is skipped")
+    parser.add_argument("--visits", type=int, default=9, help="in each hour; at 720, no time is skipped")
     visits = parser.parse_args().visits
     with local_ros(), tempfile.TemporaryDirectory() as folder, closing(LocalGraph(Path(folder))) as graph:
         soak, victims = Soak(graph), iter(PROCESSES)

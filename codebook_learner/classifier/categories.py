@@ -26,11 +26,13 @@ FITTED_RUN = 5
 """They are picked in runs of this many, which mostly share a category and so show how one varies."""
 SLICE = 400
 """Views projected in one step."""
-SAME_SIGHT = 0.1
-"""Squared distance in every aspect within which two encodings are one sight, sensed twice.
+SAME_SIGHT, NOISY_SIGHT = 0.03, 0.1
+"""Squared distances in every aspect within which two encodings are surely, and maybe, one sight.
 
-A sensor's noise reaches 0.08, and two different household things are hardly ever within 0.13.
+A sensor's noise reaches 0.08, but so do the differences between two tomatoes.
 """
+TOLD_APART = 0.1
+"""What may be one sight is two things if the learned metric puts one of them this much nearer to a view."""
 
 
 class _Lesson(NamedTuple):
@@ -133,7 +135,7 @@ class Categories:
         if self._metric is None:
             return Evidence(nearest_histograms(self._table, encoding), self._threshold)
         candidates = nearest_categories(self._table, self._metric, self._metric.project(encoding[None])[0])
-        shares = probabilities(self._settled(candidates), len(self._view_counts))
+        shares = probabilities(self._settled(candidates, TOLD_APART), len(self._view_counts))
         return Evidence(shares, self._threshold)
 
     def is_overruled(self, view_id: int, *, or_tied: bool = False) -> bool:
@@ -170,7 +172,7 @@ class Categories:
             return None
         return max(equal, key=lambda lesson: lesson.serial, default=None)
 
-    def _settled(self, candidates: Sequence[Candidate]) -> list[Candidate]:
+    def _settled(self, candidates: Sequence[Candidate], told_apart: float = np.inf) -> list[Candidate]:
         """Settle between categories whose nearest views are one sight, sensed twice.
 
         One that a later correction overrules is left out. Only noise tells the others apart, so they tie.
@@ -178,25 +180,28 @@ class Categories:
         if len(candidates) < 2:
             return list(candidates)
         lessons = [self._lessons[candidate.view_id] for candidate in candidates]
-        same = self._same_sight(lessons, lessons) | np.eye(len(lessons), dtype=bool)
+        distances = np.array([candidate.distance for candidate in candidates])
+        limits = np.where(abs(distances[:, None] - distances) < told_apart, NOISY_SIGHT, SAME_SIGHT)
+        same = (self._gaps(lessons, lessons) < limits) | np.eye(len(lessons), dtype=bool)
         taught, corrected = np.full((2, len(lessons)), -1)
         for row in np.flatnonzero(same.sum(axis=1) > 1):  # Its category may have been given again since.
             own = [other for other in self._lessons.values() if other.category == lessons[row].category]
-            again = [lessons[row], *compress(own, self._same_sight([lessons[row]], own)[0])]
+            again = [lessons[row], *compress(own, self._gaps([lessons[row]], own)[0] < NOISY_SIGHT)]
             taught[row] = max(other.serial for other in again)
             corrected[row] = max((other.serial for other in again if other.corrected), default=-1)
         kept = ~(same & (taught[:, None] < corrected)).any(axis=1)
-        distances = np.where(same & kept, [one.distance for one in candidates], np.inf).min(axis=1)
+        distances = np.where(same & kept, distances, np.inf).min(axis=1)
         tied = (one._replace(distance=distance) for one, distance in zip(candidates, distances, strict=True))
         return sorted(compress(tied, kept), key=lambda candidate: candidate.distance)
 
-    def _same_sight(self, rows: Sequence[_Lesson], columns: Sequence[_Lesson]) -> np.ndarray:
+    def _gaps(self, rows: Sequence[_Lesson], columns: Sequence[_Lesson]) -> np.ndarray:
+        """The greatest squared distance in any aspect. It is NaN where only one of two lessons has one."""
         ones, others = (np.array([lesson.encoding for lesson in lessons]) for lessons in (rows, columns))
         starts = [part.start for part in self._aspects.values()]
         gaps = np.add.reduceat((ones[:, None] - others) ** 2, starts, axis=2)
         missing = np.isnan(ones[:, None, starts]) & np.isnan(others[:, starts])
         pretrained = [name in PRETRAINED_ASPECTS for name in self._aspects]  # They may be yet to come.
-        return np.asarray(((gaps < SAME_SIGHT) | missing | pretrained).all(axis=2))
+        return np.asarray(np.where(missing | pretrained, 0, gaps).max(axis=2))
 
     def _note_change(self, view_id: int) -> None:
         if not self._published:
