@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.spatial import cKDTree
+from scipy.spatial.transform import Rotation
 
 from object_map.absence import DepthSample, Spot
 from object_map.association import associate, entries_at
@@ -24,6 +25,7 @@ VIEW_WIDTH = 6.0
 COMPARED_POINTS = 1200
 FLICKERS = 2
 """So many unknown things may come or go in one frame. More, or a named one, mean a cut to another scene."""
+LEAST_TURN = np.radians(10)
 BETTER_FIT = 3.0
 """A pose has jumped if the camera's last motion fits one frame to the next this much better than it does."""
 
@@ -69,24 +71,32 @@ class PoseContinuity:
         last_pose, last_points, last_sightings = last
         reported, usual = np.linalg.inv(last_pose) @ pose, self._motion
         by_reported, by_usual = (points @ step[:3, :3].T + step[:3, 3] for step in (reported, usual))
-        same_scene = _is_same_scene(points, sightings, last_sightings)
-        if same_scene and np.median(np.linalg.norm(by_reported - by_usual, axis=1)) > 2 * MARGIN:
+        is_abrupt = np.median(np.linalg.norm(by_reported - by_usual, axis=1)) > 2 * MARGIN
+        turn = reported[:3, :3] @ usual[:3, :3].T
+        if is_abrupt and _is_same_scene(points, turn, sightings, last_sightings):
             nearest = cKDTree(last_points).query
             gap, usual_gap = (np.median(nearest(moved)[0]) for moved in (by_reported, by_usual))
             if gap > max(BETTER_FIT * usual_gap, MARGIN):
                 jump = pose @ np.linalg.inv(last_pose @ usual)
                 return Jump(jump[:3, :3], jump[:3, 3], now)
-        self._motion = reported if same_scene else np.eye(4)
+        self._motion = reported
         return None
 
 
-def _is_same_scene(points: np.ndarray, sightings: Sequence[Sighting], before: Sequence[Sighting]) -> bool:
-    """Whether equal depth means the same place. One bare floor or wall is like any other."""
-    if {one.object_id for one in sightings} & {one.object_id for one in before}:
-        return True
-    whole = [one for one in (*sightings, *before) if not one.truncated]
+def _is_same_scene(
+    points: np.ndarray, turn: np.ndarray, sightings: Sequence[Sighting], before: Sequence[Sighting]
+) -> bool:
+    """Whether equal depth means the same place, if the pose says that the camera made this (3, 3) turn.
+
+    With no thing to follow, one bare floor is like another, and so is each step along a corridor.
+    """
+    followed = {one.object_id for one in sightings} & {one.object_id for one in before}
+    others = [one for one in (*sightings, *before) if not (one.truncated or one.object_id in followed)]
+    if followed:
+        return len(others) <= FLICKERS + len(followed)
     is_flat = np.linalg.eigvalsh(np.cov(points.T))[0] < (MARGIN / 2) ** 2
-    return not (is_flat or len(whole) > FLICKERS or any(one.category for one in whole))
+    is_straight = Rotation.from_matrix(turn).magnitude() < LEAST_TURN
+    return not (is_flat or is_straight or len(others) > FLICKERS or any(one.category for one in others))
 
 
 def find_jump(

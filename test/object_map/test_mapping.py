@@ -282,3 +282,14 @@ def test_a_sudden_drive_over_a_bare_floor_is_no_jump(world, table):
         world.turn_to(x)
         world.frame()
     assert world.entries() == before
+
+
+def test_long_steps_down_a_corridor_are_no_jump(world, table):
+    before = world.entries()
+    world.turn_to(5)
+    for x in (4.55, 5.45):
+        world.add(0, x, 0, (0.1, 100, 0.6), found=False)
+    for y in (0, 0, 1.6, 3.2, 4.8, 4.8, 4.8, 4.8, 4.8):
+        world.turn_to(5, y)
+        world.frame()
+    assert world.entries() == before
