@@ -43,7 +43,8 @@ def _scaled(mask: np.ndarray, values: np.ndarray) -> np.ndarray:
     scale = min(np.sqrt(PIXELS / len(values)), MAX_SIDE / max(width, height))
     size = max(round(width * scale), 1), max(round(height * scale), 1)
     interpolation = cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR
-    return cv2.resize(cv2.merge([image, mask.astype(np.float32)]), size, interpolation=interpolation)
+    channels = image, mask.astype(np.float32)  # Together, OpenCV 4.5 refuses them if they are one row.
+    return np.dstack([cv2.resize(channel, size, interpolation=interpolation) for channel in channels])
 
 
 def _blurred(image: np.ndarray, deviation: float) -> np.ndarray:
