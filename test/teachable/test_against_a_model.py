@@ -91,7 +91,8 @@ def codebooks(dome):
     return [learner.codebook for learner in learners]
 
 
-@pytest.mark.parametrize("seed", [0, *(pytest.param(n, marks=pytest.mark.slow) for n in range(1, 12))])
+@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.slow
 def test_lessons_and_answers_agree_with_the_model(tmp_path, copy_of, codebooks, seed):
     chance = random.Random(seed)
     views = {view: copy_of(*view) for view in itertools.product(KINDS, COPIES)}

@@ -50,7 +50,8 @@ def visit(robot, view, label, position, fixed_frame):
     return context
 
 
-@pytest.mark.parametrize("seed", [0, *(pytest.param(n, marks=pytest.mark.slow) for n in range(1, 10))])
+@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.slow
 def test_no_fact_ever_goes_to_another_label(tmp_path, dome, seed):
     chance, folder, things = random.Random(seed), tmp_path / "memory", itertools.count(1)
     model = {

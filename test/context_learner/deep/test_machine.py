@@ -6,6 +6,8 @@ import pytest
 from context_learner import ContextLearner, ContextSettings
 from context_learner.deep import review
 
+pytestmark = pytest.mark.slow
+
 
 def drawn(presence, kinds, seed=0):
     vectors = np.random.default_rng(seed).random((len(kinds), presence.shape[1])) < presence[kinds]
@@ -69,7 +71,6 @@ def test_depth_is_not_preset(learned):
     assert [layers[above] for above in learner.infer(scenes[0]).ancestors] == [2, 1]
 
 
-@pytest.mark.slow
 def test_revisits_are_not_new_evidence(learned, finest):
     random = np.random.default_rng(0)
     scenes = drawn(random.beta(0.4, 1.2, (3, 30)), np.arange(180) % 3)
@@ -80,7 +81,6 @@ def test_revisits_are_not_new_evidence(learned, finest):
     assert len(finest(learner)) == 3
 
 
-@pytest.mark.slow
 def test_memory_is_bounded_and_spares_a_rare_context(learned, rooms):
     busy = drawn(np.full((1, 40), 0.2), np.zeros(600, int))
     learner = learned([rooms["workshop"]] * 3 + busy, ContextSettings(remembered_scenes=256))

@@ -10,6 +10,8 @@ from teachable.evaluation.labelled_frames import LabelledFrames, overlaps
 from teachable.simulation.meshes import cuboid
 from teachable.simulation.textures import mottled
 
+pytestmark = pytest.mark.slow
+
 CARD = mottled((170, 130, 90), (160, 120, 80), 4)
 
 

@@ -26,6 +26,8 @@ from teachable.evaluation.contexts.quality import (
 )
 from teachable.readers.scenes import read_scenes
 
+pytestmark = pytest.mark.slow
+
 
 def evaluate(*arguments):
     parser = argparse.ArgumentParser()
@@ -111,7 +113,6 @@ def test_the_baselines_learn_two_rooms():
         assert guess[:6].min() > 2 * guess[6:].max()
 
 
-@pytest.mark.slow
 def test_every_protocol_runs(scene_file, tmp_path, capsys):
     evaluate(scene_file, "--json", "--plots", tmp_path / "plots")
     tables = {key: table["rows"] for key, table in json.loads(capsys.readouterr().out).items()}
@@ -140,7 +141,6 @@ def test_an_unknown_category_is_named(scene_file):
         evaluate(scene_file, "--categories", "hall")
 
 
-@pytest.mark.slow
 def test_the_default_finds_the_rooms_of_ade(data):
     from sklearn.metrics import normalized_mutual_info_score
 
@@ -150,14 +150,12 @@ def test_the_default_finds_the_rooms_of_ade(data):
     assert normalized_mutual_info_score(rooms.categories, subject.context_ids(rooms.vectors)) >= 0.74
 
 
-@pytest.mark.slow
 def test_the_default_beats_the_baselines_at_foreign_objects_in_ade(data):
     (table,) = foreign(Scenes(read_scenes(data / "scenes/ade20k.jsonl")), seeds=1)
     ours, *others = (row for row in table.rows if row["object"] == "from elsewhere")
     assert all(ours["F1"] > other["F1"] + 0.03 for other in others)
 
 
-@pytest.mark.slow
 def test_depth_pays_with_few_scenes_of_ade(data):
     rooms = Scenes(choose_rooms(read_scenes(data / "scenes/ade20k.jsonl"), None, 40))
     (table,) = depth(rooms, seeds=1)

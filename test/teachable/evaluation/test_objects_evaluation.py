@@ -11,6 +11,8 @@ from teachable.evaluation.objects import protocols
 from teachable.evaluation.objects.codebooks import STALLED_AFTER, ScheduledLearner
 from teachable.evaluation.objects.protocols import Dataset, run_teacher
 
+pytestmark = pytest.mark.slow
+
 PAINTS = {"red": (40, 40, 190), "green": (60, 160, 50), "blue": (190, 70, 40), "yellow": (30, 190, 200)}
 
 

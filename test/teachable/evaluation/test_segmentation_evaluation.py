@@ -7,6 +7,8 @@ import pytest
 from teachable.cli import main
 from teachable.evaluation.labelled_frames import cut_out_counts, objects_alone, overlap_scores
 
+pytestmark = pytest.mark.slow
+
 
 def evaluate(capsys, *arguments):
     assert main(["evaluate", "segmentation", *map(str, arguments), "--json"]) == 0
@@ -73,7 +75,6 @@ def test_broken_truth_is_named(name, content, cause, folder, capsys):
 @pytest.mark.xfail(
     strict=True, reason="F is 0.95: some stacked things merge, and some hidden ones stay in two"
 )
-@pytest.mark.slow
 def test_quality_on_osd(data, capsys):
     organised, unorganised = evaluate(capsys, data / "frames/osd", "--prefix", "test", "--no-recipe").values()
     assert organised["f"] >= 0.96 and organised["matched"] >= 0.95
@@ -86,7 +87,6 @@ def test_quality_on_a_realsense(data, capsys):
     assert result["listed"] == 39 and result["alone"] >= 37 and result["views"] <= 44
 
 
-@pytest.mark.slow
 def test_quality_on_household_things(data, capsys):
     result = evaluate(capsys, data / "frames/household", "--no-recipe")["find_views"]
     assert result["cut_out"] >= 0.82 and result["roughly"] >= 0.9 and result["spurious"] <= 1.2

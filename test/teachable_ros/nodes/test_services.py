@@ -24,6 +24,8 @@ from teachable_ros.conversion.sensors import cloud_message
 from teachable_ros.runtime import topics
 from teachable_ros.runtime.local_graph import LocalGraph
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def running(ros, tmp_path_factory):
@@ -100,7 +102,6 @@ def test_bad_requests_get_a_code_and_a_remedy(robot, cloud):
     assert robot.call("list_categories").labels == []
 
 
-@pytest.mark.slow
 def test_a_live_camera_and_then_a_dead_one(robot, kitchen):
     item = robot.look_at(as_cloud(kitchen.frame))[0]
     assert robot.call("teach", label="<b>mug</b>", object_id=item.id).object_id == item.id
@@ -142,7 +143,6 @@ def test_an_inactive_node_refuses_politely_and_comes_back(robot, cloud):
     assert robot.call("ask", cloud=cloud(1)).label == "mug"
 
 
-@pytest.mark.slow
 def test_learning_can_be_frozen_and_catches_up_afterwards(robot, cloud):
     set_parameter = partial(set_on, robot, "codebook_node")
 
