@@ -35,7 +35,7 @@ class StoredLessons:
     """
 
     def __init__(self, path: Path, *, read_only: bool = False) -> None:
-        if not path.exists():
+        if path.name == LESSONS_FILE and not path.exists():
             _check_not_lost(path)
         self.database = Database(path, LESSONS, read_only=read_only)
         self.unreadable: dict[int, str] = {}
@@ -270,7 +270,7 @@ def _check_not_lost(path: Path) -> None:
         closing(Database(path.with_name(MAP_FILE), read_only=True)) as places,
     ):
         labels = (contexts.load("categories") or {}).get("labels", ())
-        if path.name == LESSONS_FILE and (len(labels) or places.rows("SELECT 1 FROM map LIMIT 1")):
+        if len(labels) or places.rows("SELECT 1 FROM map LIMIT 1"):
             raise StorageError(
                 f"The memory {path} is missing, and the contexts or the map beside it need its lessons. "
                 "Put a copy in its place, or move the whole folder away to start afresh."
