@@ -126,7 +126,17 @@ def main() -> None:
             target=soak.keep_watching, args=[graph.console_link("api/socket")], daemon=True
         )
         viewer.start()
-        names = ["Hour", "Frames", "Median ms", "95% ms", "Ask ms", "Pictures", "Views", "Entries"]
+        names = [
+            "Hour",
+            "Frames",
+            "Median ms",
+            "95% ms",
+            "Ask ms",
+            "Pictures",
+            "Views",
+            "Entries",
+            "Questions",
+        ]
         names += [f"MB {name.removesuffix('_node')}" for name in PROCESSES]
         print(f"| {' | '.join(names)} |\n|{'---|' * len(names)}")
         for hour in range(HOURS):
@@ -141,8 +151,10 @@ def main() -> None:
             row += [
                 int(graph.facts("recognizer_node")["stored views"]),
                 int(graph.facts("map_node")["entries"]),
+                int(graph.facts("console_node")["sightings"]),
             ]
-            row += [psutil.Process(graph.processes[name].pid).memory_info().rss / 1e6 for name in PROCESSES]
+            memories = [psutil.Process(graph.processes[name].pid).memory_info() for name in PROCESSES]
+            row += [(memory.rss - memory.shared) / 1e6 for memory in memories]
             print(f"| {' | '.join(f'{value:.0f}' for value in row)} |", flush=True)
             for measured in (soak.latencies, soak.asks, soak.pictures):
                 measured.clear()

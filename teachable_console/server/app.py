@@ -51,8 +51,8 @@ def make_app(robot: Robot, feed: Feed, settings: ViewSettings, more_calls: Itera
     calls += [*Places(robot, feed).calls, *Words(robot, pointing, questions).calls, *more_calls]
     app.add_routes(map(_call_route, calls))
     app.router.add_get("/api/socket", viewers.connect)
-    app.add_routes([_pictures("views", robot.get_view, "private, max-age=86400")])
-    app.add_routes([_pictures("sightings", questions.view, "no-cache")])
+    app.add_routes([_pictures("views", robot.get_view, lambda: feed.lessons)])
+    app.add_routes([_pictures("sightings", questions.view, lambda: feed.sightings.revision)])
     app.router.add_get("/api/lessons", partial(download, robot))
     app.router.add_post("/api/lessons", partial(upload, lessons))
     for path in filter(Path.is_file, PAGE.rglob("*")):  # By name, as colcon may install links to them.
@@ -74,12 +74,13 @@ def _call_route(call: Call) -> web.RouteDef:
     return web.post(f"/api/{call.__name__}", answer)
 
 
-def _pictures(name: str, view_of: Callable[[int], View], caching: str) -> web.RouteDef:
-    picture = lru_cache(_CACHED_THUMBNAILS)(lambda key: thumbnail(view_of(key)))
+def _pictures(name: str, view_of: Callable[[int], View], revision: Callable[[], int]) -> web.RouteDef:
+    """A picture is kept only until `revision` changes, and by no browser, as its view may get forgotten."""
+    picture = lru_cache(_CACHED_THUMBNAILS)(lambda key, _: thumbnail(view_of(key)))
 
     async def send(request: web.Request) -> web.Response:
-        body = await asyncio.to_thread(picture, int(request.match_info["id"]))
-        return web.Response(body=body, content_type="image/webp", headers={"Cache-Control": caching})
+        body = await asyncio.to_thread(picture, int(request.match_info["id"]), revision())
+        return web.Response(body=body, content_type="image/webp", headers={"Cache-Control": "no-store"})
 
     return web.get(f"/api/{name}/{{id:[0-9]{{1,16}}}}", send)
 

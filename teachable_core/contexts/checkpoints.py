@@ -12,8 +12,11 @@ from teachable_core.errors import DamagedError
 from teachable_core.memory.database import Arrays, Database
 from teachable_core.memory.lessons import UNDO_DEPTH
 
-MAX_EVENTS = 1000
-"""A checkpoint is dropped after this many scenes and names, since going back to it replays them all."""
+MAX_SCENES = 1000
+"""Going back to a checkpoint replays the scenes since. Past so many, repeats go, and then every other one."""
+
+
+Event = tuple[Sequence[str], int, str]
 
 
 class _Checkpoint(NamedTuple):
@@ -21,7 +24,7 @@ class _Checkpoint(NamedTuple):
 
     number: int
     categories: list[int]
-    events: list[tuple[Sequence[str], int, str]]
+    events: list[Event]
 
 
 class ContextCheckpoints:
@@ -50,8 +53,9 @@ class ContextCheckpoints:
         """Note a scene that was learned, or the name given to a context with these most telling labels."""
         if self._points:
             self._points[-1].events.append((labels, context_id, name))
-            expired = sum(len(point.events) for point in self._points) > MAX_EVENTS
-            self._keep(self._points[expired:])
+            if sum(not key for point in self._points for _, key, _ in point.events) > MAX_SCENES:
+                self._points = [point._replace(events=_thinned(point.events)) for point in self._points]
+            self._keep(self._points)
 
     def rewind(
         self, current: ContextLearner, categories: Collection[int], load: Callable[[Arrays], ContextLearner]
@@ -84,7 +88,15 @@ class ContextCheckpoints:
         self.unsaved[self._name] = {"list": json.dumps(points).encode()}
 
 
-def _replay(learner: ContextLearner, events: list[tuple[Sequence[str], int, str]]) -> None:
+def _thinned(events: list[Event]) -> list[Event]:
+    """Keep every name, and each different scene once. If that is not half as many, keep every other one."""
+    scenes = [index for index, (_, context_id, _) in enumerate(events) if not context_id]
+    different = sorted({tuple(events[index][0]): index for index in reversed(scenes)}.values())
+    kept = set(different[:: 1 if 2 * len(different) <= len(scenes) else 2])
+    return [event for index, event in enumerate(events) if event[1] or index in kept]
+
+
+def _replay(learner: ContextLearner, events: list[Event]) -> None:
     older = {context.id for context in learner.contexts()}  # Newer contexts get other ids this time.
     for labels, context_id, name in events:
         if not context_id:

@@ -56,13 +56,9 @@ class StoredLessons:
         return self._unpacked(self._row(view_id))
 
     def readable_view(self, view_id: int) -> View | None:
-        """Return None for a view that is damaged, or that a writer has just forgotten."""
-        try:
+        with _unless_unreadable():
             return self.view(view_id)
-        except RequestError as error:
-            if type(error) is StorageError:
-                raise
-            return None
+        return None
 
     def origin(self, view_id: int) -> Origin:
         _, _, seconds, robot, place, _ = self._row(view_id)
@@ -71,7 +67,10 @@ class StoredLessons:
 
     def view_row(self, view_id: int) -> ViewRow | None:
         """Return a readable view as it is stored."""
-        return next(iter(self._intact_rows(view_id)), None) if self.readable_view(view_id) else None
+        with _unless_unreadable():
+            self._unpacked(row := self._row(view_id))
+            return row
+        return None
 
     def id_of(self, view: View) -> int:
         """Return the id that a view has, or would get. One that was read from here has that of its lesson."""
@@ -207,19 +206,17 @@ class StoredLessons:
 
     def _row(self, view_id: int) -> ViewRow:
         if self.category_of(view_id) is not None:
-            for row in self._intact_rows(view_id):
-                return row
+            names, intact = ", ".join(ViewRow._fields), self.database.intact["views"]
+            for row in self.database.rows(
+                f"SELECT {names} FROM views WHERE view_id = ? AND {intact}", view_id
+            ):
+                return ViewRow(*row)
         if self.category_of(view_id) is not None:  # Another process may have forgotten it just now.
             raise self._note_damage(view_id)
         raise RequestError(
             ErrorCode.UNKNOWN_ID,
             f"View {view_id} is not stored. Give the id of a lesson, or of an ask in the last minute.",
         )
-
-    def _intact_rows(self, view_id: int) -> list[ViewRow]:
-        names, intact = ", ".join(ViewRow._fields), self.database.intact["views"]
-        query = f"SELECT {names} FROM views WHERE view_id = ? AND {intact}"
-        return [ViewRow(*row) for row in self.database.rows(query, view_id)]
 
     def _unpacked(self, row: ViewRow) -> View:
         try:
@@ -261,6 +258,16 @@ class StoredLessons:
             successors=_final_successors(merges, labels),
             last_lesson=max((newest or 0 for *_, newest in rows), default=0),
         )
+
+
+@contextmanager
+def _unless_unreadable() -> Iterator[None]:
+    """Leave the block at a view that is damaged, or that a writer has just forgotten."""
+    try:
+        yield
+    except RequestError as error:
+        if type(error) is StorageError:
+            raise
 
 
 def _check_not_lost(path: Path) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import time
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,6 +15,7 @@ RECORDED = "recording:"
 """Begins the name of a fixed frame that is not the robot's: that of a recording, or of a simulation."""
 _SUMMARY = 0  # The id of the row that holds all but the entries.
 _UNSAVED_IDS = 1000  # Skipped at each start, since a killed run may have given them out.
+_IDS_A_SECOND, _EPOCH = 4, 1_767_225_600  # From 2026 on, 32 bits last for 34 years.
 
 
 class MapContents(NamedTuple):
@@ -36,7 +38,8 @@ class MapFile:
         frames = [frame for (frame,) in self.database.rows(query, memory_id)]
         return sorted(frames, key=lambda frame: frame.startswith(RECORDED))
 
-    def read(self, memory_id: str, fixed_frame: str) -> MapContents:
+    def read(self, memory_id: str, fixed_frame: str, *, is_new: bool = True) -> MapContents:
+        """Only a memory that `is_new` counts ids from 1."""
         query = f"SELECT id, frame, json FROM map WHERE memory_id = ? AND (frame = ? OR id = {_SUMMARY})"
         rows = [
             (key, frame, json.loads(data))
@@ -48,8 +51,9 @@ class MapFile:
             entries = (Entry.from_state(record) for key, _, record in rows if key != _SUMMARY)
             object_map = ObjectMap.from_state(summary["map"], entries)
             homes = {key: Home(context, at and tuple(at)) for key, (context, at) in summary["homes"]}
-        free_ids = (other["map"]["next_id"] + _UNSAVED_IDS for other in summaries.values())
-        object_map.inventory.next_id = max(free_ids, default=1)
+        free_ids = [other["map"]["next_id"] + _UNSAVED_IDS for other in summaries.values()]
+        if free_ids or not is_new:
+            object_map.inventory.next_id = max([_first_id_by_the_clock(), *free_ids])
         return MapContents(object_map, homes, fixed_frame)
 
     def write(self, memory_id: str, contents: MapContents, *, replacing: bool = False) -> None:
@@ -69,3 +73,8 @@ class MapFile:
                     row = *owner, key, json.dumps(record).encode()
                     sql.execute("INSERT INTO map (memory_id, frame, id, json) VALUES (?, ?, ?, ?)", row)
         changed.clear()
+
+
+def _first_id_by_the_clock() -> int:
+    """An older file that was put back does not know which ids were given out after it."""
+    return int(_IDS_A_SECOND * max(time.time() - _EPOCH, 0)) % 2**32 + 1

@@ -93,7 +93,9 @@ class StoredMap:
                 self.save()
             last = next(iter(self._file.frames(table.memory_id)), "")
             usable = self._recordings or not last.startswith(RECORDED)
-            self._start(self._file.read(table.memory_id, last if usable else ""))
+            self._start(
+                self._file.read(table.memory_id, last if usable else "", is_new=not table.last_lesson)
+            )
             before = {}
         self.table = table
         self._categories = {key: key for key in table.labels}

@@ -45,8 +45,6 @@ class CameraPoses:
         self._output_frame = node.settings.nodes.output_frame
         self._waiting: list[tuple[float, Capture]] = []
         self._given: deque[tuple[float, np.ndarray]] = deque(maxlen=100)
-        name = self._output_frame
-        self._is_fixed = name == self._base_frame or name.rpartition("/")[2] in _FIXED_FRAMES
         if self._output_frame:
             node.subscribe(Topic("camera_pose", PoseStamped, topics.EVERY_BEST_EFFORT), self._on_pose)
             node.every(0.02, self._deliver_newest)
@@ -98,7 +96,14 @@ class CameraPoses:
         if (up is not None or pose is not None) and is_misnamed_optical(frame.points, frame.frame_id):
             up = None if up is None else up @ X_FORWARD
             pose = None if pose is None else pose @ block_diag(X_FORWARD, 1)
-        self._deliver(replace(frame, up=up, pose=pose if self._is_fixed else None), capture, pose)
+        self._deliver(replace(frame, up=up, pose=pose if self._is_fixed() else None), capture, pose)
+
+    def _is_fixed(self) -> bool:
+        """A robot's base counts, as an arm's on a table does, unless TF has odometry above it."""
+        name = self._output_frame
+        if name.rpartition("/")[2] in _FIXED_FRAMES:
+            return True
+        return bool(name) and name == self._base_frame and not self._transforms.drives(name)
 
     def _up(self, header: Header, pose: np.ndarray | None) -> np.ndarray | None:
         """Take the newest transform: a tilt that is a few milliseconds old is not worth waiting for."""

@@ -87,12 +87,18 @@ class Transforms:
     def optical_poses(self, target: str, stamp: Stamp) -> dict[str, np.ndarray]:
         """Return the pose in `target` of each optical frame that TF connects to it."""
         poses = {}
-        self.listen()
-        tree = self._buffer.all_frames_as_string() if tf2_ros else ""
-        for name in re.findall(r"Frame (\S*optical\S*) exists", tree, re.IGNORECASE):
+        for name in filter(lambda name: "optical" in name.lower(), self._parents()):
             with suppress(TransformError):
                 poses[name] = self.lookup_near(target, name, stamp)
         return poses
+
+    def drives(self, frame: str) -> bool:
+        """Tell whether a frame hangs below `odom`, as a mobile base does (REP 105)."""
+        parents, frame = self._parents(), frame.lstrip("/")
+        while frame := parents.pop(frame, ""):
+            if frame.rpartition("/")[2].startswith("odom"):
+                return True
+        return False
 
     def listen(self) -> None:
         if tf2_ros and self._listener is None:
@@ -103,6 +109,11 @@ class Transforms:
         if self._listener is not None:
             self._listener.unregister()
             self._listener = None
+
+    def _parents(self) -> dict[str, str]:
+        self.listen()
+        tree = self._buffer.all_frames_as_string() if tf2_ros else ""
+        return dict(re.findall(r"Frame (\S+) exists with parent (\S+)\.", tree))
 
 
 class SensorFinder:

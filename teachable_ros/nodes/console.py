@@ -55,7 +55,11 @@ class ConsoleNode(ManagedNode):
     def check(self) -> Mapping[str, object]:
         self._feed.note_health(self._reports.health(self._snapshots))
         self._feed.set("models", self.count_publishers(self.resolve_topic_name("models")) > 0)
-        return {"port": self._port, "browsers": self._feed.browsers}
+        return {
+            "port": self._port,
+            "browsers": self._feed.browsers,
+            "sightings": len(self._sightings.by_id()),
+        }
 
 
 class NodeReports:

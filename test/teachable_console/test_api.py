@@ -170,6 +170,14 @@ def test_an_undo_takes_back_only_the_change_that_it_names(start_console, dome):
     assert console.call("labels")["labels"] == ["c"]
 
 
+def test_a_forgotten_view_has_no_picture(start_console, dome):
+    console = start_console()
+    path = f"api/views/{console.robot.teach('mug', dome(1)).view_id}"
+    assert console.request(path)[0] == 200
+    console.call("forget", label="mug")
+    assert console.request(path)[0] == 404
+
+
 def test_lessons_travel_by_download_and_upload(start_console, dome, monkeypatch):
     one, other = start_console(), start_console(name="other")
     one.robot.teach("mug", dome(1))

@@ -123,18 +123,20 @@ def test_a_restored_category_costs_nothing_that_was_learned_or_named_meanwhile(k
     assert keeper.query_context(["mug"]).id == kitchen
 
 
-def test_an_old_checkpoint_leaves_the_file_and_costs_no_scene(keeper, monkeypatch):
-    monkeypatch.setattr("teachable_core.contexts.checkpoints.MAX_EVENTS", 1)
+def test_a_name_comes_back_after_any_number_of_scenes_and_the_file_does_not_grow(keeper, monkeypatch):
+    monkeypatch.setattr("teachable_core.contexts.checkpoints.MAX_SCENES", 6)
     visit(keeper, [1, 2])
+    keeper.name_context("kitchen")
     keeper.follow(replace(TABLE, labels={i: TABLE.labels[i] for i in (3, 4, 5, 6)}))
-    keeper.save()
-    stored = len(keeper.database.rows("SELECT name FROM states"))
-    visit(keeper, [3, 4])
     visit(keeper, [5, 6])
-    keeper.follow(TABLE)
+    keeper.name_context("shed")
+    for _ in range(30):
+        visit(keeper, [3, 4])
     keeper.save()
-    assert vocabulary(keeper) == {"bowl", "drill", "saw", "clamp"}
-    assert len(keeper.database.rows("SELECT name FROM states")) == stored - 1
+    assert len(keeper.database.load("checkpoints/learner/default/a")["list"].item()) < 250
+    keeper.follow(TABLE)
+    assert vocabulary(keeper) == set(TABLE.labels.values())
+    assert [keeper.query_context([label]).name for label in ("mug", "saw")] == ["kitchen", "shed"]
 
 
 def test_a_longer_settling_time_holds_at_once(keeper):

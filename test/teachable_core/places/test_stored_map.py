@@ -91,6 +91,22 @@ def test_a_kill_loses_a_few_seconds_and_no_id_is_given_twice(stored, opened):
     assert max(labels(again)) > 5
 
 
+@pytest.mark.parametrize("older", [True, False], ids=["an older file", "no file"])
+def test_no_id_is_given_twice_after_the_file_is_replaced(stored, opened, monkeypatch, older):
+    path, given = stored.database.path, set(labels(stored))
+    stored.close()
+    backup = path.read_bytes()
+    for start in (2e9, 2e9 + 60):
+        monkeypatch.setattr("teachable_core.places.file.time", SimpleNamespace(time=lambda now=start: now))
+        path.write_bytes(backup) if older else path.unlink()
+        again = opened(replace(TABLE, last_lesson=6))
+        see(again, [1, 2, 0, 3])
+        (drill,) = again.locate("drill")
+        assert drill.id not in given
+        given.add(drill.id)
+        again.close()
+
+
 def test_it_follows_renames_merges_forgets_and_their_undoing(stored):
     stored.follow(replace(TABLE, labels={1: "beaker", 2: "cup"}))
     assert labels(stored) == {1: "beaker", 2: "cup", 3: ""}

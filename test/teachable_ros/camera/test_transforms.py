@@ -88,3 +88,11 @@ def test_a_frame_needs_no_tf_to_itself_and_an_empty_one_is_named(node):
 def test_missing_tf2_is_named(node):
     with pytest.raises(TransformError, match="needs tf2_ros"):
         Transforms(node).lookup("base", "camera", Time())
+
+
+@pytest.mark.parametrize(("above", "drives"), [("robot/odom", True), ("table", False)])
+def test_a_base_below_odometry_drives(tf2_ros, node, above, drives):
+    transforms, base = Transforms(node), camera_at(1, 0.0)
+    base.header.frame_id, base.child_frame_id = above, "base"
+    look_up_once_heard(node, transforms, tf2_ros.TransformBroadcaster(node), [base, camera_at(1, 0.0)], 1)
+    assert transforms.drives("/base") == transforms.drives("camera") == drives
