@@ -10,3 +10,5 @@ uint32 object_id                    # Its id on `objects` while it is in sight, 
 builtin_interfaces/Time last_seen   # The stamp of the last frame that showed it.
 uint32 sightings                    # Frames that showed it.
 uint32 context_id                   # Of the place where it stands; 0 if that is not known.
+float64 time                        # When it was last seen, in seconds since 1970 whatever the stamps say; or 0.
+uint32 last_object_id               # Its id on `objects` then; 0 after a restart.

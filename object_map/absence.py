@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from object_map.entry import LONGEST_FRAME_S, Entry, contains, diagonal, same_spot
+from object_map.entry import LONGEST_FRAME_S, MARGIN, SIZE_RATIO, Entry, contains, diagonal, same_spot
 from object_map.inventory import Inventory
 from object_views import Box, Frame
 from object_views.kernel import kernel
@@ -187,8 +187,10 @@ def _seconds_until_gone(entry: Entry, depth: DepthSample, in_sight: Collection[E
         return math.inf
     neighbours = [other for other in in_sight if same_spot(other.box, entry.box)]
     newcomers = [other for other in neighbours if other.arrived_at > entry.seen_at and other.standing_s]
+    if any(_has_taken_the_spot(other, entry) for other in newcomers):
+        return REPLACED_S
     if spot is Spot.HIDDEN:
-        return EMPTY_S if any(contains(other.box, entry.box.center) for other in newcomers) else math.inf
+        return math.inf
     named = [other.box for other in newcomers if other.category]
     if named and depth.look_at(entry.box, ignoring=named) is Spot.EMPTY:
         return REPLACED_S
@@ -197,3 +199,9 @@ def _seconds_until_gone(entry: Entry, depth: DepthSample, in_sight: Collection[E
     if math.dist(entry.box.center, depth.viewpoint) > 1.1 * entry.farthest:
         return math.inf
     return UNDETECTED_NAMED_S if entry.category and spot is Spot.OCCUPIED else UNDETECTED_S
+
+
+def _has_taken_the_spot(newcomer: Entry, entry: Entry) -> bool:
+    """A much smaller one may be a part of the thing, and one that is cut off may be anything."""
+    is_part = diagonal(entry.box) > SIZE_RATIO * diagonal(newcomer.box) and not newcomer.category
+    return newcomer.whole and not is_part and contains(newcomer.box, entry.box.center, MARGIN / 3)

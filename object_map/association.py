@@ -28,8 +28,7 @@ class Track:
 
     def was_mistaken(self, sighting: Sighting) -> bool:
         """Whether it took its entry while it was still unknown, and now turns out to be something else."""
-        named = self.entry.category and sighting.category not in (0, self.entry.category)
-        return bool(named) and not (self.agreed or sighting.told)
+        return sighting.speaks_against(self.entry.category) and not (self.agreed or sighting.told)
 
 
 class Tracks:
@@ -117,8 +116,10 @@ def associate(
 def _may_show(sighting: Sighting, entry: Entry, followed: Entry | None) -> bool:
     if entry is followed:
         return True
+    if sighting.speaks_against(entry.category):
+        return False
     if sighting.category and entry.category:
-        return sighting.category == entry.category
+        return True
     if followed or not sighting.supported:
         return False  # It only passes by.
     seen, known = diagonal(sighting.box), diagonal(entry.box)

@@ -37,6 +37,7 @@ class Sighting(NamedTuple):
         confidence: In `category`. 1 means that a person said so.
         supported: False for something held up.
         truncated: Whether the edge of the image cuts it.
+        guess: A category that it may well be although it is unknown, or 0.
     """
 
     object_id: int
@@ -45,10 +46,17 @@ class Sighting(NamedTuple):
     confidence: float = 0.0
     supported: bool = True
     truncated: bool = False
+    guess: int = 0
 
     @property
     def told(self) -> bool:
         return bool(self.category) and self.confidence >= 1
+
+    def speaks_against(self, category: int) -> bool:
+        """Whether it does not look like that. A part of a thing that is unknown could be anything."""
+        if not category or self.category:
+            return category not in (0, self.category)
+        return not self.truncated and self.guess != category
 
 
 def diagonal(box: Box) -> float:
@@ -119,7 +127,8 @@ class LabelEvidence:
             if category in categories:
                 totals[categories[category]] = totals.get(categories[category], 0) + vote
         best = max(totals, key=totals.__getitem__, default=0)
-        return (best, totals[best] / self.named_s) if best and totals[best] > self.unknown_s else (0, 0.0)
+        is_named = best and totals[best] > self.unknown_s and self.named_s >= CONFIRM_S
+        return (best, totals[best] / self.named_s) if is_named else (0, 0.0)
 
 
 @dataclass(eq=False)
@@ -144,6 +153,7 @@ class Entry:
         contested: Whether it was first seen on the spot of another thing.
         absence: Evidence that it has gone. At 1, it has.
         checked_at: When its spot was last looked at.
+        time: The owner's time of day of the last frame that showed it, or 0.
     """
 
     id: int
@@ -166,6 +176,7 @@ class Entry:
     contested: bool = False
     absence: float = 0.0
     checked_at: float = 0.0
+    time: float = 0.0
 
     @property
     def confirmed(self) -> bool:

@@ -97,7 +97,7 @@ class Inventory:
     def drop_unconfirmed(self, not_seen_since: float) -> None:
         for entry in self._unconfirmed:
             if entry in self.table and not entry.confirmed and entry.seen_at < not_seen_since:
-                self._drop(entry)
+                self.drop(entry)
         self._unconfirmed = [e for e in self._unconfirmed if e in self.table and not e.confirmed]
 
     def leave_spot(self, entry: Entry) -> None:
@@ -105,7 +105,7 @@ class Inventory:
 
     def retire(self, entry: Entry) -> None:
         """Take an entry off the map, because its thing is not at its spot any more."""
-        self._drop(entry)
+        self.drop(entry)
         if entry.category and entry.confirmed:
             self.leave_spot(entry)
             self.gone.append(entry)
@@ -164,7 +164,7 @@ class Inventory:
         """Make two entries one, at the spot of the first and under the older id."""
         entry.absorb(other)
         if other in self.table:
-            self._drop(other, entry)
+            self.drop(other, entry)
         else:
             self.gone.remove(other)
         self.changed[max(entry.id, other.id)] = None
@@ -172,7 +172,8 @@ class Inventory:
         self.note(entry)
         return entry
 
-    def _drop(self, entry: Entry, successor: Entry | None = None) -> None:
+    def drop(self, entry: Entry, successor: Entry | None = None) -> None:
+        """Take an entry off the map without a trace. `note` puts it back."""
         self.table.remove(entry)
         self.changed[entry.id] = None
         self._on_removal(entry, successor)

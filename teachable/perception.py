@@ -17,7 +17,7 @@ from object_views.segmentation.masks import Masks
 from teachable_core.config.limits import checked_time_limit, clean_label
 from teachable_core.config.settings import Settings
 from teachable_core.contexts.stored import StoredContexts
-from teachable_core.errors import StorageError, after_commit, refusing
+from teachable_core.errors import RequestError, StorageError, after_commit, refusing
 from teachable_core.memory.exchange import back_up
 from teachable_core.memory.folder import memory_folder
 from teachable_core.models import ModelClient, wait
@@ -33,6 +33,7 @@ from teachable_core.results import (
     Imported,
     LabelReview,
     MapEntry,
+    MapOverview,
     MisplacedEntry,
     Recognition,
     RecognizedObject,
@@ -139,6 +140,7 @@ class Perception:
         pixel: Sequence[float] | None = None,
         box: Sequence[float] | None = None,
         point: Sequence[float] | None = None,
+        dry_run: bool = False,
     ) -> RecognizedObject:
         """Return the object of the last frame that is pointed at. If none was found there, cut one out.
 
@@ -146,9 +148,12 @@ class Perception:
             pixel: (u, v) in the frame as the camera sent it.
             box: Left, top, right and bottom, in the same pixels.
             point: (x, y, z) in the axes of the frame's points.
+            dry_run: Do not follow what is cut out. It has the id 0.
         """
         with self._lock:
-            object_id, sight = wait(self._finder.pick(pixel, box, point))
+            object_id, sight = wait(self._finder.pick(pixel, box, point, dry_run))
+            if not object_id:
+                return RecognizedObject.unknown(0, sight.full_views[0])
             self._see(sight)
             return self._recognizer.describe(object_id, sight.full_views[object_id])
 
@@ -204,14 +209,29 @@ class Perception:
         With `on_map`, return entries of the object map instead, in sight or not.
         """
         with self._lock:
-            return wait(self._recognizer.search(text, self._map.locate if on_map else None))
+            return wait(self._recognizer.search(text, self.locate if on_map else None))
 
     def correct(
-        self, label: str, view: View | None = None, *, object_id: int = 0, view_id: int = 0, seen_as: int = 0
+        self,
+        label: str,
+        view: Views = None,
+        *,
+        object_id: int = 0,
+        view_id: int = 0,
+        seen_as: int = 0,
+        mistake: bool = False,
+        instead_of: str = "",
     ) -> Taught:
-        """As `teach`, but also for a `view_id` that is stored or was asked about in the last minute."""
+        """As `teach`, but also for a `view_id` that is stored or was asked about in the last minute.
+
+        Args:
+            mistake: The name that it had was taught by mistake, so the lessons that gave it get `label` too.
+            instead_of: That name, if the robot may have changed its mind since.
+        """
         with self._lock:
-            return self._noted(self._recognizer.correct(label, view, object_id, view_id, seen_as))
+            return self._noted(
+                self._recognizer.correct(label, view, object_id, view_id, seen_as, mistake, instead_of)
+            )
 
     def find_objects(
         self, label: str = "", *, min_confidence: float = 0.0, not_before: float = 0.0
@@ -234,6 +254,11 @@ class Perception:
         with self._passing_on():
             return self._recognizer.undo(id)
 
+    def redo(self, id: int = 0) -> str:
+        """Make the change again that was last taken back, unless another has been made since."""
+        with self._passing_on():
+            return self._recognizer.undo(id, redo=True)
+
     @contextmanager
     def one_change(self, description: str) -> Iterator[None]:
         """Make all lessons of a `with` block one step of `undo`. Other threads wait until it ends."""
@@ -245,10 +270,10 @@ class Perception:
         with self._lock:
             return list(self._recognizer.problems().values())
 
-    def list_changes(self) -> list[ChangeInfo]:
-        """Return the changes that `undo` can take back, newest first."""
+    def list_changes(self, *, undone: bool = False) -> list[ChangeInfo]:
+        """Return the changes that `undo` can take back, or else `redo` make again; the next first."""
         with self._lock:
-            return self._recognizer.list_changes()
+            return self._recognizer.list_changes(undone)
 
     def list_categories(self) -> dict[str, int]:
         """Return the number of stored views for each label."""
@@ -280,10 +305,10 @@ class Perception:
         with self._lock:
             return self._contexts.query_context(objects)
 
-    def name_context(self, name: str, id: int = 0) -> int:
-        """Name a context, by default the current one, and return its id."""
+    def name_context(self, name: str, id: int = 0, *, clear: bool = False) -> int:
+        """Name a context, by default the current one, or with `clear` take its name away. Return its id."""
         with self._passing_on():
-            return self._contexts.name_context(name, id)
+            return self._contexts.name_context(name, id, clear)
 
     def list_contexts(self) -> list[ContextInfo]:
         with self._lock:
@@ -302,24 +327,44 @@ class Perception:
     def locate(self, label: str = "") -> list[MapEntry]:
         """Return where the things of a label are, or all things, in sight or not; best first."""
         with self._lock:
-            return self._map.locate(label)
+            return self._current_map().locate(label)
+
+    def get_map(self) -> MapOverview:
+        """Return all entries, with the homes and the camera's place."""
+        with self._lock:
+            return self._current_map().overview()
 
     def misplaced(self) -> list[MisplacedEntry]:
         """Return the things on the map that are not where they belong."""
         with self._lock:
-            return self._map.misplaced()
+            return self._current_map().misplaced()
 
     def set_home(
-        self, label: str, context_id: int = 0, position: Sequence[float] | None = None, *, clear: bool = False
+        self,
+        label: str,
+        context_id: int = 0,
+        position: Sequence[float] | None = None,
+        *,
+        clear: bool = False,
+        add: bool = False,
     ) -> None:
-        """Say where things of a label belong, or with `clear` take that back. It beats what was learned."""
-        with self._lock:
-            self._map.set_home(label, context_id, position, clear)
+        """Say where things of a label belong, or with `clear` take that back. It beats what was learned.
 
-    def clear_map(self) -> int:
-        """Forget every position, as for a new map of the building. Return the number of entries."""
+        Args:
+            add: Keep the homes that it has, as for a second mug.
+        """
         with self._lock:
-            return self._map.clear_map()
+            self._map.set_home(label, context_id, position, clear, add)
+
+    def clear_map(self, entry_id: int = 0, *, put_back: bool = False) -> int:
+        """Forget every position, as for a new map of the building. Return the number of entries.
+
+        Args:
+            entry_id: Remove only this entry.
+            put_back: Take that back, for one of the last 20 since the start.
+        """
+        with self._lock:
+            return self._map.clear_map(entry_id, put_back)
 
     def export_lessons(self, path: str | Path) -> int:
         """Write all lessons to a new file, and return their number."""
@@ -360,6 +405,12 @@ class Perception:
         return (
             self._recognizer.objects_in_sight() if wait(self._recognizer.embeddings.catch_up()) else objects
         )
+
+    def _current_map(self) -> StoredMap:
+        """A lesson may have changed the names in sight since the last frame."""
+        with suppress(RequestError):
+            self._map.use_names(self._recognizer.objects_in_sight())
+        return self._map
 
     @contextmanager
     def _passing_on(self) -> Iterator[None]:

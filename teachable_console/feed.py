@@ -4,16 +4,20 @@ from __future__ import annotations
 
 import time
 from collections import deque
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from codebook_learner.codebook.mixture import Codebook
-from teachable_console.pictures import Snapshot
+from object_views import View
+from teachable_console.pictures import Snapshot, thumbnail
 from teachable_console.sightings import Sightings
-from teachable_core.results import Context
+from teachable_console.wording import in_words
+from teachable_core.results import Context, NamedObject
 
 _CODEBOOK_VERSIONS = 200  # That the chart shows.
+_PORTRAITS, _PORTRAITS_A_FRAME = 1000, 2  # Each takes 5 kB, and some milliseconds.
+_LIKELY = 0.5
 
 
 @dataclass(frozen=True)
@@ -40,7 +44,7 @@ class Feed:
     Attributes:
         browsers: How many are connected.
         watched: Whether anything needs snapshots.
-        stamp: Of the newest frame, also while none is needed.
+        portraits: Thumbnails of the objects that were last in sight, by their ids.
         lessons: A number that grows whenever the lessons change.
         on_news: Is called, from any thread, when there is something new to send.
     """
@@ -49,7 +53,7 @@ class Feed:
         self.browsers = 0
         self.watched = False
         self.newest: Snapshot | None = None
-        self.stamp = 0.0
+        self.portraits: dict[int, bytes] = {}
         self.lessons = 1
         self.sightings = sightings or Sightings()
         self.on_news: Callable[[], object] = lambda: None
@@ -68,25 +72,33 @@ class Feed:
             self.on_news()
 
     def show(self, snapshot: Snapshot) -> None:
-        self.newest, self.stamp = snapshot, snapshot.sight.stamp
+        self.newest = snapshot
         self.on_news()
+
+    def look(self, stamp: float, objects: Collection[NamedObject], views: Mapping[int, View]) -> bool:
+        """Keep what questions and the map will show of some objects. Tell whether more `views` are wanted."""
+        new = [item.id for item in objects if item.id not in self.portraits and not item.truncated]
+        for key in [key for key in new if key in views][:_PORTRAITS_A_FRAME]:
+            self.portraits[key] = thumbnail(views[key])
+            if len(self.portraits) > _PORTRAITS:
+                del self.portraits[next(iter(self.portraits))]
+        return self.sightings.look(stamp, objects, views) or any(key not in self.portraits for key in new)
 
     def note_lessons(self) -> None:
         self.lessons += 1
         self.on_news()
 
     def note_health(self, health: Health) -> None:
-        self.set("health", asdict(health))
+        parts = [replace(part, problem=in_words(part.problem)) for part in health.parts]
+        self.set("health", asdict(Health(parts, in_words(health.no_picture), in_words(health.no_objects))))
 
     def note_context(self, context: Context) -> None:
         described = {
             "state": context.state.name,
             "id": context.id,
-            "name": context.name,
             "probability": round(float(context.probability), 2),
-            "ancestors": [ancestor.name for ancestor in context.ancestors],
             "objects": list(context.objects),
-            "expected": [item.label for item in context.expected[:5]],
+            "expected": [item.label for item in context.expected if item.probability >= _LIKELY],
             "out_of_place": [item.label for item in context.out_of_place],
         }
         self.set("context", described)

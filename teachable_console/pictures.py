@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import json
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -18,7 +19,9 @@ from teachable_core.errors import ErrorCode, RequestError
 from teachable_core.results import RecognizedObject
 from teachable_core.seeing.sight import ObjectsInSight
 
-_ids = itertools.count(1)
+new_id = itertools.count(time.time_ns() // 1000).__next__
+"""Of a picture, a choice or a sighting. A page that outlasts the console never holds one of the next run."""
+
 MAX_WIDTH = 960
 THUMBNAIL_SIDE = 224
 _SURROUNDINGS = 0.6  # How bright a thumbnail is beside its object.
@@ -37,7 +40,7 @@ class Snapshot:
     frame: Frame
     objects: Sequence[RecognizedObject]
     sight: ObjectsInSight
-    id: int = field(default_factory=lambda: next(_ids))
+    id: int = field(default_factory=new_id)
 
     @cached_property
     def picture(self) -> FramePicture:

@@ -11,7 +11,7 @@ from typing import Any, Protocol, runtime_checkable
 
 from codebook_learner import warm_up
 from object_views import Frame
-from teachable_console.api.lessons import Reply
+from teachable_console.api.history import Reply
 from teachable_console.feed import Feed, Health, Part
 from teachable_console.pictures import Snapshot
 from teachable_core.errors import RequestError
@@ -83,7 +83,9 @@ class Player:
                 idle = self._advance()
             except (ValueError, OSError) as error:
                 self._paused = True
-                self._feed.note_health(Health([Part("Camera", str(error))], f"{error}. Play starts over."))
+                self._feed.note_health(
+                    Health([Part("Camera", str(error))], f"{error}. Press Play to start over.")
+                )
             else:
                 self._wake.wait(idle)
 
@@ -118,7 +120,6 @@ class Player:
         self._frame = replace(frame, stamp=self._stamp)
         scene = self._robot.observe(self._frame)
         self._publish(scene.objects)
-        self._context = scene.context
         self._feed.note_context(scene.context)
         if (
             time.monotonic() - self._health_at > _HEALTH_PERIOD
@@ -128,18 +129,15 @@ class Player:
             self._note_health(scene)
 
     def _show_again(self) -> None:
-        """Show the last frame with the names that its objects and its context have now."""
+        """Show the last frame with the names that its objects have now."""
         self._lessons, objects = self._feed.lessons, []
         with suppress(RequestError):  # None is in sight.
             objects = self._robot.find_objects()
         self._publish(objects)
-        with suppress(RequestError):  # It is in no context.
-            name = self._robot.get_context(self._context.id).name
-            self._feed.note_context(replace(self._context, name=name))
 
     def _publish(self, objects: list[RecognizedObject]) -> None:
         sight = ObjectsInSight(self._frame.stamp, {item.id: item.view for item in objects})
-        self._feed.sightings.look(sight.stamp, objects, sight.views)
+        self._feed.look(sight.stamp, objects, sight.views)
         self._feed.note_codebook(self._robot.codebook)
         self._feed.show(Snapshot(self._frame, objects, sight))
 

@@ -50,7 +50,7 @@ class Question:
         """The sightings' own, averaged."""
         sums: Counter[str] = Counter()
         for one in self.sightings:
-            sums.update(dict(one.guesses))
+            sums.update(dict(one.answer.ranked if one.answer else ()))
         return [Alternative(label, total / len(self.sightings)) for label, total in sums.most_common()]
 
 
@@ -78,10 +78,8 @@ def rank_questions(
         questions = sorted(map(question, groups), key=lambda each: -each.worth)
         due = outdated(questions[0].sightings) if questions else []
         if not due and time.monotonic() < deadline:
-            due = sorted(outdated(listed), key=lambda one: -one.worth)[:2]
+            due = sorted(outdated(listed), key=lambda one: (not one.answered, -one.worth))[:2]
         if not due:
             return [each for each in questions if each.sightings]
         for one in due:
-            answer = ask(one.view)
-            one.confidence = 1.0 if answer.ignored else answer.confidence
-            one.guesses, one.asked_at = tuple(answer.ranked), lessons
+            one.ask(ask, lessons)

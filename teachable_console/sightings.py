@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 import math
 import threading
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,14 +13,14 @@ from pathlib import Path
 
 import numpy as np
 
-from codebook_learner import Alternative
 from codebook_learner.features.colour import opponent_colours, tints
 from object_views import View
+from teachable_console.pictures import new_id
 from teachable_core.errors import DamagedError, StorageError
 from teachable_core.memory.database import Arrays, Database
 from teachable_core.memory.folder import QUESTIONS_FILE
 from teachable_core.memory.views import rounded, view_arrays, view_from
-from teachable_core.results import NamedObject
+from teachable_core.results import NamedObject, Recognition
 
 MAX_SIGHTINGS = 400
 SURE = 0.9
@@ -39,15 +39,17 @@ class DoubtfulView:
 
     Attributes:
         looks: How many looks found its object in sight.
-        asked_at: The revision of the lessons that `guesses` and `confidence` are from; 0 for none.
+        asked_at: The revision of the lessons that `answer` and `confidence` are from; 0 for none.
+        answered: A person has named it. It stays, so that its question is back if that is undone.
     """
 
     id: int
     view: View
     confidence: float
     looks: int = 1
-    guesses: tuple[Alternative, ...] = ()
+    answer: Recognition | None = None
     asked_at: int = 0
+    answered: bool = False
 
     @property
     def worth(self) -> float:
@@ -57,6 +59,13 @@ class DoubtfulView:
     @cached_property
     def appearance(self) -> np.ndarray:
         return appearance(self.view)
+
+    def ask(self, ask: Callable[[View], Recognition], lessons: int) -> None:
+        """Bring it up to date with a revision of the lessons."""
+        if self.asked_at != lessons:
+            self.answer, self.asked_at = ask(self.view), lessons
+            self.confidence = 1.0 if self.answer.ignored else self.answer.confidence
+            self.answered = self.answered and self.confidence >= 1
 
 
 class Sightings:
@@ -74,7 +83,6 @@ class Sightings:
         self.revision = 0
         self._limit, self._name = limit, f"{scope}sightings"
         self._lock = threading.Lock()
-        self._last_id = 0
         self._kept: dict[int, DoubtfulView] = {}
         self._stored: set[int] = set()
         self._in_sight: dict[int, DoubtfulView] = {}
@@ -117,6 +125,12 @@ class Sightings:
             self._save()
             self.revision += 1
 
+    def put_back(self, dropped: Iterable[DoubtfulView]) -> None:
+        with self._lock:
+            self._kept.update((one.id, one) for one in dropped)
+            self._save()
+            self.revision += 1
+
     def by_id(self) -> dict[int, DoubtfulView]:
         with self._lock:
             return dict(self._kept)
@@ -126,8 +140,7 @@ class Sightings:
         if len(self._kept) >= self._limit:
             in_sight = set(self._in_sight.values())
             del self._kept[min(self._kept.values(), key=lambda one: (one in in_sight, one.worth)).id]
-        self._last_id += 1
-        kept = DoubtfulView(self._last_id, view.thinned(), item.confidence)
+        kept = DoubtfulView(new_id(), view.thinned(), item.confidence)
         self._kept[kept.id] = self._in_sight[item.id] = kept
         self.revision += 1
 
@@ -139,9 +152,7 @@ class Sightings:
                 logging.getLogger(__name__).warning(f"Questions in {database.path} are damaged, and dropped.")
                 return {}
 
-        listed = load(self._name)
-        self._last_id = int(listed.get("last_id", 0))
-        for key, confidence, looks in listed.get("rows", ()):
+        for key, confidence, looks in load(self._name).get("rows", ()):
             self._stored.add(key := int(key))
             if arrays := load(f"{self._name}/{key}"):
                 self._kept[key] = DoubtfulView(key, view_from(arrays), float(confidence), int(looks))
@@ -150,7 +161,7 @@ class Sightings:
         if not self.database:
             return
         rows = np.array([(one.id, one.confidence, one.looks) for one in self._kept.values()])
-        states: dict[str, Arrays | None] = {self._name: {"rows": rows, "last_id": self._last_id}}
+        states: dict[str, Arrays | None] = {self._name: {"rows": rows}}
         for key in self._stored ^ self._kept.keys():
             states[f"{self._name}/{key}"] = (
                 view_arrays(rounded(self._kept[key].view)) if key in self._kept else None

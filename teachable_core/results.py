@@ -57,6 +57,7 @@ class Taught:
         stored_as: The label that the first view was stored under before, if it was.
         changed: False if the memory said so already, as for a retry.
         warnings: That a view looks like another label's, or that the label nearly equals another.
+        lesson_ids: The stored views that gave it `previous_label`. They have moved if that was a `mistake`.
     """
 
     label: str
@@ -67,6 +68,8 @@ class Taught:
     stored_as: str = ""
     changed: bool = True
     warnings: tuple[str, ...] = ()
+    lesson_ids: tuple[int, ...] = ()
+    mistake: bool = False
 
     @property
     def view_id(self) -> int:
@@ -79,7 +82,13 @@ class Taught:
         if not self.changed:
             return f"That view was stored already, so nothing changed. {count}"
         moved = [f"That view was moved from {self.stored_as!r}."] * (self.stored_as not in ("", self.label))
-        return " ".join([*moved, count, *self.warnings])
+        if self.lesson_ids:
+            lessons = f"{counted(len(self.lesson_ids), 'view')} taught as {self.previous_label!r}"
+            advice = (
+                f"Its name came from {lessons}. To move those too, repeat with `mistake` and `instead_of`."
+            )
+            moved = [f"Moved {lessons}."] if self.mistake else [*moved, advice]
+        return " ".join([count, *moved, *self.warnings])
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:
@@ -108,7 +117,8 @@ class Imported:
 
     @property
     def message(self) -> str:
-        return " ".join([self.summary, *self.warnings])
+        remedy = ["An import with `restore` brings forgotten views back."] * bool(self.left_out)
+        return " ".join([self.summary, *self.warnings, *remedy])
 
     @property
     def summary(self) -> str:
@@ -125,7 +135,7 @@ class Imported:
         """What was not."""
         return _sentences(
             (self.conflicts, "The file disagrees about {}, which did not change."),
-            (self.left_out, "Left out {} forgotten here since; an import with `restore` brings those back."),
+            (self.left_out, "Left out {} forgotten here since."),
             (self.damaged, "Left out {} with damage in the file."),
         )
 
@@ -169,11 +179,15 @@ class ChangeInfo:
 
 @dataclass(frozen=True)
 class Recognition(Answer[str]):
-    """The `Answer` to `ask`, with empty texts for None. A thing to ignore has a `confidence` alone."""
+    """The `Answer` to `ask`, with empty texts for None. A thing to ignore has a `confidence` alone.
+
+    `lesson_ids` are the stored views that gave it `best_guess`, with those that were taught along with them.
+    """
 
     best_guess: str
     object_id: int = 0
     view_id: int = 0
+    lesson_ids: tuple[int, ...] = ()
 
     @property
     def label(self) -> str:
@@ -252,6 +266,8 @@ class MapEntry:
         last_seen: The stamp of the last frame that showed it.
         sightings: Frames that showed it.
         context_id: Of the place where it stands; 0 if that is not known.
+        time: When it was last seen, in seconds since 1970 whatever the stamps say; 0 if that is not known.
+        last_object_id: The id that it had then; 0 after a restart.
     """
 
     id: int
@@ -263,6 +279,8 @@ class MapEntry:
     last_seen: float
     sightings: int
     context_id: int
+    time: float = field(compare=False)
+    last_object_id: int = field(compare=False)
 
     @property
     def sentence(self) -> str:
@@ -291,6 +309,25 @@ class MisplacedEntry(MapEntry):
         parts += [] if self.home is None else [f"at {_place(self.home)}"]
         verdict = "is new here" if self.new_here else f"belongs {', '.join(parts) or 'elsewhere'}"
         return f"{self.label!r} at {_place(self.box.center)} {verdict}."
+
+
+@dataclass(frozen=True, eq=False)
+class HomeInfo:
+    """Where a person said that things of a label belong: a context's id or 0, and a (3,) position or None."""
+
+    label: str
+    context_id: int
+    position: np.ndarray | None
+
+
+@dataclass(frozen=True, eq=False)
+class MapOverview:
+    """All that a drawing of the map needs. The two positions are None while no frame with a pose comes."""
+
+    entries: list[MapEntry]
+    homes: list[HomeInfo]
+    camera: np.ndarray | None
+    looking_at: np.ndarray | None
 
 
 def _place(point: np.ndarray) -> str:

@@ -36,6 +36,7 @@ TOLD_APART = 0.1
 
 
 class _Lesson(NamedTuple):
+    view_id: int
     serial: int
     category: int
     encoding: np.ndarray
@@ -79,7 +80,7 @@ class Categories:
         self._newest = max(self._newest, serial)
         encoding = self._checked(encoding).copy()
         self.remove(view_id)
-        self._lessons[view_id] = _Lesson(serial, category, encoding, corrected)
+        self._lessons[view_id] = _Lesson(view_id, serial, category, encoding, corrected)
         self._views_by_hash.setdefault(hash(encoding.tobytes()), []).append(view_id)
         self._view_counts[category] += 1
         self._unlisted[view_id] = None
@@ -116,7 +117,9 @@ class Categories:
         """Weigh up which category an encoding belongs to."""
         encoding = self._checked(encoding)
         if (lesson := self._stored(encoding)) is not None:
-            return Evidence({lesson.category: 1.0}, self._threshold, exact=True)
+            return Evidence(
+                {lesson.category: 1.0}, self._threshold, {lesson.category: (lesson.view_id,)}, exact=True
+            )
         self._keep_up()
         self._list_new_views()
         return self._match_listed(encoding)
@@ -133,10 +136,12 @@ class Categories:
 
     def _match_listed(self, encoding: np.ndarray) -> Evidence:
         if self._metric is None:
-            return Evidence(nearest_histograms(self._table, encoding), self._threshold)
+            found = nearest_histograms(self._table, encoding)
+            lessons = {category: (view_id,) for category, _, view_id in found}
+            return Evidence({category: share for category, share, _ in found}, self._threshold, lessons)
         candidates = nearest_categories(self._table, self._metric, self._metric.project(encoding[None])[0])
         shares = probabilities(self._settled(candidates, TOLD_APART), len(self._view_counts))
-        return Evidence(shares, self._threshold)
+        return Evidence(shares, self._threshold, {one.category: one.view_ids for one in candidates})
 
     def is_overruled(self, view_id: int, *, or_tied: bool = False) -> bool:
         """Tell whether a later correction gives the sight of a stored view another category.
@@ -179,7 +184,7 @@ class Categories:
         """
         if len(candidates) < 2:
             return list(candidates)
-        lessons = [self._lessons[candidate.view_id] for candidate in candidates]
+        lessons = [self._lessons[candidate.view_ids[0]] for candidate in candidates]
         distances = np.array([candidate.distance for candidate in candidates])
         limits = np.where(abs(distances[:, None] - distances) < told_apart, NOISY_SIGHT, SAME_SIGHT)
         same = (self._gaps(lessons, lessons) < limits) | np.eye(len(lessons), dtype=bool)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -53,12 +53,14 @@ class Evidence:
 
     Attributes:
         threshold: The sum of the probabilities from which the object is known.
+        lessons: For each category, the views that this one is most like.
         exact: Whether the view is itself a stored one.
         named: The category that earlier frames gave the object, which it keeps through a near tie.
     """
 
     probabilities: Mapping[int, float]
     threshold: float
+    lessons: Mapping[int, tuple[int, ...]] = field(default_factory=dict)
     exact: bool = False
     named: int | None = None
 
@@ -69,7 +71,9 @@ class Evidence:
         pool = {category: (1 - NEW_FRAME_SHARE) * value for category, value in self.probabilities.items()}
         for category, value in newer.probabilities.items():
             pool[category] = pool.get(category, 0.0) + NEW_FRAME_SHARE * value
-        return Evidence(dict(_ranked(pool)[:MAX_CANDIDATES]), newer.threshold, named=self.decide().label)
+        pool = dict(_ranked(pool)[:MAX_CANDIDATES])
+        lessons = {key: newer.lessons.get(key) or self.lessons.get(key, ()) for key in pool}
+        return Evidence(pool, newer.threshold, lessons, named=self.decide().label)
 
     def doubted(self, factor: float) -> Evidence:
         """Return this with the odds that the object was taught at all multiplied by `factor`."""

@@ -20,6 +20,9 @@ STIFFNESS = 0.4
 """Resistance of a category to being stretched from its mean towards the query."""
 OCCAM_EXPONENT = 0.07
 """Distances grow with this power of the number of views, since more views come near anything."""
+NEARLY_AS_NEAR = 0.15
+"""A view that is this much farther than another still gives its category a third of the odds."""
+
 HUB_NEIGHBOURS, HUB_SAMPLE = 6, 400
 """A view's nearness to other categories is the mean over so many views, the nearest of about so many."""
 
@@ -82,7 +85,7 @@ class Candidate(NamedTuple):
         hubness: How much nearer its nearest view is to other categories than those of all candidates are.
         views: How many of its views were compared.
         by_aspect: The squared distances that `distance` is made of, in the aspects that both sides have.
-        view_id: The nearest view.
+        view_ids: The nearest view, and then those that are nearly as near.
     """
 
     category: int
@@ -91,7 +94,7 @@ class Candidate(NamedTuple):
     hubness: float
     views: int
     by_aspect: dict[str, float]
-    view_id: int
+    view_ids: tuple[int, ...]
 
 
 def nearest_categories(table: ViewTable, metric: Metric, query: np.ndarray) -> list[Candidate]:
@@ -103,7 +106,8 @@ def nearest_categories(table: ViewTable, metric: Metric, query: np.ndarray) -> l
     if not len(table) or not metric.parts:
         return []
     to_views = np.array([2 - 2 * (table.vectors[:, part] @ query[part]) for part in metric.parts])
-    neighbours = _neighbours(_fuse_aspects(to_views, metric.weights), table.categories)
+    fused = _fuse_aspects(to_views, metric.weights)
+    neighbours = _neighbours(fused, table.categories)
     if not neighbours:
         return []
     rows = np.full((len(neighbours), max(map(len, neighbours))), -1)
@@ -125,7 +129,9 @@ def nearest_categories(table: ViewTable, metric: Metric, query: np.ndarray) -> l
             isolation.mean() - isolation[i],
             len(members),
             {name: value for name, value in zip(metric.names, columns[i], strict=True) if not isnan(value)},
-            table.view_ids[members[0]],
+            tuple(
+                table.view_ids[row] for row in members[fused[members] <= fused[members[0]] + NEARLY_AS_NEAR]
+            ),
         )
         for i, members in enumerate(neighbours)
     ]
@@ -157,14 +163,19 @@ def category_distances(products: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return distances, np.where(totals > 0, variances, np.nan)
 
 
-def nearest_histograms(table: ViewTable, query: np.ndarray) -> dict[int, float]:
-    """The paper's rule: the nearest histogram wins. Shares go by inverse squared Euclidean distance."""
+def nearest_histograms(table: ViewTable, query: np.ndarray) -> list[tuple[int, float, int]]:
+    """The paper's rule: the nearest histogram wins. Shares go by inverse squared Euclidean distance.
+
+    Returns:
+        Each category with its share and its nearest view.
+    """
     if not table.vectors.size:
-        return {}
+        return []
     distances = ((table.vectors - query) ** 2).sum(axis=1)
     rows = [members[0] for members in _neighbours(distances, table.categories)]
     nearness = 1 / (distances[rows].astype(np.float64) + 1e-12)
-    return dict(zip(table.categories[rows].tolist(), (nearness / nearness.sum()).tolist(), strict=True))
+    shares = zip(rows, (nearness / nearness.sum()).tolist(), strict=True)
+    return [(int(table.categories[row]), share, table.view_ids[row]) for row, share in shares]
 
 
 def _isolation(table: ViewTable, metric: Metric, rows: np.ndarray) -> np.ndarray:

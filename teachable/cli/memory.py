@@ -48,6 +48,7 @@ def memory_arguments(parser: argparse.ArgumentParser) -> None:
     action(_undo).add_argument(
         "--change", type=positive, metavar="ID", help="only if this is the last change"
     )
+    action(_redo)
     action(_backup).add_argument("path", type=Path, metavar="FOLDER")
     action(_export).add_argument("path", type=Path, metavar="FILE")
     importing = action(_import)
@@ -59,7 +60,7 @@ def memory_arguments(parser: argparse.ArgumentParser) -> None:
 def memory(args: argparse.Namespace) -> None:
     """List, change, export or import what has been taught.
 
-    `forget`, `rename` and `undo` need the memory to themselves. The others also work while the nodes run.
+    `forget`, `rename`, `undo` and `redo` need the memory to themselves. The others work beside the nodes.
     """
     args.action(args)
 
@@ -119,6 +120,12 @@ def _undo(args: argparse.Namespace) -> None:
     """Take back the last lesson, forget, rename or import."""
     with Perception(*memory_and_settings(args, existing=True)) as perception:
         print(f"Took back: {perception.undo(args.change or 0)}.")
+
+
+def _redo(args: argparse.Namespace) -> None:
+    """Make the change again that was last taken back."""
+    with Perception(*memory_and_settings(args, existing=True)) as perception:
+        print(f"Made again: {perception.redo()}.")
 
 
 def _changes(args: argparse.Namespace) -> None:

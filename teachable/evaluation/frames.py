@@ -135,7 +135,9 @@ def pointing(args: argparse.Namespace) -> None:
             tally["things"] += 1
             for way, where in gestures(truth).items():
                 with suppress(RequestError):
-                    object_id, sight = wait(finder.pick(**{way: where}))
+                    object_id, sight = wait(
+                        finder.pick(where if way == "pixel" else None, where if way == "box" else None)
+                    )
                     found = truth.ravel()[sight.full_views[object_id].indices]
                     tally[way] += bool(2 * found.sum() > MATCHED_F * (len(found) + truth.sum()))
                     if object_id not in first.views:

@@ -1,28 +1,21 @@
-"""Listing and changing the lessons, and the parts that several replies have (see the page's `types.d.ts`)."""
+"""Listing and changing the lessons."""
 
 from __future__ import annotations
 
-import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from object_views import View
-from teachable_console.feed import Feed
+from teachable_console.api.history import History, Reply, outcome
 from teachable_console.robot import Robot
 from teachable_core.errors import ErrorCode, RequestError
 from teachable_core.results import Taught, counted
 
-Reply = dict[str, Any]
 _MOST_GUESSES, _LEAST_PROBABILITY = 3, 0.1
 _MOST_REVIEWS = 20
-
-
-def outcome(message: str, warnings: Sequence[str] = (), view_id: int = 0) -> Reply:
-    return {"message": message, "warnings": warnings, "view_id": view_id, "undo": None}
 
 
 def guesses(ranked: Iterable[tuple[str, float]], least: float = _LEAST_PROBABILITY) -> list[Reply]:
@@ -31,13 +24,12 @@ def guesses(ranked: Iterable[tuple[str, float]], least: float = _LEAST_PROBABILI
 
 
 class Lessons:
-    def __init__(self, robot: Robot, feed: Feed) -> None:
-        self._robot, self._feed = robot, feed
-        self._changing = threading.Lock()
-        self.calls = self.labels, self.things, self.reviews, self.rename, self.move, self.forget, self.undo
+    def __init__(self, robot: Robot, history: History) -> None:
+        self._robot, self._history = robot, history
+        self.calls = self.labels, self.things, self.reviews, self.rename, self.move, self.forget
 
     def labels(self) -> Reply:
-        return {"labels": list(self._robot.list_categories()), "undo": self._last_change()}
+        return {"labels": list(self._robot.list_categories()), "history": self._history.state()}
 
     def things(self) -> Reply:
         """Every label with its views. The things to ignore come last, under an empty one."""
@@ -57,52 +49,57 @@ class Lessons:
             self._robot.rename(label, new_label, merge=merge)
             return outcome(f"“{label}” is now {'part of ' * merge}“{new_label}”.")
 
-        return self._change(rename)
+        return self._history.change(rename)
 
     def move(self, view_id: int, label: str) -> Reply:
-        return self.store(lambda: self._robot.correct(label, view_id=view_id))
+        return self._store(lambda: self._robot.correct(label, view_id=view_id))
 
     def forget(self, label: str = "", view_id: int = 0) -> Reply:
-        return self._change(
+        return self._history.change(
             lambda: outcome(f"Deleted {counted(self._robot.forget(label, view_id=view_id), 'view')}.")
         )
 
-    def undo(self, change_id: int) -> Reply:
-        undone = self._change(lambda: outcome(f"Took back: {self._robot.undo(change_id)}."))
-        return {**undone, "undo": None}
+    def teach(
+        self,
+        views: Sequence[View],
+        seen_as: int,
+        label: str,
+        ignore: bool = False,
+        offered: bool = False,
+        instead_of: str = "",
+        mistake: bool = False,
+    ) -> Reply:
+        """Store a person's answer.
 
-    def teach(self, label: str, views: Sequence[View], ignore: bool = False, seen_as: int = 0) -> Reply:
-        teach = self._robot.ignore if ignore else partial(self._robot.teach, label)
-        return self.store(lambda: teach(views, seen_as=seen_as))
+        Args:
+            offered: The label was on a button, so it must not come back if it has been renamed since.
+            instead_of: The name that the answer overrules, which was a `mistake` or is another thing's.
+        """
 
-    def store(self, lesson: Callable[[], Taught]) -> Reply:
-        def store() -> Reply:
-            taught = lesson()
-            count = f"“{taught.label}” has {counted(taught.view_count, 'view')}."
-            return outcome(
-                count if taught.label else "What looks like this is now ignored.",
-                taught.warnings,
-                taught.view_id,
-            )
+        def lesson() -> Taught:
+            if offered and label not in self._robot.list_categories():
+                raise RequestError(ErrorCode.UNKNOWN_LABEL, f"{label!r} has been renamed or deleted.")
+            if ignore:
+                return self._robot.ignore(views, seen_as=seen_as)
+            teach = partial(self._robot.correct, instead_of=instead_of, mistake=mistake)
+            return (teach if instead_of else self._robot.teach)(label, views, seen_as=seen_as)
 
-        return self._change(store)
+        return self._store(lesson, mistake)
 
     def import_file(self, path: Path) -> Reply:
         def merge() -> Reply:
             imported = self._robot.import_lessons(path)
             return outcome(imported.summary, imported.warnings)
 
-        return self._change(merge)
+        return self._history.change(merge)
 
-    def _change(self, make: Callable[[], Reply]) -> Reply:
-        """Make a change, tell every browser, and add to the outcome how to undo it."""
-        with self._changing:
-            before = self._last_change()
-            made = make()
-            self._feed.note_lessons()
-            after = self._last_change()
-        return {**made, "undo": None if after == before else after}
+    def _store(self, lesson: Callable[[], Taught], mistake: bool = False) -> Reply:
+        def store() -> Reply:
+            taught = lesson()
+            message = f"“{taught.label}” has {counted(taught.view_count, 'view')}."
+            if mistake and taught.lesson_ids:
+                message += f" {len(taught.lesson_ids)} came from “{taught.previous_label}”."
+            ignored = "What looks like this is now ignored."
+            return outcome(message if taught.label else ignored, taught.warnings, taught.view_id)
 
-    def _last_change(self) -> Reply | None:
-        changes = self._robot.list_changes()
-        return {"id": changes[0].id, "description": changes[0].description} if changes else None
+        return self._history.change(store)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import base64
-import itertools
 import threading
 import time
 from collections import deque
@@ -12,17 +11,18 @@ from dataclasses import dataclass, field
 
 from codebook_learner import Alternative
 from object_views import View, ViewSettings, cut_out, find_target
-from teachable_console.api.lessons import Lessons, Reply, guesses, outcome
+from teachable_console.api.history import Reply, outcome
+from teachable_console.api.lessons import Lessons, guesses
 from teachable_console.feed import Feed
-from teachable_console.pictures import Snapshot, thumbnail
+from teachable_console.pictures import FramePicture, Snapshot, new_id, thumbnail
 from teachable_console.robot import Robot
 from teachable_core.config.limits import clean_label
 from teachable_core.errors import ErrorCode, RequestError, refusing
 from teachable_core.objects.collector import MAX_VIEWS, ViewCollector
+from teachable_core.results import RecognizedObject
 from teachable_core.seeing.sight import ObjectsInSight
 
-_KEPT_PICKS = 64
-_ids = itertools.count(1)
+_KEPT_PICKS = 32
 SECONDS = 20.0
 _PERIOD = 0.1
 
@@ -33,14 +33,14 @@ class Pick:
 
     Attributes:
         object_id: 0 if the robot does not follow it.
-        label: What the robot called it, or what it has been taught as since.
+        pointed: For a thing that was cut out, where: the robot follows it only once it is taught.
     """
 
     object_id: int
     view: View
     stamp: float
-    label: str = ""
-    id: int = field(default_factory=lambda: next(_ids))
+    pointed: tuple[FramePicture, dict[str, list[float]]] | None = None
+    id: int = field(default_factory=new_id)
 
 
 class Pointing:
@@ -73,12 +73,11 @@ class Pointing:
         if object_id and object_id not in snapshot.sight.views:
             raise RequestError(ErrorCode.UNKNOWN_ID, f"Object {object_id} is not in that picture.")
         if object_id:
-            view = snapshot.sight.views[object_id]
+            picked = Pick(object_id, snapshot.sight.views[object_id].thinned(), snapshot.sight.stamp)
         else:
-            object_id, view = self._pointed_at(snapshot, snapshot.picture.pointer(pixel, box))
-        answer = self._robot.ask(view := view.thinned())
-        seen = next((item for item in snapshot.objects if item.id == object_id), None)
-        picked = Pick(object_id, view, snapshot.sight.stamp, (seen or answer).label)
+            picked = self._pointed_at(snapshot, snapshot.picture.pointer(pixel, box))
+        answer = self._robot.ask(view := picked.view)
+        seen = next((item for item in snapshot.objects if item.id == picked.object_id), None)
         self._picks.appendleft(picked)
         ranked = answer.ranked
         if seen and seen.best_guess:  # The name in the picture, which also draws on earlier frames, leads.
@@ -88,50 +87,65 @@ class Pointing:
             "id": picked.id,
             "outline": snapshot.picture.outline(view),
             "picture": "data:image/webp;base64," + base64.b64encode(thumbnail(view)).decode(),
-            "label": picked.label,
+            "label": (label := (seen or answer).label),
+            "lessons": answer.lesson_ids if label == answer.best_guess else [],
             "guesses": guesses(ranked),
             "truncated": bool(view.truncated),
-            "followed": bool(object_id),
+            "followed": bool(picked.object_id or picked.pointed),
         }
 
-    def teach(self, pick_id: int, label: str, ignore: bool = False) -> Reply:
-        """Another name than the one that it had is a correction."""
-        picked = self.picked(pick_id)
-        if ignore or picked.label in ("", label):
-            reply = self._lessons.teach(label, [picked.view], ignore, picked.object_id)
-        else:
-            reply = self._lessons.store(
-                lambda: self._robot.correct(label, picked.view, seen_as=picked.object_id)
-            )
-        picked.label = label
-        return reply
+    def teach(
+        self,
+        pick_id: int,
+        label: str,
+        ignore: bool = False,
+        offered: bool = False,
+        instead_of: str = "",
+        mistake: bool = False,
+    ) -> Reply:
+        picked = self.followed(pick_id)
+        return self._lessons.teach(
+            [picked.view], picked.object_id, label, ignore, offered, instead_of, mistake
+        )
 
     def picked(self, pick_id: int) -> Pick:
         for picked in list(self._picks):
             if picked.id == pick_id:
                 return picked
-        raise RequestError(ErrorCode.UNKNOWN_ID, "That choice is too old. Point at the thing again.")
+        raise RequestError(ErrorCode.STALE_INPUT, "That choice is too old. Point at the thing again.")
 
-    def _pointed_at(self, snapshot: Snapshot, pointer: dict[str, list[float]]) -> tuple[int, View]:
-        """The robot cuts a new thing out, and follows it, unless it has moved on from the snapshot."""
-        frame, newest = snapshot.frame, self._feed.newest
+    def followed(self, pick_id: int) -> Pick:
+        """As `picked`, but have the robot follow a thing that was cut out, unless it has moved on."""
+        picked = self.picked(pick_id)
+        if picked.pointed and (item := self._robots_pick(*picked.pointed, dry_run=False)):
+            picked.object_id, picked.pointed = item.id, None
+        return picked
+
+    def _pointed_at(self, snapshot: Snapshot, pointer: dict[str, list[float]]) -> Pick:
+        frame, views, stamp = snapshot.frame, snapshot.sight.views, snapshot.sight.stamp
         with refusing():
-            if object_id := find_target(frame, snapshot.sight.views, **pointer):
-                return object_id, snapshot.sight.views[object_id]
-        if newest and newest.picture.shows_the_same(snapshot.picture):
-            try:
-                item = self._robot.pick(**pointer)
-            except RequestError as error:
-                if error.code is not ErrorCode.STALE_INPUT:
-                    raise
-            else:
-                self._feed.note_lessons()  # A paused player then looks again.
-                if snapshot.picture.holds(item.view):  # Another frame may have come meanwhile.
-                    return item.id, item.view
+            if object_id := find_target(frame, views, **pointer):
+                return Pick(object_id, views[object_id].thinned(), stamp)
+        if item := self._robots_pick(snapshot.picture, pointer, dry_run=True):
+            return Pick(item.id, item.view.thinned(), stamp, None if item.id else (snapshot.picture, pointer))
         if (view := cut_out(frame, self._settings, **pointer)) is None:
             remedy = "Point at a thing, or draw a box round it."
             raise RequestError(ErrorCode.NO_OBJECT, f"Nothing can be cut out there. {remedy}")
-        return 0, view
+        return Pick(0, view.thinned(), stamp)
+
+    def _robots_pick(
+        self, picture: FramePicture, pointer: dict[str, list[float]], dry_run: bool
+    ) -> RecognizedObject | None:
+        """The robot may have SAM, but only its newest frame."""
+        if not ((newest := self._feed.newest) and newest.picture.shows_the_same(picture)):
+            return None
+        try:
+            item = self._robot.pick(**pointer, dry_run=dry_run)
+        except RequestError as error:
+            if error.code is ErrorCode.STALE_INPUT or not dry_run:
+                return None
+            raise
+        return item if picture.holds(item.view) else None  # Another frame may have come meanwhile.
 
 
 class Collecting:
@@ -143,9 +157,9 @@ class Collecting:
         self._store = True
         self.calls = self.collect, self.stop_collecting
 
-    def collect(self, pick_id: int, label: str) -> Reply:
+    def collect(self, pick_id: int, label: str, instead_of: str = "", mistake: bool = False) -> Reply:
         """Reply once the time is up, or `stop_collecting` is called."""
-        picked, label = self._pointing.picked(pick_id), clean_label(label)
+        picked, label = self._pointing.followed(pick_id), clean_label(label)
         if not self._busy.acquire(blocking=False):
             raise RequestError(ErrorCode.LIMIT, "Another thing is being taught. Wait for that to end.")
         try:
@@ -157,7 +171,9 @@ class Collecting:
             self._busy.release()
         if not self._store:
             return outcome("Cancelled. Nothing was stored.")
-        return self._lessons.teach(label, collector.result(), seen_as=collector.object_id)
+        return self._lessons.teach(
+            collector.result(), collector.object_id, label, instead_of=instead_of, mistake=mistake
+        )
 
     def stop_collecting(self, store: bool) -> Reply:
         self._store = store

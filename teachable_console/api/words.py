@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from object_views import View
-from teachable_console.api.lessons import Reply, guesses
+from teachable_console.api.history import Reply
+from teachable_console.api.lessons import guesses
 from teachable_console.api.pointing import Pointing
 from teachable_console.api.questions import Questions
 from teachable_console.robot import Robot

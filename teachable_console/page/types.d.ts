@@ -5,6 +5,9 @@ type Bounds = [left: number, top: number, right: number, bottom: number];
 type Target = { object_id: number } | { pixel: Corner } | { box: Bounds };
 type Guess = { label: string; probability: number };
 type Change = { id: number; description: string };
+type Changes = { undo: Change | null; redo: Change | null };
+/** What the robot calls a thing, and the stored views that gave it that name. */
+type Named = { label: string; lessons: number[] };
 
 type SeenObject = {
   id: number;
@@ -15,16 +18,15 @@ type SeenObject = {
   outline: Corner[][];
 };
 type Picture = { id: number; width: number; height: number; objects: SeenObject[]; image: ImageBitmap };
-type Picked = {
+type Picked = Named & {
   id: number;
   outline: Corner[][];
   picture: string;
-  label: string;
   guesses: Guess[];
   truncated: boolean;
   followed: boolean;
 };
-type Outcome = { message: string; warnings: string[]; view_id: number; undo: Change | null };
+type Outcome = { message: string; warnings: string[]; view_id: number; undo: Change | null; history?: Changes };
 type Collecting = {
   label: string;
   object_id: number;
@@ -36,14 +38,12 @@ type Collecting = {
 type StoredView = [id: number, time: number];
 type Thing = { label: string; views: StoredView[] };
 type Review = { label: string; needs_another_side: boolean; confused_with: string[] };
-type Question = { sightings: number[]; ticked: number[]; guesses: Guess[] };
+type Question = Named & { sightings: number[]; ticked: number[]; guesses: Guess[] };
 
 type CurrentContext = {
   state: "NO_INPUT" | "NOTHING_KNOWN" | "SETTLING" | "STABLE";
   id: number;
-  name: string;
   probability: number;
-  ancestors: string[];
   objects: string[];
   expected: string[];
   out_of_place: string[];
@@ -56,17 +56,29 @@ type ContextInfo = {
   scenes: number;
   objects: string[];
 };
+type Position = [number, number, number];
+/** `at` and `footprint` are as seen from above, and `position` is in the robot's frame. */
 type MapEntry = {
   id: number;
   label: string;
-  position: [number, number, number];
+  position: Position;
+  at: Corner;
   footprint: Corner[];
   in_sight: boolean;
-  age: number;
+  age: number | null;
   context_id: number;
+  pictured: boolean;
 };
-type Misplaced = MapEntry & { belongs_in: string; home: [number, number, number] | null };
-type Places = { contexts: ContextInfo[]; entries: MapEntry[]; misplaced: Misplaced[]; no_map: string };
+type Misplaced = MapEntry & { belongs_in: number; home: Position | null };
+type Home = { label: string; context_id: number; position: Position | null; at: Corner | null };
+type Places = {
+  contexts: ContextInfo[];
+  entries: MapEntry[];
+  misplaced: Misplaced[];
+  homes: Home[];
+  robot: [at: Corner, lookingAt: Corner] | null;
+  no_map: string;
+};
 
 type Part = { name: string; problem: string; facts: Record<string, string> };
 type Health = { parts: Part[]; no_picture: string; no_objects: string };

@@ -17,7 +17,8 @@ from typing import Any, get_args, get_origin, get_type_hints
 from aiohttp import web
 
 from object_views import View, ViewSettings
-from teachable_console.api.lessons import Lessons, Reply
+from teachable_console.api.history import History, Reply
+from teachable_console.api.lessons import Lessons
 from teachable_console.api.places import Places
 from teachable_console.api.pointing import Collecting, Pointing
 from teachable_console.api.questions import Questions
@@ -27,6 +28,7 @@ from teachable_console.pictures import thumbnail
 from teachable_console.robot import Robot
 from teachable_console.server.access import Handler
 from teachable_console.server.viewers import Viewers
+from teachable_console.wording import refusal
 from teachable_core.errors import ErrorCode, RequestError
 
 PAGE = Path(__file__).parents[1] / "page"
@@ -41,18 +43,20 @@ _CHUNK = 2**18
 
 def make_app(robot: Robot, feed: Feed, settings: ViewSettings, more_calls: Iterable[Call]) -> web.Application:
     """Call it in the event loop that will run the application."""
-    viewers, lessons = Viewers(feed), Lessons(robot, feed)
+    viewers, history = Viewers(feed), History(robot, feed)
+    lessons, places = Lessons(robot, history), Places(robot, feed, history)
     pointing = Pointing(robot, feed, lessons, viewers.shown, settings)
-    collecting, questions = Collecting(feed, lessons, pointing), Questions(robot, feed, lessons)
+    collecting, questions = Collecting(feed, lessons, pointing), Questions(robot, feed, lessons, history)
     feed.on_news = partial(asyncio.get_running_loop().call_soon_threadsafe, viewers.wake)
 
     app = web.Application(middlewares=[_explain_errors])
     calls: list[Call] = [*lessons.calls, *pointing.calls, *collecting.calls, *questions.calls]
-    calls += [*Places(robot, feed).calls, *Words(robot, pointing, questions).calls, *more_calls]
+    calls += [*history.calls, *places.calls, *Words(robot, pointing, questions).calls, *more_calls]
     app.add_routes(map(_call_route, calls))
     app.router.add_get("/api/socket", viewers.connect)
-    app.add_routes([_pictures("views", robot.get_view, lambda: feed.lessons)])
-    app.add_routes([_pictures("sightings", questions.view, lambda: feed.sightings.revision)])
+    app.add_routes([_pictures("views", _thumbnails(robot.get_view, lambda: feed.lessons))])
+    app.add_routes([_pictures("sightings", _thumbnails(questions.view, lambda: feed.sightings.revision))])
+    app.add_routes([_pictures("entries", places.picture)])
     app.router.add_get("/api/lessons", partial(download, robot))
     app.router.add_post("/api/lessons", partial(upload, lessons))
     for path in filter(Path.is_file, PAGE.rglob("*")):  # By name, as colcon may install links to them.
@@ -74,12 +78,15 @@ def _call_route(call: Call) -> web.RouteDef:
     return web.post(f"/api/{call.__name__}", answer)
 
 
-def _pictures(name: str, view_of: Callable[[int], View], revision: Callable[[], int]) -> web.RouteDef:
-    """A picture is kept only until `revision` changes, and by no browser, as its view may get forgotten."""
-    picture = lru_cache(_CACHED_THUMBNAILS)(lambda key, _: thumbnail(view_of(key)))
+def _thumbnails(view_of: Callable[[int], View], revision: Callable[[], int]) -> Callable[[int], bytes]:
+    """They are kept only until `revision` changes, and by no browser, as a view may get forgotten."""
+    cached = lru_cache(_CACHED_THUMBNAILS)(lambda key, _: thumbnail(view_of(key)))
+    return lambda key: cached(key, revision())
 
+
+def _pictures(name: str, picture: Callable[[int], bytes]) -> web.RouteDef:
     async def send(request: web.Request) -> web.Response:
-        body = await asyncio.to_thread(picture, int(request.match_info["id"]), revision())
+        body = await asyncio.to_thread(picture, int(request.match_info["id"]))
         return web.Response(body=body, content_type="image/webp", headers={"Cache-Control": "no-store"})
 
     return web.get(f"/api/{name}/{{id:[0-9]{{1,16}}}}", send)
@@ -96,14 +103,14 @@ async def _explain_errors(request: web.Request, handler: Handler) -> web.StreamR
         return await handler(request)
     except RequestError as error:
         gone = error.code in (ErrorCode.UNKNOWN_ID, ErrorCode.UNKNOWN_LABEL)
-        return web.Response(status=404 if gone else 400, text=str(error))
+        return web.Response(status=404 if gone else 400, text=refusal(error))
     except web.HTTPException:
         raise
     except ConnectionError:
         return web.Response(status=400, text="The connection broke off.")
-    except Exception as error:
+    except Exception:
         logger.exception("%s failed.", request.path)
-        return web.Response(status=500, text=f"{type(error).__name__}. The console's log has the details.")
+        return web.Response(status=500, text="Something went wrong in the console. Its log has the details.")
 
 
 def checked_arguments(function: Callable[..., Any], body: bytes) -> dict[str, Any]:
@@ -115,7 +122,7 @@ def checked_arguments(function: Callable[..., Any], body: bytes) -> dict[str, An
     kinds = get_type_hints(function)
     for name, value in fields.items():
         if not _fits(value, kinds[name]):
-            raise RequestError(ErrorCode.INVALID, f"The {name} cannot be {ascii(value)[:80]}.")
+            raise RequestError(ErrorCode.INVALID, f"The request is malformed: the {name} cannot be that.")
     return fields
 
 

@@ -145,8 +145,8 @@ class StoredContexts:
         new = UnusualObjects(self._learner).new_among(keys)
         return self._context(Situation(state, inference, tuple(keys), new=new))
 
-    def name_context(self, name: str, context_id: int = 0) -> int:
-        name = clean_label(name, "name")
+    def name_context(self, name: str, context_id: int = 0, clear: bool = False) -> int:
+        name = "" if clear else clean_label(name, "name")
         if not (context_id or self.current.id):
             raise RequestError(
                 ErrorCode.UNKNOWN_ID, "The robot is in no context now. Give an id from list_contexts."
@@ -254,11 +254,14 @@ class StoredContexts:
         """A person's word beats what was learned. Only what is new here has a probability of 0."""
         learned = {key: p for key, p in inference.out_of_place if key in situation.objects}
         odd = dict.fromkeys(situation.new, 0.0) | {k: p for k, p in learned.items() if k not in situation.new}
-        for category, home in self._around.homes.items():
-            if (key := str(category)) in situation.objects and self.contexts.resolve(home):
+        homes = zip(map(str, self._around.homes), self._around.home_contexts, strict=True)
+        given = [
+            (key, home) for key, home in homes if key in situation.objects and self.contexts.resolve(home)
+        ]
+        odd |= {key: AWAY_FROM_HOME for key, _ in given}
+        for key, home in given:
+            if self.contexts.is_part_of(inference.id, home):
                 odd.pop(key, None)
-                if not self.contexts.is_part_of(inference.id, home):
-                    odd[key] = AWAY_FROM_HOME
         return self._labelled(sorted(odd.items(), key=lambda pair: pair[1]))
 
     def _labelled(self, pairs: Iterable[tuple[str, float]]) -> tuple[LabelProbability, ...]:

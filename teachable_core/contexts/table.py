@@ -101,9 +101,11 @@ class Surroundings:
     Attributes:
         memory_id: Names the memory that the category ids belong to.
         nearby: The categories that are remembered near the camera.
-        homes: The context of each category to which a person gave a home.
+        homes: The categories to which a person gave a home, once for each.
+        home_contexts: The context of each of those.
     """
 
     memory_id: str = ""
     nearby: frozenset[int] = frozenset()
-    homes: Mapping[int, int] = field(default_factory=dict)
+    homes: tuple[int, ...] = ()
+    home_contexts: tuple[int, ...] = ()

@@ -48,6 +48,9 @@ class Change:
     _number: int
     _robot: str
     _successors: dict[int, int | None] = field(default_factory=dict)
+    _time: float = field(
+        default_factory=time.time
+    )  # The same for all its views, which shows them as one lesson.
 
     def category(self, label: str, view_id: int) -> int:
         """Return the id of `label`. A new label gets a hash of itself, its first view and its number.
@@ -73,7 +76,7 @@ class Change:
         view = rounded(view)
         data = pack(view_arrays(view), compressed=True)
         where = None if place is None else json.dumps(place._asdict())
-        put_view(self._sql, ViewRow(view_id, view_id_of(view), time.time(), self._robot, where, data))
+        put_view(self._sql, ViewRow(view_id, view_id_of(view), self._time, self._robot, where, data))
         self.move([view_id], label, corrected=corrected)
 
     def move(self, view_ids: Iterable[int], label: str | None, *, corrected: bool = False) -> None:
@@ -119,25 +122,29 @@ class Change:
         return bool(self._sql.execute(changed, (self._number,) * 2).fetchall())
 
     def take_back(self, kind: Kind) -> None:
-        """Restore what was there before.
+        """Restore what was there before, and note what it replaces, so that a second call redoes the change.
 
         For other robots that is a new change, and gets a new clock. But an import is taken back as if it had
         never been, or its views would be forgotten on the robot that they came from.
         """
         sql, change = self._sql, (self._number,)
-        categories = sql.execute(
-            "SELECT label, successor, id FROM categories_before WHERE change = ?", change
-        )
-        sql.executemany("UPDATE categories SET label = ?, successor = ? WHERE id = ?", categories.fetchall())
+        query = "SELECT id, label, successor FROM categories_before WHERE change = ?"
+        categories = sql.execute(query, change).fetchall()
+        sql.execute("DELETE FROM categories_before WHERE change = ?", change)
+        for category in categories:
+            self._set_category(*category)
         now = self.tick()
-        clocks = {"lesson": f"{now}, 0", "rename": "lessons.clock, 0", "import": "clock, rename_clock"}[kind]
-        sql.execute(
-            f"""UPDATE lessons SET (category, {SAID}) = (
-                SELECT category, position, {clocks}, corrected FROM lessons_before
-                WHERE change = ? AND view_id = lessons.view_id)
-            WHERE view_id IN (SELECT view_id FROM lessons_before WHERE change = ?)""",
-            change * 2,
-        )
+        clocks = {
+            "lesson": f"{now}, 0",
+            "rename": "lessons.clock, 0",
+            "import": "old.clock, old.rename_clock",
+        }[kind]
+        query = f"""SELECT view_id, old.category, old.position, {clocks}, old.corrected
+            FROM lessons_before AS old JOIN lessons USING (view_id) WHERE change = ?"""
+        lessons = sql.execute(query, change).fetchall()
+        sql.execute("DELETE FROM lessons_before WHERE change = ?", change)
+        for lesson in lessons:
+            self._set_lesson(*lesson)
         if kind == "rename":
             sql.execute(
                 """UPDATE lessons SET rename_clock = ?

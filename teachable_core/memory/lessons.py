@@ -23,6 +23,7 @@ from teachable_core.memory.views import MOST_BYTES, view_from, view_id_of
 from teachable_core.results import ChangeInfo, ViewInfo
 
 UNDO_DEPTH = 20
+_UNDONE = "undone "  # Begins the kind of a change that can be redone.
 _STAGED_AT_ONCE = 64
 
 
@@ -95,6 +96,15 @@ class StoredLessons:
         query = f"SELECT view_id FROM lessons WHERE category {chosen} ORDER BY position, view_id"
         return [view_id for (view_id,) in self.database.rows(query)]
 
+    def taught_with(self, view_ids: Iterable[int]) -> list[int]:
+        """Return these views, and then those of the same category that one request stored along with them."""
+        query = """SELECT other.view_id FROM lessons AS own JOIN views AS one USING (view_id)
+            JOIN lessons AS other USING (category) JOIN views AS stored ON stored.view_id = other.view_id
+            WHERE own.view_id = ? AND stored.time = one.time ORDER BY other.position"""
+        found = list(view_ids)
+        found += [other for view_id in found for (other,) in self.database.rows(query, view_id)]
+        return list(dict.fromkeys(found))
+
     def list_views(self, category: int | None = None) -> list[ViewInfo]:
         """List the views of one category, or of all and `IGNORED`, in the order of teaching."""
         query = """SELECT view_id, label, ifnull(time, 0.0) FROM lessons JOIN views USING (view_id)
@@ -140,8 +150,8 @@ class StoredLessons:
     def change(self, description: str, kind: Kind = "lesson") -> Iterator[Change]:
         """Make one change that `undo` can take back: whole and synced when the block ends, or not at all."""
         with self.database.transaction() as sql:
-            earlier = [change.id for change in self.changes()]
-            number = max([tick(sql), *(one + 1 for one in earlier)])  # So none is given out twice.
+            earlier, undone = ([change.id for change in self.changes(kind)] for kind in (False, True))
+            number = max([tick(sql), *(one + 1 for one in earlier + undone)])  # So none is given out twice.
             if self._joined:
                 description, kind = self._joined[0], "lesson"
                 number = earlier.pop(0) if earlier and earlier[0] > self._joined[1] else number
@@ -152,9 +162,9 @@ class StoredLessons:
             change = Change(sql, number, self.database.memory_id)
             yield change
             if not change.finish() and kind == "import":
-                _drop_changes(sql, f"= {number}")
-            elif len(earlier) >= UNDO_DEPTH:
-                _drop_changes(sql, f"<= {earlier[UNDO_DEPTH - 1]}")
+                _drop_changes(sql, [number])
+            else:
+                _drop_changes(sql, undone + earlier[UNDO_DEPTH - 1 :])
             table = self._checked_table()
         self.table = table
         for view_id in list(self.unreadable):  # It may have been stored anew.
@@ -170,36 +180,35 @@ class StoredLessons:
         finally:
             self._joined = outer
 
-    def changes(self) -> list[ChangeInfo]:
-        """List what `undo` can take back, newest first."""
-        query = "SELECT number, description, ifnull(time, 0.0) FROM changes ORDER BY number DESC"
-        return [ChangeInfo(*row) for row in self.database.rows(query)]
+    def changes(self, undone: bool = False) -> list[ChangeInfo]:
+        """List what `undo` can take back, or what has been taken back and can be redone; the next first."""
+        query = f"""SELECT number, description, ifnull(time, 0.0) FROM changes
+            WHERE (kind LIKE '{_UNDONE}%') = ? ORDER BY number {"ASC" if undone else "DESC"}"""
+        return [ChangeInfo(*row) for row in self.database.rows(query, undone)]
 
-    def undo(self, change_id: int = 0) -> tuple[str, list[int]]:
-        """Take back the last change, which must be `change_id` if that is given.
+    def undo(self, change_id: int = 0, *, redo: bool = False) -> tuple[str, list[int]]:
+        """Take back the last change, or with `redo` the last undo. That must be `change_id` if one is given.
 
         Return its description and the views whose lessons that changes.
         """
-        last = self.database.rows(
-            "SELECT number, description, kind FROM changes ORDER BY number DESC LIMIT 1"
-        )
-        if not last:
-            raise RequestError(
-                ErrorCode.INVALID, f"There is nothing to undo. The last {UNDO_DEPTH} changes are kept."
-            )
-        number, description, kind = last[0]
+        if not (changes := self.changes(redo)):
+            none = "redo. A new change ends that" if redo else f"undo. The last {UNDO_DEPTH} changes are kept"
+            raise RequestError(ErrorCode.INVALID, f"There is nothing to {none}.")
+        number, description = changes[0].id, changes[0].description
         if change_id not in (0, number):
-            raise RequestError(
-                ErrorCode.INVALID,
-                f"The last change is {number} ({description}), not {change_id}. List the changes again.",
-            )
+            next_is = f"The change to {'redo' if redo else 'undo'} is {number} ({description})"
+            raise RequestError(ErrorCode.INVALID, f"{next_is}, not {change_id}. List the changes again.")
         with self.database.transaction() as sql:
             moved = """SELECT view_id FROM lessons_before AS old JOIN lessons AS new USING (view_id)
                 WHERE change = ? AND (old.category, old.position) IS NOT (new.category, new.position)
                 ORDER BY old.position, view_id"""
             view_ids = [view_id for (view_id,) in sql.execute(moved, (number,))]
+            (kind,) = sql.execute("SELECT kind FROM changes WHERE number = ?", (number,)).fetchone()
+            kind = kind.removeprefix(_UNDONE)
             Change(sql, number, self.database.memory_id).take_back(kind)
-            _drop_changes(sql, f"= {number}")
+            sql.execute(
+                "UPDATE changes SET kind = ? WHERE number = ?", (kind if redo else _UNDONE + kind, number)
+            )
             table = self._checked_table()
         self.table = table
         return description, view_ids
@@ -284,15 +293,16 @@ def _check_not_lost(path: Path) -> None:
             )
 
 
-def _drop_changes(sql: sqlite3.Connection, numbers: str) -> None:
+def _drop_changes(sql: sqlite3.Connection, numbers: list[int]) -> None:
     """Delete changes, and the forgotten views that only they could bring back. Their lessons' rows stay."""
+    listed = f"IN ({', '.join(map(str, numbers))})"
     sql.execute(
         f"""DELETE FROM views WHERE view_id IN (
             SELECT view_id FROM lessons_before JOIN lessons USING (view_id)
-            WHERE change {numbers} AND +lessons.category IS NULL
-            AND view_id NOT IN (SELECT view_id FROM lessons_before WHERE NOT change {numbers}))"""
+            WHERE change {listed} AND +lessons.category IS NULL
+            AND view_id NOT IN (SELECT view_id FROM lessons_before WHERE NOT change {listed}))"""
     )
-    sql.execute(f"DELETE FROM changes WHERE number {numbers}")
+    sql.execute(f"DELETE FROM changes WHERE number {listed}")
 
 
 def _final_successors(merges: Mapping[int, int], labels: Mapping[int, str]) -> dict[int, int]:

@@ -12,12 +12,14 @@ from codebook_learner import Answer
 from codebook_learner.classifier.decision import Evidence
 from object_views import View
 from teachable_core.memory.schema import IGNORED
-from teachable_core.seeing.comparing import ViewFingerprint
+from teachable_core.seeing.comparing import ViewFingerprint, same_but_for_noise
 
 Prior = Callable[[frozenset[int]], Mapping[int, float]]
 """From the categories of the other objects in sight to the probability of each category."""
 
 _SECOND_LOOK = 0.018  # Seconds of unused budget that buy one more match of an unchanged object.
+_LONGEST_GAP = 0.5  # Seconds. Between frames that are farther apart, a thing may be swapped unseen.
+_STILL_LIKE = 0.2  # A person's word holds while appearance gives it this probability, as in a tie of four.
 _NO_ANSWER = Answer[int](None, False, 0.0)
 
 
@@ -27,11 +29,17 @@ class _Followed:
     fingerprint: ViewFingerprint | None = None  # As it looked when last matched.
     turn: int = 0  # When that was.
     evidence: Evidence | None = None
-    outdated: bool = True  # The evidence is from before a lesson.
+    outdated: bool = True  # The evidence is from before a lesson, or a gap.
     told: int | None = None  # The category that a person gave it, which holds until it looks different.
-    lesson: int = 0  # The view id of that lesson.
+    lesson: tuple[int, View] | None = None  # The view of that lesson, with its id.
     appearance: Answer[int] = _NO_ANSWER
     in_context: tuple[frozenset[int], Answer[int]] | None = None
+
+    def doubt(self) -> None:
+        """Go by the present view alone, unless that is the very one that a person named."""
+        self.outdated = True
+        if self.told and self.lesson and not same_but_for_noise(self.view, self.lesson[1]):
+            self.told = None
 
 
 class FollowedObjects:
@@ -42,17 +50,20 @@ class FollowedObjects:
         self._objects: dict[int, _Followed] = {}
         self._prior: Prior | None = None
         self._turns = itertools.count(1)
-        self._spare = 0.0
+        self._spare, self._stamp = 0.0, -math.inf
 
     def __contains__(self, key: int) -> bool:
         return key in self._objects
 
-    def see(self, views: Mapping[int, View], budget: float = math.inf) -> None:
+    def see(self, views: Mapping[int, View], stamp: float, budget: float = math.inf) -> None:
         """Match new and changed objects for `budget` seconds. Time left over goes to second looks."""
         deadline = time.monotonic() + budget
         self._objects = {key: self._objects.get(key) or _Followed(view) for key, view in views.items()}
         for key, view in views.items():
             self._objects[key].view = view
+            if abs(stamp - self._stamp) > _LONGEST_GAP:
+                self._objects[key].doubt()
+        self._stamp = stamp
         waiting = sorted(self._objects, key=lambda key: self._objects[key].turn)
         self._spare += budget
         for key in waiting:
@@ -65,9 +76,11 @@ class FollowedObjects:
 
     def refresh(self, key: int) -> None:
         followed, self._spare = self._objects[key], 0.0
-        if followed.told not in (None, IGNORED) and self._has_changed(key):  # An arm keeps changing.
-            followed.told = None
         evidence = self._match(key, followed.view)
+        if followed.told and (  # Not a thing to ignore, as an arm keeps changing.
+            self._has_changed(key) or evidence.probabilities.get(followed.told, 0) < _STILL_LIKE
+        ):
+            followed.told = None
         if followed.evidence and not followed.outdated:
             evidence = followed.evidence.pooled(evidence)
         if followed.told in (None, IGNORED):
@@ -84,7 +97,7 @@ class FollowedObjects:
         """Distrust all pooled evidence, and what people said in the lessons that have changed."""
         for followed in self._objects.values():
             followed.outdated = True
-            if followed.lesson in view_ids:
+            if followed.lesson and followed.lesson[0] in view_ids:
                 followed.told = None
 
     def outdate(self, key: int) -> None:
@@ -95,7 +108,8 @@ class FollowedObjects:
     def tell(self, key: int, category: int, view: View, view_id: int) -> None:
         """Hold an object to the category that a person gave it in a lesson."""
         if followed := self._objects.get(key):
-            followed.told, followed.lesson, followed.fingerprint = category, view_id, ViewFingerprint.of(view)
+            followed.told, followed.lesson = category, (view_id, view)
+            followed.fingerprint = ViewFingerprint.of(view)
 
     def use_prior(self, prior: Prior | None) -> None:
         self._prior = prior
@@ -105,6 +119,12 @@ class FollowedObjects:
     def by_appearance(self, key: int) -> Answer[int]:
         followed = self._objects[key]
         return followed.appearance if followed.told is None else Answer(followed.told, True, 1.0)
+
+    def lessons(self, key: int) -> Mapping[int, tuple[int, ...]]:
+        """Return for each category the lessons that speak for it."""
+        followed = self._objects[key]
+        told = {followed.told: followed.lesson[:1]} if followed.told and followed.lesson else {}
+        return {**told, **(followed.evidence.lessons if followed.evidence else {})}
 
     def ignored(self) -> set[int]:
         return {key for key in self._objects if self.by_appearance(key).label == IGNORED}

@@ -128,7 +128,7 @@ class Recognizer:
             if lost and not self._color_lost:
                 logging.getLogger(__name__).warning(NO_COLOR)
             self._color_lost = lost
-        self._followed.see(sight.views, budget)
+        self._followed.see(sight.views, sight.stamp, budget)
         return self._objects(sight)
 
     def objects_in_sight(self) -> list[RecognizedObject]:
@@ -176,15 +176,29 @@ class Recognizer:
         return self._teach("ignore", "", self._targets_of(views, object_id, seen_as))
 
     def correct(
-        self, label: str, view: View | None = None, object_id: int = 0, view_id: int = 0, seen_as: int = 0
+        self,
+        label: str,
+        views: Views = None,
+        object_id: int = 0,
+        view_id: int = 0,
+        seen_as: int = 0,
+        mistake: bool = False,
+        instead_of: str = "",
     ) -> Taught:
         label = clean_label(label)
         if answered := self.targets.answered(view_id):
-            return self._teach("correct", label, [answered[0]], previous=answered[1])
-        target = (
-            Target(self._store.view(view_id), view_id) if view_id else self.target(view, object_id, seen_as)
+            targets, instead_of = [answered[0]], instead_of or answered[1]
+        elif view_id:
+            targets = [Target(self._store.view(view_id), view_id)]
+        else:
+            targets = self._targets_of(views, object_id, seen_as)
+        previous = (
+            clean_label(instead_of) if instead_of else "" if answered else self._judge(targets[0]).label
         )
-        return self._teach("correct", label, [target], previous=self._judge(target).label)
+        behind = self._lessons_behind(previous, targets) if previous != label else []
+        taught = self._teach("correct", label, targets, behind if mistake else ())
+        left = [one for one in behind if mistake or one not in taught.view_ids]
+        return replace(taught, previous_label=previous, lesson_ids=tuple(left), mistake=mistake)
 
     def ask(
         self, view: View | None = None, object_id: int = 0, embedding: np.ndarray | None = None
@@ -193,7 +207,8 @@ class Recognizer:
         target = self.target(view, object_id)
         answer = self._judge(target, embedding)
         self.targets.note_answer(target, answer.label)
-        return replace(answer, object_id=target.object_id, view_id=target.view_id)
+        behind = tuple(self._store.taught_with(answer.lesson_ids))
+        return replace(answer, object_id=target.object_id, view_id=target.view_id, lesson_ids=behind)
 
     async def suggest(
         self, view: View | None = None, object_id: int = 0
@@ -257,7 +272,8 @@ class Recognizer:
             )
         view_ids = [view_id] if view_id else self._store.view_ids(category)
         name = self.table.labels.get(category, "")
-        with self._store.change(f"forget a view of {name!r}" if view_id else f"forget {name!r}") as change:
+        description = f"forget a view of {name!r}" if view_id else f"forget {name!r}"
+        with self._store.change(description if name else "stop ignoring a thing") as change:
             change.move(view_ids, None)
         self._revise(view_ids)
         return len(view_ids)
@@ -279,11 +295,11 @@ class Recognizer:
     def one_change(self, description: str) -> AbstractContextManager[None]:
         return self._store.one_change(description)
 
-    def list_changes(self) -> list[ChangeInfo]:
-        return self._store.changes()
+    def list_changes(self, undone: bool = False) -> list[ChangeInfo]:
+        return self._store.changes(undone)
 
-    def undo(self, change_id: int = 0) -> str:
-        description, view_ids = self._store.undo(change_id)
+    def undo(self, change_id: int = 0, *, redo: bool = False) -> str:
+        description, view_ids = self._store.undo(change_id, redo=redo)
         self._revise(view_ids)
         return description
 
@@ -303,7 +319,7 @@ class Recognizer:
             raise RequestError(code, f"There are {len(views)} views. Give 1 to {MAX_REQUEST_VIEWS}.")
         return [self.targets.given(view, seen_as) for view in views]
 
-    def _teach(self, verb: str, label: str, targets: list[Target], previous: str = "") -> Taught:
+    def _teach(self, verb: str, label: str, targets: list[Target], moved: Sequence[int] = ()) -> Taught:
         """Store lessons. One that is there already only takes the label, or the lead over a lookalike."""
         if self._color_lost and any(one.object_id and not has_colour(one.view) for one in targets):
             raise RequestError(ErrorCode.STALE_INPUT, NO_COLOR)  # It would claim every thing of its shape.
@@ -316,7 +332,8 @@ class Recognizer:
         due = {
             target.view_id: target for target in targets if not self._is_taught(target.view_id, label, verb)
         }
-        warnings = self._store_lessons(verb, label, list(due.values())) if due else ()
+        moved = [view_id for view_id in moved if view_id not in due]
+        warnings = self._store_lessons(verb, label, list(due.values()), moved) if due or moved else ()
         category = self.table.ids.get(label, IGNORED)
         if last.object_id:
             self._followed.tell(last.object_id, category, last.view, last.view_id)
@@ -324,15 +341,18 @@ class Recognizer:
             if len(self._last_lessons) > _MOST_TAUGHT_OBJECTS:
                 del self._last_lessons[next(iter(self._last_lessons))]
         count = self.table.view_counts[category] if label else len(self._store.view_ids(IGNORED))
-        return Taught(label, last.object_id, view_ids, count, previous, stored_as, bool(due), warnings)
+        return Taught(label, last.object_id, view_ids, count, "", stored_as, bool(due or moved), warnings)
 
-    def _store_lessons(self, verb: str, label: str, targets: Sequence[Target]) -> tuple[str, ...]:
+    def _store_lessons(
+        self, verb: str, label: str, targets: Sequence[Target], moved: list[int]
+    ) -> tuple[str, ...]:
         """Make one change of views that are new, or stored under another label. Return its warnings."""
         new = {target.view_id: target.view for target in targets if not self._is_readable(target.view_id)}
         answers = [self._matcher.prepare(view, view_id).decide() for view_id, view in new.items()]
         warnings = lesson_warnings(label, answers if verb != "correct" else (), self.table)
         many = f" from {len(targets)} views" if len(targets) > 1 else ""
         with self._store.change(f"{verb} {label!r}{many}" if label else f"ignore a thing{many}") as change:
+            change.move(moved, label, corrected=True)
             for view, view_id, _, place in targets:
                 corrected = verb != "teach" or self._is_stored(view_id)
                 if view_id in new:
@@ -342,8 +362,20 @@ class Recognizer:
         with after_commit():
             for view in new.values():
                 self._matcher.learn_provisionally(view)
-        self._revise([target.view_id for target in targets])
+        self._revise([*moved, *(target.view_id for target in targets)])
         return warnings
+
+    def _lessons_behind(self, label: str, targets: Sequence[Target]) -> list[int]:
+        """Return the lessons that give views a label, with those that were taught in the same request."""
+        category, nearest = self.table.ids.get(label, -1), list[int]()
+        for view, view_id, object_id, _ in targets:
+            lessons = {
+                **(self._followed.lessons(object_id) if object_id in self._followed else {}),
+                **self._matcher.match_with_others(view_id).lessons,
+                **self._matcher.match(view, view_id).lessons,
+            }
+            nearest += lessons.get(category, ())
+        return [one for one in self._store.taught_with(nearest) if self._store.category_of(one) == category]
 
     def _last_lesson_if_same(self, target: Target, label: str | None) -> int | None:
         """Find the last lesson on the same followed object, if that has not moved.
@@ -381,10 +413,14 @@ class Recognizer:
         return self._matcher.match(view, embedding=self.embeddings.in_sight.current(object_id))
 
     def _judge(self, target: Target, embedding: np.ndarray | None = None) -> Recognition:
-        if target.object_id not in self._followed:
-            return self._named(self._matcher.match(target.view, target.view_id, embedding).decide())
-        self._followed.refresh(target.object_id)
-        return self._named(self._followed.in_context(target.object_id))
+        if (key := target.object_id) in self._followed:
+            self._followed.refresh(key)
+            answer, lessons = self._followed.in_context(key), self._followed.lessons(key)
+        else:
+            evidence = self._matcher.match(target.view, target.view_id, embedding)
+            answer, lessons = evidence.decide(), evidence.lessons
+        named = self._named(answer)
+        return replace(named, lesson_ids=lessons.get(self.table.ids.get(named.best_guess, -1), ()))
 
     def _named(self, answer: Answer[int]) -> Recognition:
         """Put labels for categories. An answer from before a `forget` may have some that are gone."""

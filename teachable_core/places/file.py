@@ -19,10 +19,10 @@ _IDS_A_SECOND, _EPOCH = 4, 1_767_225_600  # From 2026 on, 32 bits last for 34 ye
 
 
 class MapContents(NamedTuple):
-    """`homes` are by category id. `fixed_frame` is empty if its name was never told."""
+    """`fixed_frame` is empty if its name was never told."""
 
     object_map: ObjectMap
-    homes: dict[int, Home]
+    homes: list[Home]
     fixed_frame: str = ""
 
 
@@ -46,11 +46,11 @@ class MapFile:
             for key, frame, data in self.database.rows(query, memory_id, fixed_frame)
         ]
         summaries = {frame: record for key, frame, record in rows if key == _SUMMARY}
-        object_map, homes = ObjectMap(), {}
+        object_map, homes = ObjectMap(), []
         if summary := summaries.get(fixed_frame):
             entries = (Entry.from_state(record) for key, _, record in rows if key != _SUMMARY)
             object_map = ObjectMap.from_state(summary["map"], entries)
-            homes = {key: Home(context, at and tuple(at)) for key, (context, at) in summary["homes"]}
+            homes = [Home(key, context, at and tuple(at)) for key, (context, at) in summary["homes"]]
         free_ids = [other["map"]["next_id"] + _UNSAVED_IDS for other in summaries.values()]
         if free_ids or not is_new:
             object_map.inventory.next_id = max([_first_id_by_the_clock(), *free_ids])
@@ -63,7 +63,10 @@ class MapFile:
         records: dict[int, dict[str, Any] | None] = {
             key: entry.state() if entry and entry.confirmed else None for key, entry in changed.items()
         }
-        records[_SUMMARY] = {"map": object_map.state(), "homes": list(homes.items())}
+        records[_SUMMARY] = {
+            "map": object_map.state(),
+            "homes": [(home.category, home[1:]) for home in homes],
+        }
         with self.database.transaction() as sql:
             if replacing:
                 sql.execute("DELETE FROM map WHERE memory_id = ? AND frame = ?", owner)

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
+import time
+from collections import deque
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from copy import deepcopy
 from functools import cached_property
 from pathlib import Path
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -19,10 +22,19 @@ from object_views.frame import as_vector
 from teachable_core.contexts.table import ContextTable, Surroundings
 from teachable_core.errors import ErrorCode, RequestError, StorageError, refusing
 from teachable_core.memory.folder import MAP_FILE
+from teachable_core.memory.lessons import UNDO_DEPTH
 from teachable_core.memory.records import CategoryTable
 from teachable_core.places.file import RECORDED, MapContents, MapFile
 from teachable_core.places.tidying import Home, misplacements
-from teachable_core.results import Context, ContextState, MapEntry, MisplacedEntry, NamedObject
+from teachable_core.results import (
+    Context,
+    ContextState,
+    HomeInfo,
+    MapEntry,
+    MapOverview,
+    MisplacedEntry,
+    NamedObject,
+)
 
 NEEDS_POSES = (
     "The object map needs the camera's pose, and no frame has had one. Give each Frame a pose, put a "
@@ -32,6 +44,12 @@ SURE = 0.7
 """Entries with this confidence are listed before the others, however long ago they were seen."""
 SAVE_S = 5.0
 """The map is stored after this many seconds of frames, so a kill loses no more."""
+
+POSSIBLE = 0.1
+"""An unknown thing on a named thing's spot may be that, if it is the best guess with this confidence."""
+
+MAX_HOMES = 100
+"""Of one label."""
 
 
 class StoredMap:
@@ -58,11 +76,15 @@ class StoredMap:
         self._contexts = ContextTable()
         self._model, self._model_memory_id = ContextModel((), {}), ""
         self._categories: dict[int, int] = {}
-        self._start(MapContents(ObjectMap(), {}))
+        self._start(MapContents(ObjectMap(), []))
 
     def _start(self, contents: MapContents) -> None:
         self._map: ObjectMap = contents.object_map
-        self._homes: dict[int, Home] = contents.homes
+        self._homes: list[Home] = contents.homes
+        self._names: dict[int, tuple[int, float]] = {}  # The category and confidence of each object in sight.
+        self._object_ids = WeakKeyDictionary[Entry, int]()
+        self._removed = deque[Entry](maxlen=UNDO_DEPTH)
+        self._depth: DepthSample | None = None
         self.fixed_frame: str = contents.fixed_frame
         self._has_input = False
         self._save_at, self._saved_clock = -math.inf, self._map.clock
@@ -81,7 +103,7 @@ class StoredMap:
     @property
     def surroundings(self) -> Surroundings:
         nearby = frozenset(entry.category for entry in self._map.nearby if entry.category)
-        return Surroundings(self.table.memory_id, nearby, self._home_contexts)
+        return Surroundings(self.table.memory_id, nearby, *self._home_contexts)
 
     def follow(self, table: CategoryTable) -> None:
         """Catch up with whatever was taught, renamed, merged, forgotten or restored."""
@@ -112,7 +134,7 @@ class StoredMap:
     def use_context_model(self, memory_id: str, model: ContextModel) -> None:
         self._model, self._model_memory_id = model, memory_id
 
-    def see(self, objects: Iterable[NamedObject], frame: Frame, *, posed: bool = False) -> None:
+    def see(self, objects: Collection[NamedObject], frame: Frame, *, posed: bool = False) -> None:
         """Take in a frame and its objects. One without a pose only ends all sight.
 
         The boxes are in the fixed frame if they are `posed`, and else in the axes of the frame's points.
@@ -131,10 +153,15 @@ class StoredMap:
                 item.appearance_confidence,
                 item.supported,
                 item.truncated,
+                self.table.ids.get(item.best_guess, 0) if item.confidence >= POSSIBLE else 0,
             )
             for item in objects
         ]
-        self._map.update(sightings, DepthSample(frame), frame.stamp)
+        self._depth = DepthSample(frame)
+        self._map.update(sightings, self._depth, frame.stamp)
+        self.use_names(objects)
+        for entry, object_id in self._map.in_sight.items():
+            entry.time, self._object_ids[entry] = time.time(), object_id
         self._has_input = True
         self.revision += 1
         if self._map.clock >= self._save_at:
@@ -142,6 +169,10 @@ class StoredMap:
             self.save_failed = True
             with suppress(StorageError):  # Mapping goes on, and the owner's next `save` reports it.
                 self.save()
+
+    def use_names(self, objects: Iterable[NamedObject]) -> None:
+        """Take in what the objects in sight are called now, from which their entries never differ."""
+        self._names = {item.id: (item.category_id, item.confidence) for item in objects}
 
     def note_context(self, context: Context) -> None:
         """Take in the context of the last frame."""
@@ -153,6 +184,7 @@ class StoredMap:
     def note_lesson(self, object_id: int, label: str) -> None:
         """Name an object in sight at once, rather than at the next frame."""
         self._map.tell(object_id, self.table.ids[label])
+        self._names[object_id] = self.table.ids[label], 1.0
         self.revision += 1
 
     def lose_input(self) -> None:
@@ -163,7 +195,7 @@ class StoredMap:
 
     def entries(self, category: int | None = None) -> list[MapEntry]:
         """Return all entries, or those of a category; best first."""
-        found = [entry for entry in self._map.entries() if category in (None, entry.category)]
+        found = [e for e in self._map.entries() if category in (None, self._name_of(e)[0])]
         return [self._describe(entry) for entry in sorted(found, key=self._rank)]
 
     def locate(self, label: str = "") -> list[MapEntry]:
@@ -176,6 +208,21 @@ class StoredMap:
             cause = "The last one is gone from where it stood"
         label = self.table.labels[category]
         raise RequestError(ErrorCode.NO_OBJECT, f"No {label!r} is on the map. {cause}. Look round.")
+
+    def overview(self) -> MapOverview:
+        entries, camera, looking_at = self.locate(), None, None
+        if (depth := self._depth) and self._has_input and len(points := depth.points(100)):
+            camera, looking_at = depth.viewpoint, depth.pose[:3] @ [*points.mean(axis=0), 1]
+        return MapOverview(entries, self.homes(), camera, looking_at)
+
+    def homes(self) -> list[HomeInfo]:
+        return [
+            HomeInfo(
+                self.table.labels[category], self._contexts.id_of(key), None if at is None else np.array(at)
+            )
+            for category, homes in self._current_homes().items()
+            for _, key, at in homes
+        ]
 
     def misplaced(self) -> list[MisplacedEntry]:
         self._check_mapped()
@@ -190,29 +237,43 @@ class StoredMap:
                 new_here=new_here,
             )
             for entry, belongs_in, home, new_here in sorted(found, key=lambda item: self._rank(item.entry))
+            if self._name_of(entry)[0] == entry.category
         ]
 
     def set_home(
-        self, label: str, context_id: int = 0, position: ArrayLike | None = None, clear: bool = False
+        self,
+        label: str,
+        context_id: int = 0,
+        position: ArrayLike | None = None,
+        clear: bool = False,
+        add: bool = False,
     ) -> None:
         category = self.table.id_of(label)
         if clear == (bool(context_id) or position is not None):
             raise RequestError(ErrorCode.INVALID, "Give a context_id, a position or both; or else clear.")
-        homes = {key: home for key, home in self._homes.items() if self._categories.get(key) != category}
+        homes = [
+            h for h in self._homes if (add and not clear) or self._categories.get(h.category) != category
+        ]
+        if add and len(self._current_homes().get(category, ())) >= MAX_HOMES:
+            raise RequestError(ErrorCode.LIMIT, f"A label has {MAX_HOMES} homes at most. Clear them first.")
         if not clear:
             with refusing():
                 point = None if position is None else tuple(as_vector("position", position).tolist())
             key = self._contexts.key_of(self._contexts.get(context_id).id) if context_id else 0
-            homes[category] = Home(key, point)
+            homes = list(dict.fromkeys([*homes, Home(category, key, point)]))
         self._replace(MapContents(self._map, homes, self.fixed_frame))
 
-    def clear_map(self) -> int:
-        """Forget every position, and return the number of entries. Homes keep their contexts."""
+    def clear_map(self, entry_id: int = 0, put_back: bool = False) -> int:
+        """Forget one entry or every position, and return the number of entries. Homes keep their contexts."""
+        if entry_id or put_back:
+            self._remove(entry_id, put_back)
+            return 1
         count = len(self._map.entries())
         empty = ObjectMap(self._map.inventory.next_id)
         empty.inventory.use_categories(self._categories)
         empty.clock = self._map.clock
         self._replace(MapContents(empty, self._homes_without_positions(), self.fixed_frame))
+        self._removed.clear()
         return count
 
     def save(self) -> None:
@@ -223,22 +284,37 @@ class StoredMap:
             self._saved_clock = self._map.clock
         self.save_failed = False
 
+    def _remove(self, entry_id: int, put_back: bool) -> None:
+        entry = next((e for e in (self._removed if put_back else self._map.table) if e.id == entry_id), None)
+        if entry is None:
+            where = f"among the last {UNDO_DEPTH} that were removed" if put_back else "on the map"
+            raise RequestError(ErrorCode.UNKNOWN_ID, f"Entry {entry_id} is not {where}.")
+        inventory = self._map.inventory
+        change, revert = (inventory.note, inventory.drop) if put_back else (inventory.drop, inventory.note)
+        change(entry)
+        try:
+            self._replace(MapContents(self._map, self._homes, self.fixed_frame))
+        except StorageError:
+            revert(entry)
+            raise
+        (self._removed.remove if put_back else self._removed.append)(entry)
+
     def _switch_to(self, fixed_frame: str) -> None:
         """A new map of the robot's takes over the homes that need no map, and any given before the first."""
         with suppress(StorageError):
             self.save()
         contents = self._file.read(self.table.memory_id, fixed_frame)
         if not (contents.object_map.clock or RECORDED in self.fixed_frame + fixed_frame):
-            contents.homes.update(self._homes_without_positions() if self._map.clock else self._homes)
+            contents.homes[:] = self._homes_without_positions() if self._map.clock else self._homes
         inventory = contents.object_map.inventory
         inventory.next_id = max(inventory.next_id, self._map.inventory.next_id)
         inventory.use_categories(self._categories)
         self._start(contents)
         self._note_change()
 
-    def _homes_without_positions(self) -> dict[int, Home]:
-        keys = {category: home.key_on(self._map) for category, home in self._homes.items()}
-        return {category: Home(key) for category, key in keys.items() if key}
+    def _homes_without_positions(self) -> list[Home]:
+        homes = dict.fromkeys(Home(home.category, home.key_on(self._map)) for home in self._homes)
+        return [home for home in homes if home.context_key]
 
     def _replace(self, contents: MapContents) -> None:
         """Write these, and only then make them the present ones."""
@@ -246,21 +322,35 @@ class StoredMap:
         self._map, self._homes, self.fixed_frame = contents
         self._note_change()
 
+    def _name_of(self, entry: Entry) -> tuple[int, float, int]:
+        """Return its category, the confidence in that, and the id of the object that shows it.
+
+        A named thing that is not recognised at the moment counts as remembered, and not as in sight.
+        """
+        object_id = self._map.in_sight.get(entry, 0)
+        category, confidence = self._names.get(object_id, (0, 0.0))
+        if (category := self._categories.get(category, 0)) and category != entry.category:
+            return category, confidence, object_id
+        return entry.category, entry.confidence, object_id if category == entry.category else 0
+
     def _rank(self, entry: Entry) -> tuple[bool, bool, bool, float, float]:
-        hidden = entry not in self._map.in_sight
-        return not entry.category, entry.confidence < SURE, hidden, -entry.seen_at, -entry.confidence
+        category, confidence, object_id = self._name_of(entry)
+        return not category, confidence < SURE, not object_id, -entry.seen_at, -confidence
 
     def _describe(self, entry: Entry) -> MapEntry:
+        category, confidence, object_id = self._name_of(entry)
         return MapEntry(
             id=entry.id,
-            label=self.table.labels.get(entry.category, ""),
-            confidence=entry.confidence,
+            label=self.table.labels.get(category, ""),
+            confidence=confidence,
             box=deepcopy(entry.box),
-            in_sight=entry in self._map.in_sight,
-            object_id=self._map.in_sight.get(entry, 0),
+            in_sight=bool(object_id),
+            object_id=object_id,
             last_seen=entry.last_seen,
             sightings=entry.sightings,
             context_id=self._contexts.id_of(entry.context_id),
+            time=entry.time,
+            last_object_id=self._object_ids.get(entry, 0),
         )
 
     def _check_mapped(self) -> None:
@@ -271,14 +361,21 @@ class StoredMap:
         self.revision += 1
         vars(self).pop("_home_contexts", None)
 
-    def _current_homes(self) -> dict[int, Home]:
-        """Of two categories that were merged, the home that was given last holds."""
-        return {self._categories[key]: home for key, home in self._homes.items() if key in self._categories}
+    def _current_homes(self) -> dict[int, list[Home]]:
+        """Two categories that were merged have the homes of both."""
+        homes: dict[int, list[Home]] = {}
+        for home in self._homes:
+            if home.category in self._categories:
+                homes.setdefault(self._categories[home.category], []).append(home)
+        return homes
 
     @cached_property
-    def _home_contexts(self) -> dict[int, int]:
-        contexts = {
-            category: self._contexts.id_of(home.key_on(self._map))
-            for category, home in self._current_homes().items()
-        }
-        return {category: context for category, context in contexts.items() if context}
+    def _home_contexts(self) -> tuple[tuple[int, ...], tuple[int, ...]]:
+        """The categories that have a home in a context, and those contexts."""
+        pairs = [
+            (category, context)
+            for category, homes in self._current_homes().items()
+            for home in homes
+            if (context := self._contexts.id_of(home.key_on(self._map)))
+        ]
+        return tuple(category for category, _ in pairs), tuple(context for _, context in pairs)

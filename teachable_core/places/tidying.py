@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -19,8 +19,9 @@ HOME_RADIUS = 0.3
 
 
 class Home(NamedTuple):
-    """A context's key, a position, or both."""
+    """Of a category: a context's key, a position, or both. A category may have several."""
 
+    category: int
     context_key: int = 0
     position: tuple[float, ...] | None = None
 
@@ -47,7 +48,7 @@ class Misplacement(NamedTuple):
 
 def misplacements(
     object_map: ObjectMap,
-    homes: Mapping[int, Home],
+    homes: Mapping[int, Sequence[Home]],
     model: ContextModel,
     contexts: ContextTable,
     categories: Mapping[int, int],
@@ -64,12 +65,14 @@ def misplacements(
 
     @cache
     def destination(category: int) -> tuple[int, np.ndarray | None]:
-        home = homes.get(category)
-        context_id = (
-            contexts.id_of(home.key_on(object_map))
-            if home
-            else contexts.resolve(model.belongs_in(str(category)))
+        own = object_map.table.of_category(category)
+        free_first = sorted(
+            homes.get(category, ()), key=lambda home: any(home.holds(e, contexts) for e in own)
         )
+        if home := next(iter(free_first), None):
+            context_id = contexts.id_of(home.key_on(object_map))
+        else:
+            context_id = contexts.resolve(model.belongs_in(str(category)))
         if home and home.position is not None:
             return context_id, np.array(home.position)
         return context_id, _usual_position(object_map, category, context_id, contexts, categories)
@@ -78,8 +81,8 @@ def misplacements(
         category = entry.category
         if not category:
             continue
-        if home := homes.get(category):
-            if not home.holds(entry, contexts):
+        if category in homes:
+            if not any(home.holds(entry, contexts) for home in homes[category]):
                 yield Misplacement(entry, *destination(category), False)
         elif entry.new_here:
             yield Misplacement(entry, 0, None, True)

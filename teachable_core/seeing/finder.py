@@ -57,8 +57,12 @@ class ViewFinder:
         pixel: Sequence[float] | None = None,
         box: Sequence[float] | None = None,
         point: Sequence[float] | None = None,
+        dry_run: bool = False,
     ) -> tuple[int, ObjectsInSight]:
-        """Return the id of what is pointed at in the last frame, and the objects with it among them."""
+        """Return the id of what is pointed at in the last frame, and the objects with it among them.
+
+        In a `dry_run`, a thing that has to be cut out comes alone under the id 0, and is not followed.
+        """
         if self._last is None:
             raise RequestError(ErrorCode.STALE_INPUT, "No frame has come yet. Check the camera.")
         (frame, sight), masks = self._last, []
@@ -72,18 +76,18 @@ class ViewFinder:
         key, mask = choose_with_masks(pointer, aim.views, masks)
         if key is not None and key in sight.views:
             return key, sight
-        picked = {}
+        picked, things = {}, PickedThings(lambda: 0) if dry_run else self._picked
         if segmented and aim.grid and mask:
-            picked = self._picked.pick_mask(mask, aim.grid, segmented, self.settings.max_size)
+            picked = things.pick_mask(mask, aim.grid, segmented, self.settings.max_size)
         if not picked and (key := pointer.choose(sight.full_views)):
             return key, sight
-        if not (
-            picked := picked or (self._picked.pick(pointer, segmented, self.settings) if segmented else {})
-        ):
+        if not (picked := picked or (things.pick(pointer, segmented, self.settings) if segmented else {})):
             remedy = (
                 "Move it, or the camera." if box is not None else "Point at a thing, or draw a box round it."
             )
             raise RequestError(ErrorCode.NO_OBJECT, f"Nothing can be cut out there. {remedy}")
+        if dry_run:
+            return 0, ObjectsInSight(frame.stamp, {0: picked[0].thinned()}, picked)
         kept = {key: view for key, view in sight.full_views.items() if not is_covered(view, picked.values())}
         self._picked.drop(sight.views.keys() - kept.keys())
         return next(iter(picked)), self._sight(frame, {**kept, **picked}, sight.views)

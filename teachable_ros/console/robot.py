@@ -3,17 +3,21 @@
 from __future__ import annotations
 
 import inspect
-import time
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, get_type_hints
 
 from object_views import View
-from teachable_console.feed import Feed
 from teachable_console.robot import Robot
-from teachable_core.errors import ErrorCode, RequestError
-from teachable_core.results import ChangeInfo, Imported, LabelReview, RecognizedObject
+from teachable_core.results import (
+    ChangeInfo,
+    ContextInfo,
+    Imported,
+    LabelReview,
+    MapOverview,
+    RecognizedObject,
+)
 from teachable_ros.console.transfer import RemoteFile
 from teachable_ros.conversion.messages import from_message
 from teachable_ros.conversion.objects import view_from
@@ -22,27 +26,26 @@ from teachable_ros.runtime.clients import Services
 OFFERS = {
     "views_node": ["pick"],
     "recognizer_node": [
-        *("ask", "teach", "ignore", "correct", "forget", "rename", "undo", "suggest", "search"),
+        *("ask", "teach", "ignore", "correct", "forget", "rename", "undo", "redo", "suggest", "search"),
         *("list_categories", "list_views", "export_lessons", "import_lessons", "internal/transfer"),
     ],
     "context_node": ["list_contexts", "name_context"],
-    "map_node": ["locate", "misplaced", "set_home"],
+    "map_node": ["locate", "misplaced", "set_home", "clear_map"],
 }
 _RESULT_FIELDS = {
-    **{"forget": "view_count", "undo": "undone", "suggest": "suggestions"},
+    **{"forget": "view_count", "undo": "undone", "redo": "redone", "suggest": "suggestions"},
     **{"list_views": "views", "list_contexts": "contexts", "name_context": "id"},
-    **{"locate": "entries", "misplaced": "entries"},
+    **{"misplaced": "entries", "clear_map": "entry_count"},
 }
 """The field of a reply that its method returns. The other methods return the whole reply, or nothing."""
 _REPLY_SECONDS, _TRANSFER_SECONDS = 30.0, 600.0
-_PICK_SECONDS = 5.0  # For a picked thing to show on `objects`.
 
 
 class RemoteRobot:
     """A method of `Robot` that is not written out here calls the service of its name with its arguments."""
 
-    def __init__(self, services: Services, feed: Feed) -> None:
-        self._services, self._feed = services, feed
+    def __init__(self, services: Services) -> None:
+        self._services = services
 
     def __getattr__(self, name: str) -> Any:
         method = getattr(Robot, name)
@@ -57,25 +60,24 @@ class RemoteRobot:
 
         return call
 
-    def pick(self, *, point: Sequence[float] | None = None, **pixel_or_box: Any) -> RecognizedObject:
-        stamped = None if point is None else {"point": point}
-        object_id, deadline = (
-            self._call("pick", point=stamped, **pixel_or_box).object_id,
-            time.monotonic() + _PICK_SECONDS,
-        )
-        while time.monotonic() < deadline:
-            if (snapshot := self._feed.newest) and object_id in snapshot.sight.views:
-                ignored = RecognizedObject.unknown(object_id, snapshot.sight.views[object_id])
-                return next((item for item in snapshot.objects if item.id == object_id), ignored)
-            time.sleep(0.02)
-        raise RequestError(ErrorCode.STALE_INPUT, "It was cut out, but is no longer in sight.")
+    def pick(self, *, point: Sequence[float] | None = None, **others: Any) -> RecognizedObject:
+        """The object has no name yet."""
+        reply = self._call("pick", point=None if point is None else {"point": point}, **others)
+        return RecognizedObject.unknown(reply.object_id, view_from(reply.view[0]))
+
+    def get_map(self) -> MapOverview:
+        return from_message(MapOverview, self._call("locate"))
+
+    def get_context(self, id: int) -> ContextInfo:
+        return from_message(ContextInfo, self._call("list_contexts", id=id).contexts[0])
 
     def search(self, text: str, *, on_map: bool = False) -> list[Any]:
         reply = self._call("search", text=text, on_map=on_map)
         return reply.entries if on_map else reply.objects
 
-    def list_changes(self) -> list[ChangeInfo]:
-        return from_message(list[ChangeInfo], self._call("undo", dry_run=True).changes)
+    def list_changes(self, *, undone: bool = False) -> list[ChangeInfo]:
+        reply = self._call("undo", dry_run=True)
+        return from_message(list[ChangeInfo], reply.undone_changes if undone else reply.changes)
 
     def list_categories(self) -> dict[str, int]:
         reply = self._call("list_categories")
@@ -103,4 +105,6 @@ class RemoteRobot:
 
     def _call(self, name: str, /, **fields: Any) -> Any:
         timeout = _TRANSFER_SECONDS if "path" in fields else _REPLY_SECONDS
-        return self._services.call_and_wait(name, timeout, {**fields, "views": fields.get("view")})
+        if isinstance(fields.get("view"), list):
+            fields["views"] = fields.pop("view")
+        return self._services.call_and_wait(name, timeout, fields)

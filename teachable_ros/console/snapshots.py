@@ -21,7 +21,6 @@ from teachable_core.seeing.sight import ObjectsInSight
 from teachable_ros.camera.input import CameraInput, Capture
 from teachable_ros.conversion.messages import from_message
 from teachable_ros.conversion.objects import sight_from
-from teachable_ros.conversion.sensors import seconds
 from teachable_ros.runtime import topics
 from teachable_ros.runtime.join import StampJoin
 from teachable_ros.runtime.node import GuardedNode
@@ -124,11 +123,11 @@ class Snapshots:
 
     def _on_objects(self, message: msg.RecognizedObjectArray) -> None:
         self.heard_at, self._gate.open = time.monotonic(), bool(self._reading_views)
-        self._feed.stamp, self.in_sight = seconds(message.header.stamp), len(message.objects)
+        self.in_sight = len(message.objects)
         if self._reading_views:
             self._named.add_second(message)
         else:
-            self._view_wanted = self._feed.sightings.look(self.heard_at, message.objects, {})
+            self._view_wanted = self._feed.look(self.heard_at, message.objects, {})
 
     def _on_named(self, views: msg.ObjectViewArray, named: msg.RecognizedObjectArray) -> None:
         """A `pick` sends a frame's messages again, with one more object, so the ids may differ."""
@@ -140,7 +139,7 @@ class Snapshots:
             for o in named.objects
             if o.id in sight.views
         ]
-        self._view_wanted = self._feed.sightings.look(now, objects, sight.views)
+        self._view_wanted = self._feed.look(now, objects, sight.views)
         if self.camera:
             self._pictured.add_second(_Named(named.header, objects, sight))
 

@@ -46,7 +46,7 @@ class ConsoleNode(ManagedNode):
         self.subscribe(topics.CONTEXT, feed.note_context)
         self.subscribe(topics.CODEBOOK, lambda message: feed.note_codebook(codebook_from(message)))
         server = Server(
-            listener, Access(host, self.folder), RemoteRobot(self._others, feed), feed, self.settings.views
+            listener, Access(host, self.folder), RemoteRobot(self._others), feed, self.settings.views
         )
         self.while_active.callback(server.close)
         self._others.start()  # So the calls that wait are ended before the server is.

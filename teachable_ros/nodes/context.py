@@ -94,8 +94,9 @@ class ContextNode(ManagedNode):
         return {"context": self._stored.query_context(request.objects)}
 
     def _name_context(self, request: srv.NameContext.Request) -> Reply:
-        context_id = self._stored.name_context(request.name, request.id)
-        return {"message": f"Context {context_id} is now {request.name!r}.", "id": context_id}
+        context_id = self._stored.name_context(request.name, request.id, request.clear)
+        name = self._stored.contexts.get(context_id).name
+        return {"message": f"Context {context_id} is now {name!r}.", "id": context_id}
 
     def _list_contexts(self, request: srv.ListContexts.Request) -> Reply:
         return {"contexts": self._stored.contexts.listed(request.id)}

@@ -121,9 +121,12 @@ class MapNode(ManagedNode):
         return self._stored
 
     def _locate(self, request: srv.Locate.Request) -> Reply:
-        entries = self._ready_map().locate(request.label)
-        message = entries[0].sentence if request.label else f"Things on the map: {len(entries)}."
-        return {"message": message, "header": self._map_header(), "entries": entries}
+        if request.label:
+            entries = self._ready_map().locate(request.label)
+            return {"message": entries[0].sentence, "header": self._map_header(), "entries": entries}
+        overview = self._ready_map().overview()
+        message = f"Things on the map: {len(overview.entries)}."
+        return {"message": message, "header": self._map_header(), **vars(overview)}
 
     def _misplaced(self, request: srv.Misplaced.Request) -> Reply:
         entries = self._ready_map().misplaced()
@@ -132,9 +135,10 @@ class MapNode(ManagedNode):
 
     def _set_home(self, request: srv.SetHome.Request) -> Reply:
         position = next(map(point_from, request.position), None)
-        self._ready_map().set_home(request.label, request.context_id, position, request.clear)
+        self._ready_map().set_home(request.label, request.context_id, position, request.clear, request.add)
         return {"message": f"The home of {request.label!r} is {'taken back' if request.clear else 'stored'}."}
 
     def _clear_map(self, request: srv.ClearMap.Request) -> Reply:
-        count = self._ready_map().clear_map()
-        return {"message": "The map is empty.", "entry_count": count}
+        count = self._ready_map().clear_map(request.entry_id, request.put_back)
+        one = f"Entry {request.entry_id} is {'back' if request.put_back else 'removed'}."
+        return {"message": one if request.entry_id else "The map is empty.", "entry_count": count}

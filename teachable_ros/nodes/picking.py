@@ -15,7 +15,7 @@ from teachable_core.errors import ErrorCode, RequestError
 from teachable_core.seeing.finder import ViewFinder
 from teachable_core.seeing.sight import ObjectsInSight
 from teachable_ros.camera.transforms import TransformError, Transforms
-from teachable_ros.conversion.objects import outline_message
+from teachable_ros.conversion.objects import outline_message, view_message
 from teachable_ros.conversion.sensors import point_from
 from teachable_ros.runtime import topics
 from teachable_ros.runtime.node import ManagedNode, Reply
@@ -51,12 +51,17 @@ class Picking:
     async def _pick(self, request: srv.Pick.Request) -> Reply:
         try:
             object_id, view = await self._pick_at(
-                list(request.pixel) or None, list(request.box) or None, *request.point
+                list(request.pixel) or None,
+                list(request.box) or None,
+                next(iter(request.point), None),
+                request.dry_run,
             )
         except TransformError as error:
             raise RequestError(ErrorCode.INVALID, str(error)) from error
         outline = outline_message(object_id, view)
-        return {"message": f"That is object {object_id}.", "object_id": object_id, "outline": outline}
+        message = f"That is object {object_id}." if object_id else "It can be cut out."
+        view_field = view_message(view, object_id, self._last_shown().header)
+        return {"message": message, "object_id": object_id, "outline": outline, "view": view_field}
 
     def _on_click(self, point: PointStamped) -> None:
         self._click = point, time.monotonic()
@@ -78,11 +83,17 @@ class Picking:
         self._chosen.publish(UInt32(data=object_id))  # 0 ends an earlier choice.
 
     async def _pick_at(
-        self, pixel: list[float] | None, box: list[float] | None, point: PointStamped | None = None
+        self,
+        pixel: list[float] | None,
+        box: list[float] | None,
+        point: PointStamped | None = None,
+        dry_run: bool = False,
     ) -> tuple[int, View]:
         shown = self._last_shown()
-        object_id, sight = await self._finder.pick(pixel, box, point and self._in_camera_frame(point, shown))
-        if object_id == self._finder.next_id - 1:
+        object_id, sight = await self._finder.pick(
+            pixel, box, point and self._in_camera_frame(point, shown), dry_run
+        )
+        if object_id and object_id == self._finder.next_id - 1:
             self._last_shown().publish(sight)
         return object_id, sight.views[object_id]
 

@@ -60,7 +60,8 @@ class RecognizerNode(ManagedNode):
         self._views, self._codebook_refusal = msg.ObjectViewArray(), ""
         self._map: bytes | None = None
         self._published_table: CategoryTable | None = None
-        self.serve(self._teach, self._correct, self._ignore, self._forget, self._rename, self._undo)
+        self.serve(self._teach, self._correct, self._ignore, self._forget, self._rename)
+        self.serve(self._undo, self._redo)
         self.serve(self._ask, self._find_objects, self._suggest, self._search)
         self.serve(
             self._list_categories, self._list_views, self._export_lessons, self._import_lessons, self._backup
@@ -172,7 +173,13 @@ class RecognizerNode(ManagedNode):
     def _correct(self, request: srv.Correct.Request) -> Taught:
         view = requested_view(request)
         return self._recognizer.correct(
-            request.label, view, request.object_id, request.view_id, request.seen_as
+            request.label,
+            view,
+            request.object_id,
+            request.view_id,
+            request.seen_as,
+            request.mistake,
+            request.instead_of,
         )
 
     def _forget(self, request: srv.Forget.Request) -> Reply:
@@ -189,7 +196,12 @@ class RecognizerNode(ManagedNode):
             "message": undone and f"Took back: {undone}.",
             "undone": undone,
             "changes": self._recognizer.list_changes(),
+            "undone_changes": self._recognizer.list_changes(undone=True),
         }
+
+    def _redo(self, request: srv.Redo.Request) -> Reply:
+        redone = self._recognizer.undo(request.id, redo=True)
+        return {"message": f"Made again: {redone}.", "redone": redone}
 
     async def _ask(self, request: srv.Ask.Request) -> srv.Ask.Response:
         view = requested_view(request)

@@ -23,6 +23,7 @@ class Thing:
     size: tuple = (0.1, 0.1, 0.1)
     lift: float = 0.0
     found: bool = True
+    guess: int = 0
     object_id: int = field(default_factory=itertools.count(1).__next__)
 
     @property
@@ -89,6 +90,7 @@ class World:
                 thing.category,
                 0.8,
                 supported=not thing.lift,
+                guess=thing.guess,
             )
             for index, thing in enumerate(things)
             if thing.found and index in shown

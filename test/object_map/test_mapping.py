@@ -233,6 +233,18 @@ def test_a_lookalike_that_is_unknown_at_first_does_not_keep_the_entry_of_its_spo
     assert world.entries() == {2: (CAN, 0, 0)}
 
 
+@pytest.mark.parametrize("guess", [0, CAN, MUG])
+def test_an_unknown_thing_on_a_named_spot_keeps_the_name_only_if_it_looks_like_that(world, guess):
+    mug = world.add(MUG, 0, 0)
+    world.watch()
+    world.turn_to(3)
+    world.watch()
+    mug.category, mug.guess = 0, guess
+    world.turn_to(0)
+    world.watch(3.5)
+    assert world.entries() == ({1: (MUG, 0, 0)} if guess == MUG else {2: (0, 0, 0)})
+
+
 def test_it_goes_on_from_its_state(world, table):
     table[0].x = 3
     world.watch()

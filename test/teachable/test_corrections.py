@@ -1,5 +1,7 @@
 """What a person said last holds, and can be taken back whole."""
 
+import itertools
+import math
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -188,3 +190,90 @@ def test_parameters_are_set_while_running_all_or_none(robot, table, dome):
     robot.set_parameters({"views.max_range": 0.2, "correct_timeout_s": 1e-9})
     assert robot.observe(table).objects == []
     assert refusal(robot.correct, "can", view_id=robot.ask(dome(2)).view_id) == ErrorCode.UNKNOWN_ID
+
+
+@pytest.mark.parametrize("at_once", [True, False], ids=["with the correction", "afterwards"])
+def test_a_mistake_moves_the_lessons_that_gave_the_name_and_no_others(robot, dome, at_once):
+    shoe = robot.teach("shoe", dome(1)).view_ids
+    mistaken = robot.teach("shoe", [dome(2), dome(3)]).view_ids  # Two sides of one thing.
+    seen = dome(2, noise=1)
+    assert robot.ask(seen).lesson_ids == mistaken
+    if not at_once:
+        plain = robot.correct("notebook", seen)
+        assert plain.lesson_ids == mistaken and "2 views taught as 'shoe'" in plain.message
+        assert robot.list_categories() == {"notebook": 1, "shoe": 3}
+    assert (
+        robot.correct("notebook", seen, mistake=True, instead_of="" if at_once else "shoe").lesson_ids
+        == mistaken
+    )
+    assert tuple(view.view_id for view in robot.list_views("shoe")) == shoe
+    assert [robot.ask(dome(kind, noise=2)).label for kind in (1, 2, 3)] == ["shoe", "notebook", "notebook"]
+    robot.undo()
+    assert robot.list_categories()["shoe"] == 3
+
+
+def test_redo_makes_every_kind_of_change_again_also_after_a_restart(tmp_path, dome):
+    with Perception(tmp_path / "other") as other:
+        other.teach("can", dome(5))
+    with Perception(tmp_path / "memory") as robot:
+        states = [[]]
+        for change in (
+            lambda: robot.teach("a", [dome(1), dome(2)]),
+            lambda: robot.correct("b", dome(2)),
+            lambda: robot.rename("a", "c"),
+            lambda: robot.import_lessons(tmp_path / "other"),
+            lambda: robot.rename("c", "b", merge=True),
+            lambda: robot.forget("b"),
+        ):
+            change()
+            states.append(robot.list_views())
+        changes = robot.list_changes()
+        for state in states[-2::-1]:
+            robot.undo()
+            assert robot.list_views() == state
+    with Perception(tmp_path / "memory") as robot:
+        assert robot.list_changes(undone=True) == changes[::-1]
+        assert refusal(robot.redo, changes[0].id) == ErrorCode.INVALID
+        for change, state in zip(reversed(changes), states[1:], strict=True):
+            assert (robot.redo(change.id), robot.list_views()) == (change.description, state)
+        robot.undo()
+        assert robot.ask(dome(1, noise=1)).label == "b"
+        robot.teach("d", dome(6))
+        assert refusal(robot.redo) == ErrorCode.INVALID
+
+
+def test_a_thing_that_is_swapped_between_two_frames_takes_over_no_certainty(robot, simulation):
+    shot = simulation.SimulatedCamera(320, 240).render(
+        simulation.make_room(things=["apple"]), simulation.facing_table()
+    )
+    (apple,), colors = robot.observe(shot.frame).objects, shot.frame.colors.copy()
+    robot.teach("apple", object_id=apple.id)
+    assert robot.observe(replace(shot.frame, stamp=2)).objects[0].confidence == 1
+    rows, columns = np.nonzero(shot.labels == shot.names.index("apple"))
+    colors[rows, columns] = np.clip(colors[rows, columns] + 50 * (rows // 2 % 2 - 0.5)[:, None], 0, 255)
+    (other,) = robot.observe(replace(shot.frame, colors=colors, stamp=4)).objects
+    assert other.id == apple.id and other.confidence == pytest.approx(robot.ask(other.view).confidence)
+    assert other.confidence < 1
+
+
+@pytest.mark.slow
+def test_the_map_names_what_is_there_as_things_are_moved_about(robot, simulation):
+    camera, pose, stamps = simulation.SimulatedCamera(320, 240), simulation.facing_table(), itertools.count()
+    for lap, (number, kind) in itertools.product(range(4), enumerate(["kitchen", "office", "workshop"])):
+        shot, origin = camera.render(simulation.make_room(kind, lap), pose), np.array([4 * number, 0, 0])
+        to_map = np.vstack([np.c_[pose.rotation, pose.position + origin], [0, 0, 0, 1]])
+        for _ in range(12):
+            objects = robot.observe(replace(shot.frame, pose=to_map, stamp=0.15 * next(stamps))).objects
+        names = {
+            item.id: shot.names[int(np.median(shot.labels.ravel()[item.view.indices]))] for item in objects
+        }
+        for key in [key for key, name in names.items() if not lap and name in shot.names[:4]]:
+            robot.teach(names[key], object_id=key)
+        live = {item.id: item.label for item in robot.find_objects()}
+        for entry in robot.locate():
+            assert not entry.in_sight or entry.label == live[entry.object_id]
+            if entry.label and abs(entry.box.center[0] - origin[0]) < 2:
+                nearest = min(
+                    shot.room.things, key=lambda thing: math.dist(thing.box.center + origin, entry.box.center)
+                )
+                assert nearest.name == entry.label

@@ -2,6 +2,7 @@ import asyncio
 import json
 from contextlib import asynccontextmanager
 from dataclasses import replace
+from types import SimpleNamespace
 
 import aiohttp
 import cv2
@@ -10,6 +11,7 @@ import pytest
 
 from object_views import Frame
 from teachable_console.pictures import Snapshot
+from teachable_console.wording import in_words
 from teachable_core.seeing.sight import ObjectsInSight
 
 
@@ -57,7 +59,7 @@ def test_a_tap_teaches_the_thing_in_any_kind_of_frame(start_console, table, layo
             return console.call("teach", pick_id=picked["id"], label="tall")
 
     outcome = asyncio.run(teach())
-    assert outcome["undo"]["description"] == "teach 'tall'"
+    assert outcome["undo"]["description"] == "teaching “tall”"
     assert len(console.robot.find_objects("tall")) == 1
     assert console.request(f"api/views/{outcome['view_id']}")[1][8:12] == b"WEBP"
 
@@ -94,7 +96,7 @@ def test_naming_a_still_thing_again_corrects_its_lesson(start_console, table):
             for label in ("jug", "mug", "mug"):
                 picture = await next_picture(socket)
                 picked = console.call("pick", picture_id=picture["id"], pixel=pixel_on(table, "mug"))
-                outcome = console.call("teach", pick_id=picked["id"], label=label)
+                outcome = console.call("teach", pick_id=picked["id"], label=label, instead_of=picked["label"])
             return outcome
 
     assert asyncio.run(teach())["undo"] is None
@@ -107,7 +109,7 @@ def test_a_correction_shows_at_once_in_the_picture_and_on_the_map(start_console,
     async def name(socket, label):
         picture = await next_picture(socket)
         picked = console.call("pick", picture_id=picture["id"], pixel=pixel_on(table, "mug"))
-        console.call("teach", pick_id=picked["id"], label=label)
+        console.call("teach", pick_id=picked["id"], label=label, instead_of=picked["label"])
         return [{thing.label for thing in things} - {""} for things in (robot.find_objects(), robot.locate())]
 
     async def teach_and_correct():
@@ -220,3 +222,27 @@ def test_a_malformed_request_is_refused_in_words(start_console):
     ]:
         status, text = console.request(f"api/{name}", body)
         assert (status, text[-1:]) == (400, b"."), (name, body, text)
+
+
+def test_the_history_takes_lessons_and_other_changes_in_their_order(start_console, dome):
+    console, seen = start_console(), SimpleNamespace(id=1, confidence=0.0, truncated=False)
+
+    def go(way):
+        return console.call(way, change_id=console.call("labels")["history"][way]["id"])["message"]
+
+    console.feed.sightings.look(0, [seen], {1: dome(3)})
+    console.robot.ignore(dome(1))
+    console.call("skip", sightings=list(console.feed.sightings.by_id()))
+    console.call("forget", view_id=console.robot.list_views()[0].view_id)
+    steps = ["ignoring a thing", "skipping a question", "no longer ignoring a thing"]
+    assert [go("undo") for _ in steps] == [f"Undid {step}." for step in reversed(steps)]
+    assert len(console.feed.sightings.by_id()) == 1
+    assert [go("redo") for _ in steps] == [f"Redid {step}." for step in steps]
+    go("undo"), go("undo")
+    console.robot.teach("mug", dome(2))
+    assert console.call("labels")["history"]["redo"] is None
+
+
+@pytest.mark.parametrize("label", ["mug", "茶碗\u3000大", "it's", 'a "b" it\'s', "back\\slash"])
+def test_a_label_is_quoted_as_it_was_typed(label):
+    assert in_words(f"[Errno 2] The robot's {label!r} is gone.") == f"The robot's “{label}” is gone."

@@ -37,18 +37,27 @@ def test_one_answer_names_many_sightings_and_the_commonest_comes_first(start_con
     console = start_console()
     for number, kind in enumerate([1, 2, 2, 3, 2, 3], 1):
         console.feed.sightings.look(number, [item(number)], {number: dome(kind, noise=number)})
+    listed = [0, *console.feed.sightings.by_id()]
 
-    def questions(showing=()):
-        reply = console.call("questions", showing=showing)
-        return [sorted(question["sightings"]) for question in reply["questions"]], reply["still_open"]
+    def ids(*numbers):
+        return [listed[number] for number in numbers]
 
-    assert questions([1]) == ([[2, 3, 5], [4, 6], [1]], True)
-    outcome = console.call("answer", sightings=[2, 3, 5], label="bowl")
-    assert outcome["undo"]["description"] == "teach 'bowl' from 3 views"
-    console.call("skip", sightings=[1])
-    assert questions([2, 3, 5]) == ([[4, 6]], False)
-    console.call("answer", sightings=[4], label="", ignore=True)
+    def questions(*showing):
+        while not (reply := console.call("questions", showing=ids(*showing)))["up_to_date"]:
+            pass
+        return [sorted(map(listed.index, each["sightings"])) for each in reply["questions"]], bool(
+            reply["showing"]
+        )
+
+    assert questions(1) == ([[2, 3, 5], [4, 6], [1]], True)
+    outcome = console.call("answer", sightings=ids(2, 3, 5), label="bowl")
+    assert outcome["undo"]["description"] == "teaching “bowl” from 3 views"
+    console.call("skip", sightings=ids(1))
+    assert questions(2, 3, 5) == ([[4, 6]], False)
+    outcome = console.call("answer", sightings=ids(4), label="", ignore=True)
     assert questions()[0] == []  # The other sighting looks like the thing to ignore.
+    console.call("undo", change_id=outcome["undo"]["id"])
+    assert questions(4, 6) == ([[4, 6]], True)
 
 
 def test_only_sure_sightings_are_ticked_and_the_best_guess_leads(start_console, dome):
@@ -58,7 +67,10 @@ def test_only_sure_sightings_are_ticked_and_the_best_guess_leads(start_console, 
     for number, view in enumerate([sure, paler, dome(1, noise=1)], 1):
         console.feed.sightings.look(number, [item(number)], {number: view})
     (question,) = console.call("questions", showing=[])["questions"]
-    assert (question["sightings"], question["ticked"]) == ([1, 2, 3], [1, 3])
+    assert (question["sightings"], question["ticked"]) == (
+        ids := list(console.feed.sightings.by_id()),
+        ids[::2],
+    )
 
     answer = Recognition("mug", False, 0.3, (Alternative("can", 0.1),))
     (ranked,) = rank_questions(console.feed.sightings.by_id().values(), lambda view: answer, 99)
@@ -69,15 +81,13 @@ def test_questions_outlast_a_restart_and_their_ids_are_not_given_out_again(tmp_p
     with closing(Sightings(tmp_path)) as sightings:
         for second in range(3):
             sightings.look(second, [item(1), item(2, 0.5), item(3)], {key: dome(key) for key in (1, 2, 3)})
-        sightings.drop([3])
+        ids = list(sightings.by_id())
+        sightings.drop(ids[2:])
     with closing(Sightings(tmp_path, scope="a recording/")) as sightings:
         assert sightings.by_id() == {}
     with closing(Sightings(tmp_path)) as sightings:
         sightings.look(0, [item(1)], {1: dome(4)})
         kept = sightings.by_id()
-    assert [(one.id, one.confidence, one.looks) for one in kept.values()] == [
-        (1, 0, 3),
-        (2, 0.5, 3),
-        (4, 0, 1),
-    ]
-    np.testing.assert_array_equal(kept[2].view.colors, dome(2).colors)
+    assert [(one.confidence, one.looks) for one in kept.values()] == [(0, 3), (0.5, 3), (0, 1)]
+    assert list(kept)[:2] == ids[:2] and max(kept) > ids[2]
+    np.testing.assert_array_equal(kept[ids[1]].view.colors, dome(2).colors)

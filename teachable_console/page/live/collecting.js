@@ -9,7 +9,7 @@ import { toastError } from "../widgets/toast.js";
 import { highlighted } from "./objects.js";
 
 /** @param {boolean} store */
-export const stopCollecting = (store) => call("stop_collecting", { store }).catch(toastError);
+const stopCollecting = (store) => call("stop_collecting", { store }).catch(toastError);
 
 export function collectingPanel() {
   const [title, kept, hint] = [h("h2"), h("p", { class: "count" }), h("p", { role: "status" })];

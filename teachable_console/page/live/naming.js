@@ -1,52 +1,72 @@
-// The panel in which a chosen thing gets its name.
+// The panel in which a chosen thing gets its name. It opens at once, so that no letter is typed elsewhere.
 
-import { call } from "../shell/api.js";
 import { change } from "../shell/lessons.js";
 import { pushed } from "../shell/state.js";
 import { button, guessButtons, iconButton, unlessBusy, warning } from "../widgets/controls.js";
-import { h } from "../widgets/dom.js";
+import { fill, h, setText } from "../widgets/dom.js";
 import { nameForm } from "../widgets/name-form.js";
+import { overruling } from "../widgets/overruling.js";
 import { suggestions } from "../widgets/suggestions.js";
 
-/** @param {Picked} picked @param {() => void} close */
-export function namingPanel(picked, close) {
-  const teach = unlessBusy(async (/** @type {string} */ label, ignore = false) => {
-    if (await change(call("teach", { pick_id: picked.id, label, ignore }))) close();
-  });
-
-  async function teachFromAllSides() {
-    form.input.value ||= picked.label;
-    const label = await form.read();
-    if (!label) return;
-    close();
-    change(call("collect", { pick_id: picked.id, label }));
+/** @param {Promise<Picked | undefined>} picking Undefined if nothing was found. @param {() => void} close */
+export function namingPanel(picking, close) {
+  /** @param {string} label @returns {Promise<object | undefined>} */
+  async function requestFor(label) {
+    const picked = await picking;
+    const fields = picked && element.isConnected && (await overruling(picked, label));
+    return picked && fields ? { pick_id: picked.id, label, ...fields } : undefined;
   }
 
-  const form = nameForm("Teach", teach, { name: picked.guesses.length ? "Another name" : "Name" });
+  const teach = unlessBusy(async (/** @type {string} */ label, /** @type {object} */ options = {}) => {
+    const request = await requestFor(label);
+    if (request && (await change("teach", { ...request, ...options }))) close();
+  });
+
+  /** @param {Picked} picked */
+  async function teachFromAllSides(picked) {
+    form.input.value ||= picked.label;
+    const label = await form.read();
+    const request = label && (await requestFor(label));
+    if (!request) return;
+    close();
+    change("collect", request);
+  }
+
+  const form = nameForm("Teach", teach);
+  const [picture, title] = [h("img", { alt: "" }), h("h2", {}, "Looking at it…")];
+  const [guesses, more] = [h("div"), h("div", { class: "stack" })];
+  const header = h("header", {}, picture, title, iconButton("close", "Cancel", close));
   const element = h(
     "div",
     { class: "stack naming", role: "group", "aria-label": "Name the chosen thing" },
-    h(
-      "header",
-      {},
-      h("img", { src: picked.picture, alt: "The chosen thing" }),
-      h("h2", {}, picked.label ? `Is this “${picked.label}”?` : "What is this?"),
-      iconButton("close", "Cancel", close),
-    ),
-    guessButtons(picked.guesses, teach),
+    header,
     form.element,
-    suggestions("suggest_for_pick", picked.id, picked.guesses, teach),
-    picked.truncated && warning("The edge of the picture cuts it off. A whole view makes a better lesson."),
-    h(
-      "div",
-      { class: "row" },
-      picked.followed && button("turn", "Teach from all sides", teachFromAllSides),
-      button("ignore", "Ignore this", () => teach("", true)),
-    ),
+    guesses,
+    more,
   );
 
   // On a phone, the keyboard would cover a guess that needs only a tap.
-  const focus = () =>
-    ((picked.label || pushed.models.value) && matchMedia("(pointer: coarse)").matches) || form.input.focus();
-  return { element, focus };
+  const isTouched = matchMedia("(pointer: coarse)").matches;
+  picking.then((picked) => {
+    if (!picked) return;
+    Object.assign(picture, { src: picked.picture, alt: "The chosen thing" });
+    setText(title, picked.label ? `Is this “${picked.label}”?` : "What is this?");
+    fill(
+      guesses,
+      guessButtons(picked.guesses, (label) => teach(label, { offered: true })),
+    );
+    fill(
+      more,
+      suggestions("suggest_for_pick", picked.id, picked.guesses, teach),
+      picked.truncated && warning("The edge of the picture cuts it off. A whole view makes a better lesson."),
+      h(
+        "div",
+        { class: "row" },
+        picked.followed && button("turn", "Teach from all sides", () => teachFromAllSides(picked)),
+        button("ignore", "Ignore this", () => teach("", { ignore: true })),
+      ),
+    );
+    if (isTouched && !picked.label && !pushed.models.value) form.input.focus();
+  });
+  return { element, focus: () => isTouched || form.input.focus() };
 }

@@ -1,13 +1,13 @@
 // Live: point at a thing in the camera's picture, and name it.
 
 import { call } from "../shell/api.js";
-import { change } from "../shell/lessons.js";
+import { reported } from "../shell/lessons.js";
 import { address } from "../shell/router.js";
 import { pushed } from "../shell/state.js";
 import { emptyState, linkButton, unlessBusy } from "../widgets/controls.js";
 import { fill, h } from "../widgets/dom.js";
 import { closeToast, toastError } from "../widgets/toast.js";
-import { collectingPanel, stopCollecting } from "./collecting.js";
+import { collectingPanel } from "./collecting.js";
 import { inSightPanel } from "./in-sight.js";
 import { namingPanel } from "./naming.js";
 import { objects } from "./objects.js";
@@ -28,27 +28,31 @@ export function livePage() {
   const pick = (target) => call("pick", { picture_id: shown.value?.id, ...target });
 
   /** @param {Target} target */
-  async function choose(target) {
+  function choose(target) {
     const current = ++choice;
     held.set(true);
-    try {
-      const picked = await pick(target);
-      if (current !== choice) return;
-      const panel = namingPanel(picked, () => current === choice && release());
-      closeToast();
-      picture.mark(picked.outline);
-      fill(naming, panel.element);
-      arrange();
-      panel.focus();
-    } catch (error) {
-      if (current !== choice) return;
-      toastError(error);
-      release();
-    }
+    closeToast();
+    picture.mark(null);
+    const picking = pick(target).then(
+      (picked) => {
+        if (current === choice) picture.mark(picked.outline);
+        return picked;
+      },
+      (error) => {
+        if (current !== choice) return undefined;
+        toastError(error);
+        release();
+        return undefined;
+      },
+    );
+    const panel = namingPanel(picking, () => current === choice && release());
+    fill(naming, panel.element);
+    arrange();
+    panel.focus();
   }
 
   const confirm = unlessBusy((/** @type {number} */ id, /** @type {string} */ label) =>
-    change(pick({ object_id: id }).then((picked) => call("teach", { pick_id: picked.id, label }))),
+    reported(pick({ object_id: id }).then((picked) => call("teach", { pick_id: picked.id, label, offered: true }))),
   );
 
   function release() {
@@ -82,7 +86,7 @@ export function livePage() {
   const keys = {
     ...playbackKeys,
     "/": () => search.input.focus(),
-    Escape: () => (pushed.collecting.value ? stopCollecting(false) : release()),
+    Escape: release,
   };
   for (let number = 1; number <= 9; number++) {
     keys[number] = () => {

@@ -66,13 +66,7 @@ function outline(first) {
 /** @param {Numbered} first */
 function tag(first) {
   const [name, confidence] = [h("span", { class: "clipped" }), h("small")];
-  const element = h(
-    "span",
-    { class: "tag", ...highlighting(first.id) },
-    h("b", {}, `${first.number}`),
-    name,
-    confidence,
-  );
+  const element = h("span", { class: "tag", "data-object": first.id }, h("b", {}, `${first.number}`), name, confidence);
   /** @param {Numbered} item */
   const update = (item) => {
     const { width, height } = /** @type {Picture} */ (shown.value);

@@ -1,6 +1,5 @@
 // The current context, and the tree of all.
 
-import { call } from "../shell/api.js";
 import { change } from "../shell/lessons.js";
 import { pushed } from "../shell/state.js";
 import { button, iconButton } from "../widgets/controls.js";
@@ -15,10 +14,16 @@ const WHY_NONE = {
   STABLE: "The robot has not learned a place like this yet.",
 };
 
-/** @param {{ id: number, name: string }} context @param {() => void} onNamed */
-async function askForName({ id, name }, onNamed) {
+/** As it is called within a sentence. @param {ContextInfo[]} contexts @param {number} id */
+export function placeName(contexts, id) {
+  const context = contexts.find((each) => each.id === id);
+  return context && (context.named ? context.name : `a place with ${context.name}`);
+}
+
+/** @param {number} id */
+async function askForName(id) {
   /** @type {string | undefined} */
-  const given = await openDialog(`Name the place “${name}”`, (close) => {
+  const given = await openDialog("What is this place called?", (close) => {
     const input = h("input", {
       type: "text",
       required: true,
@@ -34,47 +39,57 @@ async function askForName({ id, name }, onNamed) {
       h("form", { class: "field-row", onsubmit }, input, h("button", { type: "submit", class: "primary" }, "Save")),
     ];
   });
-  if (given && (await change(call("name_context", { name: given, context_id: id })))) onNamed();
+  if (given) change("name_context", { name: given.trim(), context_id: id });
 }
 
-/** @param {() => void} onNamed */
-export function currentContext(onNamed) {
+export function currentContext() {
   const [name, about, lists] = [h("p", { class: "count" }), h("p", { class: "muted" }), h("dl", { class: "facts" })];
-  const give = button(
-    "rename",
-    "Name this place",
-    () => pushed.context.value && askForName(pushed.context.value, onNamed),
-  );
-  pushed.context.watch((context) => {
+  const give = button("rename", "Name this place", () => askForName(pushed.context.value?.id ?? 0));
+  /** @type {ContextInfo[]} */
+  let contexts = [];
+
+  function draw() {
+    const context = pushed.context.value;
     give.hidden = !context?.id;
-    setText(name, context?.id ? context.name : "No known place");
-    setText(about, context?.id ? describe(context) : WHY_NONE[context?.state ?? "NO_INPUT"]);
-    const rows = { Seen: context?.objects, Expected: context?.expected, "Unusual here": context?.out_of_place };
+    setText(name, context?.id ? (placeName(contexts, context.id) ?? "a new place") : "no known place");
+    setText(about, context?.id ? describe(context, contexts) : WHY_NONE[context?.state ?? "NO_INPUT"]);
+    const rows = {
+      Seen: context?.objects.join(", "),
+      Missing: context?.id && (context.expected.join(", ") || "Nothing that is usually here"),
+      "Unusual here": context?.out_of_place.join(", "),
+    };
     fill(
       lists,
-      ...Object.entries(rows).flatMap(([title, labels]) =>
-        labels?.length ? [h("dt", {}, title), h("dd", {}, labels.join(", "))] : [],
-      ),
+      ...Object.entries(rows).flatMap(([title, text]) => (text ? [h("dt", {}, title), h("dd", {}, text)] : [])),
     );
-  });
-  return h(
-    "div",
-    { class: "card stack" },
-    h("h2", {}, "The robot is in"),
-    h("div", {}, name, about),
-    lists,
-    h("div", { class: "row" }, give),
-  );
+  }
+  pushed.context.watch(draw);
+
+  return {
+    element: h(
+      "div",
+      { class: "card stack" },
+      h("h2", {}, "The robot is in"),
+      h("div", {}, name, about),
+      lists,
+      h("div", { class: "row" }, give),
+    ),
+    /** @param {ContextInfo[]} all */
+    show(all) {
+      contexts = all;
+      draw();
+    },
+  };
 }
 
-/** @param {CurrentContext} context */
-function describe({ ancestors, probability, state }) {
-  const within = ancestors.length ? ` Part of ${ancestors.join(" › ")}.` : "";
-  return `${percent(probability)} likely${state === "STABLE" ? "" : ", still settling"}.${within}`;
+/** @param {CurrentContext} context @param {ContextInfo[]} contexts */
+function describe({ id, probability, state }, contexts) {
+  const whole = placeName(contexts, contexts.find((each) => each.id === id)?.parent_id ?? 0);
+  return `${percent(probability)} likely${state === "STABLE" ? "" : ", still settling"}.${whole ? ` Part of ${whole}.` : ""}`;
 }
 
-/** @param {ContextInfo[]} contexts @param {number} currentId @param {() => void} onNamed */
-export function contextTree(contexts, currentId, onNamed) {
+/** @param {ContextInfo[]} contexts @param {number} currentId */
+export function contextTree(contexts, currentId) {
   if (contexts.length === 0)
     return h("p", { class: "muted" }, "None yet. Places are learned from scenes with taught things in them.");
 
@@ -96,10 +111,10 @@ export function contextTree(contexts, currentId, onNamed) {
       h(
         "div",
         {},
-        h(context.named ? "strong" : "i", { class: "clipped" }, context.name),
+        h(context.named ? "strong" : "i", { class: "clipped" }, context.named ? context.name : "Not named yet"),
         h("small", { class: "clipped" }, detail),
       ),
-      iconButton("rename", `Name ${context.name}`, () => askForName(context, onNamed)),
+      iconButton("rename", `Name ${placeName(contexts, context.id)}`, () => askForName(context.id)),
     );
   }
   return branch(0);

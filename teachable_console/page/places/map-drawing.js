@@ -1,14 +1,22 @@
-// Paints the object map: a grid, each thing's footprint, and the names that there is room for.
+// Paints the object map: a grid, the rooms, the camera, homes, things, and the names that there is room for.
 
-/** @typedef {{ entries: MapEntry[], wanted: MapEntry[], misplaced: MapEntry[] }} MapContent */
+/** @typedef {Omit<Places, "no_map"> & { wanted: MapEntry[], marked: MapEntry[] }} MapContent */
+/** @typedef {{ name: string, at: Corner }} Name */
 /** @typedef {(x: number, y: number) => Corner} ToScreen */
 
 const SMALLEST_CELL = 50; // Pixels.
 const MOST_NAMES = 200;
 const LINE_HEIGHT = 15;
+const DOT = 7; // The room that it needs, from its middle.
+const SIDES = [
+  [0, -1],
+  [0, 1],
+  [1, 0],
+  [-1, 0],
+];
 
 /** @param {HTMLCanvasElement} canvas @param {MapContent} content @param {{ x: number, y: number, scale: number }} view */
-export function drawMap(canvas, { entries, wanted, misplaced }, view) {
+export function drawMap(canvas, { entries, marked, misplaced, homes, contexts, robot }, view) {
   const [width, height] = [canvas.clientWidth, canvas.clientHeight];
   Object.assign(canvas, { width: width * devicePixelRatio, height: height * devicePixelRatio });
   const pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
@@ -28,13 +36,18 @@ export function drawMap(canvas, { entries, wanted, misplaced }, view) {
   pen.fillStyle = muted;
   pen.fillText(`One square: ${cell} m`, 12, 20);
 
-  const [wantedIds, misplacedIds] = [wanted, misplaced].map((some) => new Set(some.map((entry) => entry.id)));
+  const [wantedIds, misplacedIds] = [marked, misplaced].map((some) => new Set(some.map((entry) => entry.id)));
   const importance = (/** @type {MapEntry} */ entry) =>
     2 * Number(wantedIds.has(entry.id)) + Number(misplacedIds.has(entry.id));
   const visible = entries
-    .map((entry) => ({ entry, at: toScreen(entry.position[0], entry.position[1]) }))
+    .map((entry) => ({ entry, at: toScreen(...entry.at) }))
     .filter(({ at: [x, y] }) => x > -100 && x < width + 100 && y > -100 && y < height + 100)
     .sort((one, other) => importance(other.entry) - importance(one.entry));
+  const spots = homes.flatMap(({ label, at }) => (at ? [{ name: `Home of ${label}`, at: toScreen(...at) }] : []));
+  pen.strokeStyle = text;
+  for (const { at } of spots) drawHome(pen, at);
+  pen.fillStyle = text;
+  if (robot) drawCamera(pen, toScreen(...robot[0]), toScreen(...robot[1]));
   for (const { entry, at } of visible) {
     const usual = entry.in_sight ? good : accent;
     pen.fillStyle = pen.strokeStyle = misplacedIds.has(entry.id) ? warn : entry.label ? usual : muted;
@@ -46,10 +59,42 @@ export function drawMap(canvas, { entries, wanted, misplaced }, view) {
     );
   }
   Object.assign(pen, { fillStyle: text, strokeStyle: page, lineWidth: 3, lineJoin: "round" });
-  drawNames(
-    pen,
-    visible.filter(({ entry }) => entry.label),
-  );
+  const things = visible.map(({ entry, at }) => ({ name: entry.label, at }));
+  const rooms = roomNames(contexts, visible);
+  const written = drawNames(pen, [...things, ...spots], rooms);
+  canvas.textContent = written.join(", "); // For a screen reader.
+}
+
+/**
+ * Each name that a person gave a place stands above the things of that place.
+ * @param {ContextInfo[]} contexts @param {{ entry: MapEntry, at: Corner }[]} things @returns {Name[]}
+ */
+function roomNames(contexts, things) {
+  /** @param {number} id @returns {string} */
+  function nameOf(id) {
+    const context = contexts.find((each) => each.id === id);
+    return context ? (context.named ? context.name : nameOf(context.parent_id)) : "";
+  }
+  const names = things.map(({ entry }) => nameOf(entry.context_id));
+  return [...new Set(names)].filter(Boolean).map((name) => {
+    const own = things.filter((_, index) => names[index] === name).map(({ at }) => at);
+    const top = own.reduce((least, [, y]) => Math.min(least, y), Infinity);
+    return { name, at: [own.reduce((sum, [x]) => sum + x, 0) / own.length, Math.max(top - 2 * LINE_HEIGHT, 50)] };
+  });
+}
+
+/** @param {CanvasRenderingContext2D} pen @param {Corner} at */
+function drawHome(pen, [x, y]) {
+  pen.stroke(new Path2D(`M${x - 7},${y + 7}v-9l7,-7l7,7v9z`));
+}
+
+/** An arrowhead. @param {CanvasRenderingContext2D} pen @param {Corner} at @param {Corner} towards */
+function drawCamera(pen, [x, y], towards) {
+  pen.save();
+  pen.translate(x, y);
+  pen.rotate(Math.atan2(towards[1] - y, towards[0] - x));
+  pen.fill(new Path2D("M11,0L-7,8L-3,0L-7,-8z"));
+  pen.restore();
 }
 
 /** @param {CanvasRenderingContext2D} pen @param {Corner} origin @param {number} pitch @param {number} width @param {number} height */
@@ -81,21 +126,28 @@ function drawThing(pen, [x, y], footprint, ringed) {
 }
 
 /**
- * Above its thing, or else below. A name that would cover an earlier one either way is left out.
- * @param {CanvasRenderingContext2D} pen @param {{ entry: MapEntry, at: Corner }[]} things
+ * Beside its dot. A name that would cover a dot or an earlier name on every side is left out.
+ * @param {CanvasRenderingContext2D} pen @param {Name[]} things @param {Name[]} rooms
  */
-function drawNames(pen, things) {
-  /** @type {{ x: number, y: number, half: number }[]} */
-  const taken = [];
-  pen.textAlign = "center";
-  for (const { entry, at } of things.slice(0, MOST_NAMES)) {
-    const name = entry.label.length > 24 ? `${entry.label.slice(0, 23)}…` : entry.label;
-    const [x, half] = [at[0], pen.measureText(name).width / 2 + 3];
-    const beside = taken.filter((other) => Math.abs(other.x - x) < other.half + half);
-    const y = [at[1] - 12, at[1] + 20].find((line) => beside.every((other) => Math.abs(other.y - line) >= LINE_HEIGHT));
-    if (y === undefined) continue;
-    taken.push({ x, y, half });
-    pen.strokeText(name, x, y);
-    pen.fillText(name, x, y);
-  }
+function drawNames(pen, things, rooms) {
+  const taken = things.map(({ at: [x, y] }) => ({ x, y, half: DOT, halfHeight: DOT }));
+  const named = [...rooms, ...things.filter(({ name }) => name).slice(0, MOST_NAMES)];
+  const font = pen.font;
+  Object.assign(pen, { textAlign: "center", textBaseline: "middle" });
+  return named.flatMap(({ name, at }, index) => {
+    pen.font = index < rooms.length ? font.replace("12px", "600 15px") : font;
+    const text = name.length > 24 ? `${name.slice(0, 23)}…` : name;
+    const [half, halfHeight] = [pen.measureText(text).width / 2 + 2, LINE_HEIGHT / 2];
+    const free = SIDES.map(([right, down]) => ({
+      x: at[0] + right * (half + DOT + 2),
+      y: at[1] + down * (halfHeight + DOT + 2),
+    })).find(({ x, y }) =>
+      taken.every((o) => Math.abs(o.x - x) > o.half + half || Math.abs(o.y - y) > o.halfHeight + halfHeight),
+    );
+    if (!free) return [];
+    taken.push({ ...free, half, halfHeight });
+    pen.strokeText(text, free.x, free.y);
+    pen.fillText(text, free.x, free.y);
+    return text;
+  });
 }

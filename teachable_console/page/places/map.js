@@ -1,4 +1,4 @@
-// The object map from above, which can be dragged and zoomed. x points right and y up.
+// The object map from above, which can be dragged, zoomed and tapped.
 
 import { iconButton } from "../widgets/controls.js";
 import { h } from "../widgets/dom.js";
@@ -8,11 +8,18 @@ const ZOOM_STEP = 1.5;
 const SCALES = [1, 2000]; // Pixels a metre.
 const MARGIN = 0.35; // Metres round the things that are fitted into view.
 const KEY_PAN = 40;
+const TAP_REACH = 24; // Pixels within which a tap means a thing.
+const SMALLEST_DRAG = 6;
 
-export function mapView() {
-  const canvas = h("canvas", { tabindex: 0, role: "img", "aria-label": "Map from above. Arrow keys move it." });
+/** @param {(spot: Corner, entry?: MapEntry) => void} onTap */
+export function mapView(onTap) {
+  const canvas = h("canvas", {
+    tabindex: 0,
+    role: "img",
+    "aria-label": "Map from above. Arrow keys move it, and Enter taps its middle.",
+  });
   /** @type {import("./map-drawing.js").MapContent} */
-  let content = { entries: [], wanted: [], misplaced: [] };
+  let content = { entries: [], wanted: [], marked: [], misplaced: [], homes: [], contexts: [], robot: null };
   let view = { x: 0, y: 0, scale: 100 };
   let steered = false;
 
@@ -20,15 +27,18 @@ export function mapView() {
 
   function draw() {
     if (!canvas.clientWidth) return;
-    if (!steered) fit(content.wanted.length ? content.wanted : content.entries);
+    const { wanted, entries, homes, robot } = content;
+    const things = wanted.length ? wanted : entries;
+    const theirs = homes.filter((home) => things.some((entry) => entry.label === home.label));
+    if (!steered) fit([...things, ...theirs, { at: robot?.[0] }].flatMap(({ at }) => (at ? [at] : [])));
     drawMap(canvas, content, view);
   }
 
-  /** @param {MapEntry[]} entries */
-  function fit(entries) {
-    if (entries.length === 0) return;
+  /** @param {Corner[]} spots */
+  function fit(spots) {
+    if (spots.length === 0) return;
     const [[left, right], [bottom, top]] = [0, 1].map((axis) => {
-      const values = entries.map((entry) => entry.position[axis]).sort((one, other) => one - other);
+      const values = spots.map((spot) => spot[axis]).sort((one, other) => one - other);
       return [values[0] - MARGIN, values[values.length - 1] + MARGIN];
     });
     const scale = Math.min((0.85 * canvas.clientWidth) / (right - left), (0.85 * canvas.clientHeight) / (top - bottom));
@@ -47,15 +57,30 @@ export function mapView() {
     draw();
   }
 
-  let grabbed = [0, 0];
+  /** @param {number} right Pixels from the middle. @param {number} down */
+  function tap(right, down) {
+    /** @type {Corner} */
+    const spot = [view.x + right / view.scale, view.y - down / view.scale];
+    const away = (/** @type {MapEntry} */ { at }) => view.scale * Math.hypot(at[0] - spot[0], at[1] - spot[1]);
+    const near = content.entries.filter((entry) => away(entry) < TAP_REACH);
+    onTap(spot, near.sort((one, other) => away(one) - away(other))[0]);
+  }
+
+  let [grabbed, isDragged] = [[0, 0], false];
   canvas.addEventListener("pointerdown", (event) => {
-    grabbed = [event.clientX, event.clientY];
+    [grabbed, isDragged] = [[event.clientX, event.clientY], false];
     canvas.setPointerCapture(event.pointerId);
   });
   canvas.addEventListener("pointermove", (event) => {
     if (!event.isPrimary || !canvas.hasPointerCapture(event.pointerId)) return;
-    steer(event.clientX - grabbed[0], event.clientY - grabbed[1]);
+    const [right, down] = [event.clientX - grabbed[0], event.clientY - grabbed[1]];
+    isDragged ||= Math.hypot(right, down) > SMALLEST_DRAG;
+    if (!isDragged) return;
+    steer(right, down);
     grabbed = [event.clientX, event.clientY];
+  });
+  canvas.addEventListener("click", ({ offsetX, offsetY, detail }) => {
+    if (!isDragged && detail < 2) tap(offsetX - canvas.clientWidth / 2, offsetY - canvas.clientHeight / 2);
   });
   canvas.addEventListener("wheel", (event) => {
     event.preventDefault();
@@ -64,6 +89,7 @@ export function mapView() {
     steer(right * (1 / factor - 1), down * (1 / factor - 1), factor);
   });
   canvas.addEventListener("keydown", (event) => {
+    if (event.key === "Enter") tap(0, 0);
     const move = { ArrowLeft: [1, 0], ArrowRight: [-1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] }[event.key];
     if (!move) return;
     event.preventDefault();
@@ -83,7 +109,7 @@ export function mapView() {
   const legend = h(
     "p",
     { class: "legend" },
-    ...["In sight", "Remembered", "Misplaced", "Unknown"].map((name) => h("span", {}, name)),
+    ...["In sight", "Remembered", "Misplaced", "Unknown", "Home", "Camera"].map((name) => h("span", {}, name)),
   );
   return {
     element: h("div", { class: "map" }, canvas, controls, legend),

@@ -17,18 +17,23 @@ export function questionsPage() {
   const upNext = h("div", { class: "stack", hidden: true }, h("h2", {}, "Up next"), waiting);
   /** @type {Question[]} */
   let questions = [];
-  /** It stays as it is until it is answered, here or in another browser. @type {ReturnType<typeof questionCard> | undefined} */
+  /** It stays until the user is done with it. @type {ReturnType<typeof questionCard> | undefined} */
   let card;
 
   /** @param {Question} question */
   const isOpen = (question) => question.sightings.some((id) => card?.sightings.includes(id));
 
-  /** @param {Question | undefined} question @param {boolean} focus */
-  function open(question, focus) {
-    card = question && questionCard(question, () => load());
+  function next() {
+    card = undefined;
+    load();
+  }
+
+  /** @param {Question | undefined} question */
+  function open(question) {
+    card = question && questionCard(question, next);
     const text = "Things that the robot keeps seeing and cannot name will appear here, also while you are away.";
     fill(current, card?.element ?? emptyState("check", "No questions", text, linkButton(address("live"), "Open Live")));
-    if (focus && !matchMedia("(pointer: coarse)").matches) card?.input.focus();
+    if (!matchMedia("(pointer: coarse)").matches) card?.input.focus();
     drawWaiting();
   }
 
@@ -37,7 +42,7 @@ export function questionsPage() {
     let latest = first;
     const count = h("span", { class: "badge" });
     const picture = h("img", { src: sightingPicture(first.sightings[0]), alt: "" });
-    const choose = h("button", { class: "tile", onclick: () => open(latest, true) }, picture, count);
+    const choose = h("button", { class: "tile", onclick: () => open(latest) }, picture, count);
     /** @param {Question} question */
     const update = (question) => {
       latest = question;
@@ -54,14 +59,17 @@ export function questionsPage() {
     showWaiting(others);
   }
 
+  /** @type {() => Promise<void>} */
   const load = oneAtATime(async () => {
     try {
       const asked = card;
       const reply = await call("questions", { showing: card?.sightings ?? [] });
+      if (card !== asked) return loadIfOpen();
       questions = reply.questions;
       fill(problem);
-      if (card === asked && !reply.still_open) open(questions[0], current.contains(document.activeElement));
-      else drawWaiting();
+      if (card) card.update(reply.showing);
+      else open(questions[0]);
+      drawWaiting();
       if (!reply.up_to_date) setTimeout(loadIfOpen, PAUSE_MS);
     } catch (error) {
       fill(problem, warning(messageOf(error)));
@@ -80,9 +88,6 @@ export function questionsPage() {
   );
   return {
     element: h("section", { class: "sheet stack" }, h("header", {}, heading), problem, current, upNext),
-    enter() {
-      card = undefined;
-      load();
-    },
+    enter: next,
   };
 }

@@ -21,6 +21,9 @@ export const viewPicture = (id) => `api/views/${id}`;
 /** @param {number} id */
 export const sightingPicture = (id) => `api/sightings/${id}`;
 
+/** Its last sighting, or else a lesson of its label. @param {MapEntry} entry */
+export const entryPicture = ({ id, pictured }) => `api/entries/${id}?sighting=${pictured}`;
+
 /** @param {unknown} error */
 export const messageOf = (error) => (error instanceof Error ? error.message : String(error));
 

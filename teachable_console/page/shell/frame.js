@@ -3,9 +3,9 @@
 import { iconButton } from "../widgets/controls.js";
 import { h } from "../widgets/dom.js";
 import { icon } from "../widgets/icons.js";
-import { toastArea } from "../widgets/toast.js";
+import { closeError, toastArea } from "../widgets/toast.js";
 import { showKeys } from "./keys.js";
-import { lastChange, undo } from "./lessons.js";
+import { changes, go } from "./lessons.js";
 import { address } from "./router.js";
 import { connection, currentPage, pushed } from "./state.js";
 import { themeButton } from "./theme.js";
@@ -23,6 +23,8 @@ export function frame(pages) {
   connection.watch((status) => {
     if (outage.textContent !== OUTAGES[status]) outage.textContent = OUTAGES[status];
   });
+  for (const source of [connection, currentPage]) source.watch(closeError);
+
   const keys = iconButton("keyboard", "Keyboard shortcuts", showKeys);
   keys.classList.add("wide-only");
   const header = h(
@@ -35,7 +37,7 @@ export function frame(pages) {
       h("span", { class: "wide-only" }, "Teachable"),
     ),
     h("nav", { "aria-label": "Pages" }, ...Object.keys(pages).map(tab)),
-    h("div", { class: "tools" }, undoButton(), keys, themeButton()),
+    h("div", { class: "tools" }, ...historyButtons(), keys, themeButton()),
   );
   return [header, outage, h("main", {}, ...Object.values(pages).map((page) => page.element)), toastArea];
 }
@@ -57,12 +59,14 @@ function tab(name) {
   return link;
 }
 
-function undoButton() {
-  const text = h("span", { class: "clipped" });
-  const button = h("button", { class: "quiet undo", onclick: () => undo(lastChange.value) }, icon("undo"), text);
-  lastChange.watch((change) => {
-    button.disabled = !change;
-    text.textContent = button.title = change ? `Undo ${change.description}` : "Nothing to undo";
+function historyButtons() {
+  const text = h("span");
+  const undo = h("button", { class: "quiet undo", onclick: () => go("undo") }, icon("undo"), text);
+  const redo = iconButton("redo", "", () => go("redo"));
+  changes.watch((next) => {
+    [undo.disabled, redo.disabled] = [!next.undo, !next.redo];
+    text.textContent = undo.title = next.undo ? `Undo ${next.undo.description}` : "Nothing to undo";
+    redo.ariaLabel = redo.title = next.redo ? `Redo ${next.redo.description}` : "Nothing to redo";
   });
-  return button;
+  return [undo, redo];
 }

@@ -1,8 +1,8 @@
-// Keyboard shortcuts, and the list of them.
+// Keyboard shortcuts and the list of them, and what keeps a slip of the finger from acting.
 
 import { openDialog } from "../widgets/dialog.js";
 import { h } from "../widgets/dom.js";
-import { lastChange, undo } from "./lessons.js";
+import { go } from "./lessons.js";
 import { address } from "./router.js";
 import { currentPage } from "./state.js";
 
@@ -11,8 +11,8 @@ const HELP = [
   ["1 … 9", "Choose the thing with that number"],
   ["← ↑ → ↓", "In the picture: move the pointer. With Shift, draw a box"],
   ["Enter", "Choose what is at the pointer, or teach the typed name"],
-  ["Esc", "Cancel"],
-  ["U", "Undo the last change"],
+  ["Esc", "Close the name panel, or leave a text field"],
+  ["U R", "Undo the last change, or redo it"],
   ["/", "Search"],
   ["Space", "Pause or play a recording"],
   [".", "Show its next frame"],
@@ -31,15 +31,20 @@ export function showKeys() {
 /** @param {Record<string, Page>} pages */
 export function listenForKeys(pages) {
   /** @type {Record<string, () => void>} */
-  const everywhere = { u: () => undo(lastChange.value), "?": showKeys };
+  const everywhere = { u: () => go("undo"), r: () => go("redo"), "?": showKeys };
   for (const name of Object.keys(pages)) everywhere[name[0]] = () => location.assign(address(name));
 
   addEventListener("keydown", (event) => {
+    if (belongsElsewhere(event)) return;
+    const nameField = /** @type {HTMLElement | null} */ (document.querySelector(".naming input"));
+    if (nameField && event.key.length === 1) return nameField.focus(); // The letter then goes into it.
+    if (event.target instanceof HTMLInputElement && !nameField) event.target.blur();
     const action = pages[currentPage.value].keys?.[event.key] ?? everywhere[event.key];
-    if (!action || belongsElsewhere(event)) return;
+    if (!action) return;
     event.preventDefault();
-    action();
+    if (!event.repeat || event.key === ".") action();
   });
+  addEventListener("click", ignoreSecondClick, { capture: true });
 }
 
 /** @param {KeyboardEvent} event */
@@ -47,4 +52,12 @@ function belongsElsewhere({ key, target, ctrlKey, metaKey, altKey, defaultPreven
   if (ctrlKey || metaKey || altKey || defaultPrevented || document.querySelector("dialog[open]")) return true;
   if (target instanceof HTMLInputElement) return key !== "Escape";
   return key === " " && target instanceof HTMLButtonElement;
+}
+
+/** By then the first may have put another button under the pointer. @param {MouseEvent} event */
+function ignoreSecondClick(event) {
+  const button = /** @type {Element} */ (event.target).closest("button");
+  if (event.detail < 2 || !button || button.closest(".zoom, .playback")) return;
+  event.preventDefault();
+  event.stopPropagation();
 }

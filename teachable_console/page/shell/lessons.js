@@ -1,4 +1,4 @@
-// The labels that exist, and changes to the lessons with their undo.
+// The labels that exist, and changes with their undo and redo.
 
 import { h } from "../widgets/dom.js";
 import { toast, toastError } from "../widgets/toast.js";
@@ -6,18 +6,36 @@ import { call, oneAtATime, viewPicture } from "./api.js";
 import { pushed, Watched } from "./state.js";
 
 export const labels = new Watched(/** @type {string[]} */ ([]));
-export const lastChange = new Watched(/** @type {Change | null} */ (null));
+export const changes = new Watched(/** @type {Changes} */ ({ undo: null, redo: null }));
+
+/** Counts the outcomes, whose news is later than that of a list which was asked for before them. */
+let outcomes = 0;
+/** @type {Set<string>} */
+const underWay = new Set();
 
 const refresh = oneAtATime(async () => {
+  const before = outcomes;
   const reply = await call("labels").catch(() => null); // The Health page says why.
   if (!reply) return;
   labels.set(reply.labels);
-  lastChange.set(reply.undo);
+  if (before === outcomes) changes.set(reply.history);
+  else refresh();
 });
 pushed.lessons.watch((revision) => revision && refresh());
 
-/** Makes a change and reports it. Returns whether it was made. @param {Promise<Outcome>} reply */
-export async function change(reply) {
+/**
+ * Makes a change and reports it, unless the same one is under way. Resolves to whether it was made.
+ * @param {string} name @param {object} fields
+ */
+export async function change(name, fields) {
+  const key = JSON.stringify([name, fields]);
+  if (underWay.has(key)) return false;
+  underWay.add(key);
+  return reported(call(name, fields)).finally(() => underWay.delete(key));
+}
+
+/** @param {Promise<Outcome>} reply */
+export async function reported(reply) {
   try {
     report(await reply);
     return true;
@@ -27,17 +45,19 @@ export async function change(reply) {
   }
 }
 
-/** The server refuses if another change has been made since. @param {Change | null} meant */
-export function undo(meant) {
-  if (meant) change(call("undo", { change_id: meant.id }));
+/** The server refuses if another change has been made since. @param {"undo" | "redo"} way */
+export function go(way, meant = changes.value[way]) {
+  if (meant) change(way, { change_id: meant.id });
 }
 
 /** @param {Outcome} outcome */
-function report({ message, warnings, view_id, undo: made }) {
+function report({ message, warnings, view_id, undo, history }) {
+  outcomes++;
+  if (history) changes.set(history);
   toast({
     message,
     warnings,
     picture: view_id ? h("img", { src: viewPicture(view_id), alt: "The stored view" }) : undefined,
-    action: made ? { name: `Undo ${made.description}`, run: () => undo(made) } : undefined,
+    action: undo ? { name: "Undo", run: () => go("undo", undo) } : undefined,
   });
 }

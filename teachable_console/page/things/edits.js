@@ -1,6 +1,6 @@
 // The dialogs that change a label or one of its views.
 
-import { call, viewPicture } from "../shell/api.js";
+import { viewPicture } from "../shell/api.js";
 import { change, labels } from "../shell/lessons.js";
 import { address } from "../shell/router.js";
 import { button } from "../widgets/controls.js";
@@ -17,7 +17,7 @@ export const merge = (label) => relabel(label, `Merge “${label}” into anothe
 
 /** @param {string} label */
 export async function forget(label) {
-  if (await change(call("forget", { label }))) location.replace(address("things"));
+  if (await change("forget", { label })) location.replace(address("things"));
 }
 
 /** @param {string} label Empty for a thing to ignore. @param {StoredView} view */
@@ -26,7 +26,7 @@ export function editView(label, [id, time]) {
     /** @param {string} name @param {object} [fields] */
     const finish = (name, fields) => {
       close();
-      change(call(name, { view_id: id, ...fields }));
+      change(name, { view_id: id, ...fields });
     };
     const form = nameForm("Move", (other) => finish("move", { label: other }), { name: "Move to", except: label });
     return [
@@ -51,6 +51,6 @@ async function relabel(label, title, action, name) {
       : choose(`There is no “${other}”`, `“${label}” can be given that name.`, [["Rename it", true]]);
     if (!(await agreed)) return;
   }
-  const changed = await change(call("rename", { label, new_label: other, merge: exists }));
+  const changed = await change("rename", { label, new_label: other, merge: exists });
   if (changed) location.replace(address("things", other));
 }

@@ -5,7 +5,7 @@ import { address } from "../shell/router.js";
 import { emptyState, linkButton, searchField } from "../widgets/controls.js";
 import { fill, h, setText } from "../widgets/dom.js";
 import { counted } from "../widgets/format.js";
-import { completions } from "../widgets/matching.js";
+import { meant } from "../widgets/matching.js";
 import { virtualGrid } from "../widgets/virtual-grid.js";
 import { concern, review, reviews, unreviewed } from "./reviews.js";
 import { transferButtons } from "./transfer.js";
@@ -36,7 +36,7 @@ export function gallery() {
 
   function draw() {
     const byLabel = new Map(things.map((thing) => [thing.label, thing]));
-    const labels = completions(search.input.value, [...byLabel.keys()]);
+    const labels = search.input.value ? meant(search.input.value, [...byLabel.keys()]) : [...byLabel.keys()];
     const found = labels.filter((label) => !troubled.checked || concern(label));
     grid.show(found.flatMap((label) => byLabel.get(label) ?? []));
     fill(empty, found.length === 0 && whyNone());

@@ -1,6 +1,7 @@
 // Things: what has been taught.
 
 import { call, messageOf, oneAtATime } from "../shell/api.js";
+import { address } from "../shell/router.js";
 import { currentPage, pushed } from "../shell/state.js";
 import { warning } from "../widgets/controls.js";
 import { fill, h } from "../widgets/dom.js";
@@ -27,7 +28,10 @@ export function thingsPage() {
 
   const load = oneAtATime(async () => {
     try {
-      things = (await call("things")).things;
+      const reply = await call("things");
+      const before = things?.find((thing) => thing.label === open);
+      things = reply.things;
+      if (before && currentPage.value === "things") follow(before, reply.things);
       outdateReviews();
       fill(problem);
       draw();
@@ -55,4 +59,11 @@ export function thingsPage() {
       review([]);
     },
   };
+}
+
+/** Once the open label is gone, go where its views went. @param {Thing} before @param {Thing[]} things */
+function follow(before, things) {
+  if (things.some((thing) => thing.label === before.label)) return;
+  const heir = things.find((thing) => thing.views.some(([id]) => id === before.views[0][0]));
+  location.replace(address("things", heir?.label));
 }

@@ -1,7 +1,7 @@
 // Downloading and uploading lessons.
 
 import { request } from "../shell/api.js";
-import { change } from "../shell/lessons.js";
+import { reported } from "../shell/lessons.js";
 import { button, unlessBusy } from "../widgets/controls.js";
 import { h } from "../widgets/dom.js";
 import { toast, toastError } from "../widgets/toast.js";
@@ -26,7 +26,7 @@ export function transferButtons() {
     const [file] = chooser.files ?? [];
     if (!file) return;
     toast({ message: `Uploading ${file.name}…` });
-    await change(request("lessons", { method: "POST", body: file }).then((response) => response.json()));
+    await reported(request("lessons", { method: "POST", body: file }).then((response) => response.json()));
     chooser.value = "";
   }
 

@@ -23,6 +23,19 @@ export function completions(text, labels) {
     .map((match) => match.label);
 }
 
+/** As `completions`, but also for words as they are spoken, such as "the mugs".
+ * @param {string} text @param {string[]} labels */
+export function meant(text, labels) {
+  const bare = folded(text).replace(/^(the|an?|my|our|some) /, "");
+  const forms = [text, bare, bare.replace(/s$/, ""), bare.replace(/es$/, ""), bare.replace(/ies$/, "y")];
+  return (
+    forms
+      .filter(Boolean)
+      .map((form) => completions(form, labels))
+      .find((found) => found.length) ?? []
+  );
+}
+
 /** The label that a new name nearly equals, if any. @param {string} name @param {string[]} labels */
 export function nearlyEqual(name, labels) {
   if (labels.includes(name)) return undefined;

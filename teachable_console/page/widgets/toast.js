@@ -26,9 +26,15 @@ export function toast({ message, warnings = [], picture, action }) {
   if (warnings.length === 0) timer = setTimeout(closeUnlessInUse, SHOWN_MS);
 }
 
-/** @param {unknown} error */
+/** It goes by itself, as its cause may. @param {unknown} error */
 export function toastError(error) {
   toast({ warnings: [messageOf(error)] });
+  toastArea.firstElementChild?.classList.add("error");
+  timer = setTimeout(closeUnlessInUse, SHOWN_MS);
+}
+
+export function closeError() {
+  if (toastArea.querySelector(".error")) closeToast();
 }
 
 export function closeToast() {

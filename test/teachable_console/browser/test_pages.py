@@ -53,7 +53,7 @@ def test_teach_correct_and_undo_while_another_browser_follows(start_console, ope
     give_name(page, "Kettel")
     button(page, "Keep “Kettel”").click()
     expect(other.locator(".cards strong")).to_have_text(["Kettel", "kettle"])
-    page.locator(".toast").get_by_role("button", name="Undo teach 'Kettel'").click()
+    button(page.locator(".toast"), "Undo").click()
     expect(other.locator(".cards strong")).to_have_text(["kettle"])
 
     page.mouse.click(*place_of(page, table, "cereal box"))

@@ -23,6 +23,9 @@ def see(stored, categories, frames=3, fixed_frame=""):
             box=Box((number / 2, 0, 1), np.eye(3), (0.1, 0.1, 0.1)),
             appearance_category_id=category,
             appearance_confidence=0.9,
+            category_id=category,
+            confidence=0.9,
+            best_guess="",
             supported=True,
             truncated=False,
         )
@@ -118,13 +121,35 @@ def test_it_follows_renames_merges_forgets_and_their_undoing(stored):
     assert labels(stored) == {1: "mug", 2: "cup", 3: ""}
 
 
-def test_a_correction_holds_until_it_is_undone(stored):
+def test_a_correction_holds_until_it_is_undone_but_in_sight_the_map_agrees_with_the_frame(stored):
     stored.follow(replace(TABLE, view_counts={1: 2, 2: 2, 3: 3}))
     stored.note_lesson(1, "drill")
-    see(stored, [1, 2, 0])
+    assert labels(stored)[1] == "drill"
+    see(stored, [1, 0, 0], frames=1)
+    assert {(entry.label, entry.object_id) for entry in stored.locate()} == {("mug", 1), ("cup", 0), ("", 3)}
+    stored.lose_input()
     assert labels(stored)[1] == "drill"
     stored.follow(TABLE)
     assert labels(stored)[1] == "mug"
+
+
+def test_two_mugs_have_two_homes(stored, opened):
+    see(stored, [1, 2, 0, 1])
+    stored.set_home("mug", position=(0.5, 0, 1))
+    stored.set_home("mug", position=(5, 0, 1), add=True)
+    assert [mug.home.tolist() for mug in opened(read_only=True).misplaced()] == [[5, 0, 1]]
+    stored.set_home("mug", position=(2, 0, 1), add=True)
+    assert stored.misplaced() == [] and len(stored.homes()) == 3
+
+
+def test_one_entry_is_removed_and_put_back(stored, opened):
+    assert stored.clear_map(2) == 1
+    assert labels(opened(read_only=True)) == {1: "mug", 3: ""}
+    assert (
+        refusal(stored.clear_map, 2).code == refusal(stored.clear_map, 1, True).code == ErrorCode.UNKNOWN_ID
+    )
+    stored.clear_map(2, put_back=True)
+    assert labels(opened(read_only=True)) == {1: "mug", 2: "cup", 3: ""}
 
 
 def test_the_map_of_another_memory_of_lessons_is_neither_used_nor_lost(stored):

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from teachable_ros.camera.output import as_cloud, pose_messages
+from teachable_ros.camera.output import as_cloud, as_images, pose_messages
 
 playwright = pytest.importorskip("playwright.sync_api")
 expect = playwright.expect
@@ -90,7 +90,7 @@ def test_every_page_works_with_the_nodes(graph, page, kitchen):
         go_to("Places")
         page.get_by_role("searchbox").fill("tasse")
         button("It belongs here").click()
-        expect(page.locator(".toast")).to_contain_text("belongs here")
+        expect(page.locator(".toast")).to_contain_text("has a new home")
         button("Name this place").click()
         page.get_by_role("textbox").fill("kitchen")
         page.keyboard.press("Enter")
@@ -131,12 +131,12 @@ def test_every_page_works_with_the_nodes(graph, page, kitchen):
     assert graph.stop("console_node") == [0]
 
 
-def test_models_node_finds_a_thing_by_words_and_suggests_its_name(graph, page, kitchen, models):
+def test_on_images_models_node_finds_a_thing_by_words_and_suggests_its_name(graph, page, kitchen, models):
     graph.frame_period = 1.0
-    graph.start("recognizer_node", "views_node", models_timeout_s=120.0, input_timeout_s=60.0)
-    graph.start("models_node", "console_node", console_port=0)
+    graph.start("recognizer_node", "views_node", models_timeout_s=120.0, input_timeout_s=60.0, input="images")
+    graph.start("models_node", "console_node", console_port=0, input="images")
     page.goto(graph.console_link())
-    with filming(graph, as_cloud(kitchen.frame)):
+    with filming(graph, as_images(kitchen)):
         expect(page.locator(".in-sight li")).to_have_count(3)
         page.get_by_role("searchbox").fill("a mug")
         page.keyboard.press("Enter")

@@ -70,6 +70,14 @@ def test_the_map_serves_what_perception_does_and_the_four_nodes_outlive_it(graph
         assert robot.locate("mug") == [replace(mug, last_seen=pytest.approx(mug.last_seen))]
         assert [entry.id for entry in robot.misplaced()] == [mug.id]
 
+    at_home = [Point(**dict(zip("xyz", mug.box.center, strict=True)))]
+    assert graph.call("set_home", label="mug", position=at_home, add=True).success
+    assert not graph.call("misplaced").entries
+    assert [home.label for home in graph.call("locate").homes] == ["mug", "mug"]
+    for put_back in (False, True):
+        assert graph.call("clear_map", entry_id=mug.id, put_back=put_back).success
+        assert graph.call("locate", label="mug").success == put_back
+
     assert graph.stop("map_node") == [0]
     graph.wait_for(lambda: graph.context.state == msg.Context.NOTHING_KNOWN, "the scene to empty")
     graph.start("map_node")

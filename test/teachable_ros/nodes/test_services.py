@@ -183,6 +183,16 @@ def test_changes_are_listed_and_only_the_one_meant_is_undone(robot, cloud):
     assert (earlier.description, earlier.time <= last.time) == ("teach 'mug'", True)
     assert robot.call("undo", id=earlier.id).error_code == ErrorCode.INVALID
     assert robot.call("undo", id=last.id).undone == "rename 'mug' to 'cup'"
+    (undone,) = robot.call("undo", dry_run=True).undone_changes
+    assert robot.call("redo", id=undone.id).redone == "rename 'mug' to 'cup'"
+    assert not robot.call("redo").success
+
+
+def test_a_mistake_moves_the_lesson_that_gave_the_name(robot, cloud):
+    lesson = robot.call("teach", label="shoe", cloud=cloud(1)).view_id
+    assert list(robot.call("ask", cloud=cloud(2)).lesson_ids) == [lesson]
+    reply = robot.call("correct", label="notebook", cloud=cloud(2), mistake=True, instead_of="shoe")
+    assert (list(reply.lesson_ids), reply.view_count) == ([lesson], 2)
 
 
 def test_export_import_and_backup_work_while_the_nodes_run(robot, cloud, dome, tmp_path, capsys):
