@@ -1,5 +1,6 @@
 """What the page stores and shows is what the user meant, while frames play and replies come a second late."""
 
+import json
 import re
 from dataclasses import replace
 
@@ -93,7 +94,9 @@ def test_a_question_follows_another_tab_and_a_restart(start_console, user, table
     expect(one.page.get_by_text("This has been answered meanwhile")).to_be_visible()
     one.page.get_by_role("combobox").fill("glass")
     one.page.keyboard.press("Enter")
-    expect(one.toast).to_contain_text("answered or skipped already")
+    expect(one.button("Teach")).to_be_disabled()
+    late = json.dumps({"sightings": [shown], "label": "glass"}).encode()
+    assert b"answered or skipped already" in other.request("api/answer", late)[1]
     assert other.robot.list_categories() == {}
 
 
