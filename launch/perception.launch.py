@@ -1,11 +1,26 @@
 """Starts the nodes, and starts each again if it dies. It starts no camera driver."""
 
+import os
+import signal
+from copy import copy
 from dataclasses import fields
+from functools import partial
 from pathlib import Path
+from traceback import walk_stack
 
 from ament_index_python.packages import get_package_share_directory
 from launch import LaunchDescription
-from launch.actions import DeclareLaunchArgument, LogInfo, OpaqueFunction, Shutdown, TimerAction
+from launch.actions import (
+    DeclareLaunchArgument,
+    EmitEvent,
+    GroupAction,
+    IncludeLaunchDescription,
+    LogInfo,
+    OpaqueFunction,
+    TimerAction,
+)
+from launch.events.process import SignalProcess
+from launch.utilities import normalize_to_list_of_substitutions, perform_substitutions
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
@@ -16,6 +31,7 @@ from teachable_ros.runtime.profiles import driver_variables
 PACKAGE = "teachable_perception"
 CONFIG = Path(get_package_share_directory(PACKAGE), "config")
 RESPAWN_DELAY_S = 2.0
+ARGUMENTS = [field.name for field in fields(LaunchArguments)]
 
 
 def generate_launch_description():
@@ -23,50 +39,90 @@ def generate_launch_description():
         DeclareLaunchArgument(field.name, default_value=field.default, **field.metadata)
         for field in fields(LaunchArguments)
     ]
-    return LaunchDescription([*declarations, OpaqueFunction(function=start)])
+    return LaunchDescription([*declarations, OpaqueFunction(function=start, args=includer())])
 
 
-def start(context):
+def includer():
+    """Return the arguments that this file is given, and the launch configurations from before that.
+
+    Launch keeps the arguments of all files in one dictionary, where `namespace` or `map` may be another's.
+    Only the action that includes this file knows which are meant for it, and it is found on the stack.
+    """
+    for frame, _ in walk_stack(None):
+        action, context = frame.f_locals.get("self"), frame.f_locals.get("context")
+        if isinstance(action, IncludeLaunchDescription) and context:
+            return [name for name, _ in action.launch_arguments], dict(context.launch_configurations)
+    return ARGUMENTS, {}
+
+
+def start(context, given, before):
     values = context.launch_configurations
-    arguments = LaunchArguments(**{field.name: values[field.name] for field in fields(LaunchArguments)})
+    given = {perform_substitutions(context, normalize_to_list_of_substitutions(name)) for name in given}
+    arguments = LaunchArguments(**{name: values[name] for name in ARGUMENTS if name in given})
+    for name in ARGUMENTS:
+        del values[name]
+    values.update({name: before[name] for name in ARGUMENTS if name in before})
+
     enclosing_namespace = values.get("ros_namespace") or "/"
-    remappings = arguments.remappings(enclosing_namespace)
-    actions = [node(name, arguments, remappings) for name in (*NODES, *arguments.optional_nodes)]
+    nodes = Nodes(arguments, values)
+    actions = [nodes.start(name) for name in (*NODES, *arguments.optional_nodes)]
     if arguments.starts_rviz:
-        actions.append(rviz(arguments, enclosing_namespace))
+        actions.append(nodes.add(rviz(arguments, enclosing_namespace)))
     if command := arguments.driver_command(enclosing_namespace):
         command = f"{driver_variables()} {command}".strip()
         actions.append(LogInfo(msg=f"Start the camera with:\n    {command}"))
     return actions
 
 
-def node(name, arguments, remappings):
-    # Without a stated type, launch would read a frame named 1 as a number.
-    chosen = {
-        parameter: ParameterValue(value, value_type=type(value))
-        for parameter, value in arguments.parameters(name).items()
-    }
+class Nodes:
+    """Respawns nodes in the scope that they were started in. Launch's own respawning cannot be called off."""
 
-    def on_exit(event, context):
-        if event.returncode in (BAD_PARAMETER, REFUSED_TO_START):
-            reason = f"{name} cannot start; its last line says why"
-            return Shutdown(reason=reason) if name in NODES else LogInfo(msg=f"{reason}. The others go on.")
-        if name in NODES or context.is_shutdown:
+    def __init__(self, arguments, configurations):
+        self._arguments, self._environment = arguments, dict(os.environ)
+        self._scope = {name: copy(value) for name, value in configurations.items()}
+        self._started, self._has_stopped = [], False
+
+    def add(self, node):
+        self._started.append(node)
+        return node
+
+    def start(self, name):
+        return GroupAction([OpaqueFunction(function=self._start_in_scope, args=[name])], forwarding=False)
+
+    def _start_in_scope(self, context, name):
+        if self._has_stopped or context.is_shutdown:
             return None
-        return TimerAction(period=RESPAWN_DELAY_S, actions=[node(name, arguments, remappings)])
+        context.launch_configurations.update(self._scope)
+        context.environment.update(self._environment)
+        # Without a stated type, launch would read a frame named 1 as a number.
+        chosen = {
+            parameter: ParameterValue(value, value_type=type(value))
+            for parameter, value in self._arguments.parameters(name).items()
+        }
+        node = Node(
+            package=PACKAGE,
+            executable=name,
+            name=name,
+            namespace=self._arguments.namespace,
+            parameters=[self._arguments.parameter_file(CONFIG / "perception.yaml"), chosen],
+            remappings=self._arguments.remappings(self._scope.get("ros_namespace") or "/"),
+            output="screen",
+            on_exit=partial(self._on_exit, name),
+        )
+        return [self.add(node)]
 
-    return Node(
-        package=PACKAGE,
-        executable=name,
-        name=name,
-        namespace=arguments.namespace,
-        parameters=[arguments.parameter_file(CONFIG / "perception.yaml"), chosen],
-        remappings=remappings,
-        output="screen",
-        respawn=name in NODES,  # Launch would also respawn one that cannot start, for ever.
-        respawn_delay=RESPAWN_DELAY_S,
-        on_exit=on_exit,
-    )
+    def _on_exit(self, name, event, context):
+        self._started.remove(event.action)
+        if self._has_stopped or context.is_shutdown:
+            return None
+        if event.returncode not in (BAD_PARAMETER, REFUSED_TO_START):
+            return TimerAction(period=RESPAWN_DELAY_S, actions=[self.start(name)])
+        reason = f"{name} cannot start; its last line says why."
+        if name not in NODES:
+            return LogInfo(msg=f"{reason} The others go on.")
+        self._has_stopped = True
+        stop = SignalProcess(signal_number=signal.SIGINT, process_matcher=self._started.__contains__)
+        return [LogInfo(msg=f"{reason} The other nodes of {PACKAGE} stop too."), EmitEvent(event=stop)]
 
 
 def rviz(arguments, enclosing_namespace):

@@ -7,6 +7,7 @@ import numpy as np
 from object_views.frame import Frame
 from object_views.grid.grid import Grid
 from object_views.grid.raster import MAX_SPACING, point_spacing
+from object_views.layouts.geometry import unit_fault
 from object_views.segmentation.finder import Segmentation
 from object_views.settings import ViewSettings
 from object_views.view import View
@@ -18,8 +19,6 @@ NOT_AT_THE_ORIGIN = (
     "The sensor does not seem to be at the origin of the cloud, as after a move into base_link or map. Send "
     "the cloud in the camera's frame, or provide TF and set sensor_frame. For a file, give --viewpoint."
 )
-UNITS = ((100.0, "millimetres", 0.001), (25.0, "centimetres", 0.01), (4.0, "tenths of a millimetre", 0.0001))
-"""What ranges from so many metres up look like, and the `depth_scale` for that."""
 
 
 def explain_no_objects(frame: Frame, settings: ViewSettings | None = None) -> str:
@@ -39,7 +38,7 @@ def explain_no_objects(frame: Frame, settings: ViewSettings | None = None) -> st
         ranges
     ):
         return NOT_AT_THE_ORIGIN
-    if reason := _out_of_range(ranges, settings):
+    if reason := _out_of_range(ranges, settings, unit_fault(frame)):
         return reason
     if len(points) < MIN_POINTS or point_spacing(points) > MAX_SPACING:
         return f"The cloud is too sparse, with {len(points)} points. Thin it to voxels of 1 cm at most."
@@ -53,15 +52,10 @@ def explain_no_objects(frame: Frame, settings: ViewSettings | None = None) -> st
     return "No level surface is in sight, and nothing is held up. Point the camera at some things."
 
 
-def _out_of_range(ranges: np.ndarray, settings: ViewSettings) -> str:
+def _out_of_range(ranges: np.ndarray, settings: ViewSettings, wrong_unit: str) -> str:
     nearest, median, farthest = np.quantile(ranges, (0.02, 0.5, 0.98)).tolist()
     if nearest > settings.max_range:
-        units = (
-            f"This looks like {name}: set depth_scale to {scale}."
-            for least, name, scale in UNITS
-            if nearest > least
-        )
-        remedy = next(units, "Move closer, or raise it. If they are really nearer, set depth_scale.")
+        remedy = wrong_unit or "Move closer, or raise it. If they are really nearer, set depth_scale."
         limit = f"views.max_range, {settings.max_range:g} m"
         return f"All points are beyond {limit}; most are at {median:.1f}. {remedy}"
     if farthest < settings.min_range:

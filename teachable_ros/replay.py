@@ -17,6 +17,7 @@ from rclpy.utilities import remove_ros_args
 
 from object_views import Frame
 from teachable.cli.options import add_read_options, read_options
+from teachable.readers.bag_cameras import choose_camera
 from teachable.readers.bag_messages import Bag, is_bag
 from teachable.readers.depth_export import as_depth_image
 from teachable.readers.files import blaming
@@ -69,7 +70,11 @@ def play(
     `recordings` are what `find_recordings` returns, and `options` those of `read_frames`.
     """
     for paths in group_recordings(recordings):
-        tree, keeps_pace, last_stamp = _transforms(paths[0]), is_video(paths[0]), math.inf
+        tree, keeps_pace, last_stamp = (
+            _transforms(paths[0], options.get("topic")),
+            is_video(paths[0]),
+            math.inf,
+        )
         for name, frame in read_named_frames(paths, **options):
             pixels = _as_images(name, frame) if images else as_cloud(frame)
             messages = _poses(frame, tree, options.get("fixed_frame")) | pixels
@@ -80,17 +85,17 @@ def play(
                 yield from itertools.repeat((1 / rate, messages), max(1, round(hold * rate)))
 
 
-def _transforms(path: Path) -> BagTransforms | None:
+def _transforms(path: Path, topic: str | None) -> BagTransforms | None:
     if not is_bag(path):
         return None
     with blaming(path), closing(Bag(path)) as bag:
-        return BagTransforms(bag)
+        return BagTransforms(bag, choose_camera(bag, topic).topic)
 
 
 def _poses(frame: Frame, tree: BagTransforms | None, fixed_frame: str | None) -> Messages:
     """A bag's whole tree goes with each frame, as it was at that time."""
     if tree is not None:
-        fixed_frame = fixed_frame or tree.fixed_frame(frame.frame_id) or ""
+        fixed_frame = fixed_frame or tree.fixed_frame(frame.frame_id, frame.stamp) or ""
         return pose_messages(frame, fixed_frame, tree.links(frame.stamp))
     fixed_frame = fixed_frame or _FIXED_FRAME
     return pose_messages(

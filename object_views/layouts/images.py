@@ -9,7 +9,14 @@ import numpy as np
 
 from object_views.frame import Frame, as_pose
 from object_views.kernel import kernel
-from object_views.layouts.intrinsics import Intrinsics, decode_camera_info, register_depth
+from object_views.layouts.geometry import fitted_to_image
+from object_views.layouts.intrinsics import (
+    Intrinsics,
+    decode_camera_info,
+    is_rectified,
+    pixel_rays,
+    register_depth,
+)
 from object_views.layouts.messages import (
     CameraInfoMessage,
     ImageMessage,
@@ -31,6 +38,8 @@ COLOR_ENCODINGS = {  # Bytes per pixel, and OpenCV's conversion to RGB.
     "mono8": (1, cv2.COLOR_GRAY2RGB),
     **dict.fromkeys(("yuv422", "uyvy"), (2, cv2.COLOR_YUV2RGB_UYVY)),
     **dict.fromkeys(("yuv422_yuy2", "yuyv"), (2, cv2.COLOR_YUV2RGB_YUY2)),
+    "nv12": (1, cv2.COLOR_YUV2RGB_NV12),
+    "nv21": (1, cv2.COLOR_YUV2RGB_NV21),
 }
 _SAME_SURFACE = 0.02  # Of the depth.
 _ALIGN = (
@@ -46,7 +55,7 @@ def decode_images(
     *,
     color_info: CameraInfoMessage | None = None,
     depth_to_color: np.ndarray | None = None,
-    rectified: bool = True,
+    topics: tuple[str, str] = ("", ""),
     depth_scale: float | None = None,
 ) -> Frame:
     """Return the organised frame in a depth `Image`, a colour `Image` and the depth's `CameraInfo`.
@@ -60,27 +69,26 @@ def decode_images(
         info: Of the depth image.
         color_info: Of the colour image. Needed if depth is not aligned.
         depth_to_color: (4, 4) from the depth's optical frame to the colour's. Needed if these differ.
-        rectified: Whether P describes the images, and not K.
+        topics: Of depth and colour. Their names tell whether the images are raw, and so bent by the lens.
         depth_scale: The unit of depth, if it is another.
 
     Raises:
         LayoutError: If an encoding or length is wrong, a camera is not calibrated, or depth is not aligned
             and cannot be registered.
     """
-    pixels, camera = (
-        _one_channel("depth", depth, DEPTH_ENCODINGS),
-        decode_camera_info(info, rectified=rectified),
-    )
-    colors, frame_id = None if color is None else _color_pixels(color), depth.header.frame_id
+    pixels, frame_id = _one_channel("depth", depth, DEPTH_ENCODINGS), depth.header.frame_id
+    colors = None if color is None else _color_pixels(color)
+    transform = np.eye(4) if depth_to_color is None else as_pose(depth_to_color)
+    is_moved = not np.allclose(transform, np.eye(4), atol=1e-4)
+    # Depth that is aligned to rectified colour is rectified too. A D405's `image_rect_raw` is not.
+    follows_color = color is not None and not is_moved and "rect" in topics[1] and "raw" not in topics[1]
+    shapes = [image.shape for image in (pixels, colors) if image is not None]
+    camera = _camera(info, is_rectified(topics[0]) or follows_color, shapes)
     if color is not None:
         _check_registrable(frame_id, color.header.frame_id, color_info, depth_to_color)
     if color is not None and color_info is not None:
-        camera = camera.with_size([pixels.shape])
-        color_camera = decode_camera_info(color_info, rectified=rectified).with_size(
-            [(color.height, color.width)]
-        )
-        transform = np.eye(4) if depth_to_color is None else as_pose(depth_to_color)
-        if not (camera.has_rays_of(color_camera) and np.allclose(transform, np.eye(4), atol=1e-4)):
+        color_camera = _camera(color_info, is_rectified(topics[1]), shapes[1:])
+        if is_moved or not camera.has_rays_of(color_camera):
             _check_calibrated_size("depth", pixels, camera)
             _check_calibrated_size("colour", colors, color_camera)
             metres = np.multiply(pixels, depth_unit(pixels, depth_scale), dtype=np.float32)
@@ -121,10 +129,7 @@ def frame_from_depth(
     if color is not None and color.shape[:2] != depth.shape:
         depth, color = _at_one_size(depth, color)
         intrinsics = intrinsics.resized(*depth.shape[::-1])
-    height, width = depth.shape
-    across = ((np.arange(width) - intrinsics.cx) / intrinsics.fx).astype(np.float32)
-    down = ((np.arange(height) - intrinsics.cy) / intrinsics.fy).astype(np.float32)
-    points = _back_project(np.require(depth, np.float32, ["C", "A", "W"]), unit, across, down)
+    points = _back_project(np.require(depth, np.float32, ["C", "A", "W"]), unit, pixel_rays(intrinsics))
     return Frame(points, color, **frame_keywords)
 
 
@@ -139,6 +144,11 @@ def decode_labels(image: ImageMessage, shape: tuple[int, ...]) -> np.ndarray:
     if labels.min() < 0:
         raise LayoutError(f"the label image holds {labels.min()}; send 0 for no thing")
     return cv2.resize(labels, shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
+
+
+def _camera(info: Any, rectified: bool, shapes: list[tuple[int, ...]]) -> Intrinsics:
+    camera = decode_camera_info(info, rectified=rectified)
+    return camera.with_size(shapes) if info.roi.width else fitted_to_image(camera, shapes)
 
 
 def _same_proportions(one: tuple[int, ...], other: tuple[int, ...]) -> bool:
@@ -199,30 +209,32 @@ def _color_pixels(image: ImageMessage) -> np.ndarray:
             f"the colour image's encoding is {image.encoding!r}; send one of {list(COLOR_ENCODINGS)}"
         )
     pixel_bytes, conversion = COLOR_ENCODINGS[image.encoding]
-    if pixel_bytes == 2 and image.width % 2:
-        raise LayoutError(f"a {image.encoding} image needs an even width, and this one has {image.width}")
-    pixels = _pixel_bytes(image, pixel_bytes)
+    is_planar = image.encoding.startswith("nv")  # Half as many rows of colour follow those of brightness.
+    if (image.width % 2 and (pixel_bytes == 2 or is_planar)) or (image.height % 2 and is_planar):
+        side = "width" if image.width % 2 else "height"
+        raise LayoutError(
+            f"a {image.encoding} image needs an even {side}, and this one has {getattr(image, side)}"
+        )
+    pixels = _pixel_bytes(image, pixel_bytes, image.height // 2 if is_planar else 0)
     return pixels if conversion is None else cv2.cvtColor(pixels, conversion)
 
 
-def _pixel_bytes(image: ImageMessage, pixel_bytes: int) -> np.ndarray:
+def _pixel_bytes(image: ImageMessage, pixel_bytes: int, more_rows: int = 0) -> np.ndarray:
     """Return the (H, W, pixel_bytes) payload of an image."""
     width, height = int(image.width), int(image.height)
     check_point_count(width, height)
     if width * height == 0:
         raise LayoutError(f"the image is empty, {width} × {height}; check the driver that sends it")
-    rows = rows_of_bytes(image.data, height, width * pixel_bytes, int(image.step))
-    return np.ascontiguousarray(rows).reshape(height, width, pixel_bytes)
+    rows = rows_of_bytes(image.data, height + more_rows, width * pixel_bytes, int(image.step))
+    return np.ascontiguousarray(rows).reshape(-1, width, pixel_bytes)
 
 
 @kernel
-def _back_project(
-    depth: np.ndarray, metres_per_unit: float, across: np.ndarray, down: np.ndarray
-) -> np.ndarray:
-    points = np.empty((len(down), len(across), 3), np.float32)
-    for v in range(len(down)):
-        for u in range(len(across)):
-            z = depth[v, u] * metres_per_unit
-            z = z if (z > 0) & (z < np.inf) else np.float32(np.nan)
-            points[v, u, 0], points[v, u, 1], points[v, u, 2] = across[u] * z, down[v] * z, z
+def _back_project(depth: np.ndarray, metres_per_unit: float, rays: np.ndarray) -> np.ndarray:
+    points = np.empty((depth.shape[0], depth.shape[1], 3), np.float32)
+    for v in range(depth.shape[0]):
+        for u in range(depth.shape[1]):
+            x, y, z = rays[v, u, 0], rays[v, u, 1], depth[v, u] * metres_per_unit
+            z = z if (z > 0) & (z < np.inf) & (x == x) else np.float32(np.nan)
+            points[v, u, 0], points[v, u, 1], points[v, u, 2] = x * z, y * z, z
     return points

@@ -7,7 +7,7 @@ import warnings
 
 import cv2
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageOps
 
 from object_views.layouts.messages import MAX_CLOUD_POINTS, LayoutError
 
@@ -18,24 +18,41 @@ class PictureSizeError(LayoutError):
     """A picture has more pixels than a frame may."""
 
 
-def check_picture_size(width: int, height: int) -> None:
-    if width * height > MAX_CLOUD_POINTS:
+def check_picture_size(width: int, height: int, most: int = MAX_CLOUD_POINTS) -> None:
+    if width * height > most:
         raise PictureSizeError(
-            f"{width} × {height} pixels are over the limit of {MAX_CLOUD_POINTS}; scale the picture down"
+            f"{width} × {height} pixels are over the limit of {most}; scale the picture down"
         )
 
 
-def decode_picture(content: bytes, flags: int) -> np.ndarray:
-    """As `cv2.imdecode`, but raise a `LayoutError` for what is no picture, or too large a one."""
+def open_picture(content: bytes, most_pixels: int = MAX_CLOUD_POINTS) -> Image.Image:
+    """Read no more than a picture's header. What is no picture, or too large a one, is a `LayoutError`."""
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", Image.DecompressionBombWarning)
-            size = Image.open(io.BytesIO(content), formats=("PNG", "JPEG", "BMP", "TIFF", "WEBP", "PPM")).size
+            picture = Image.open(io.BytesIO(content), formats=("PNG", "JPEG", "BMP", "TIFF", "WEBP", "PPM"))
     except Image.DecompressionBombError as error:
-        raise PictureSizeError(f"its pixels are far over the limit of {MAX_CLOUD_POINTS}") from error
+        raise PictureSizeError(f"its pixels are far over the limit of {most_pixels}") from error
     except (OSError, ValueError) as error:
         raise LayoutError(_NO_PICTURE) from error
-    check_picture_size(*size)
+    check_picture_size(*picture.size, most_pixels)
+    return picture
+
+
+def upright_rgba(picture: Image.Image, turn: bool = True) -> np.ndarray:
+    """Return (H, W, 4) uint8, turned as its EXIF tag says."""
+    try:
+        picture = (turn and ImageOps.exif_transpose(picture)) or picture
+        if picture.mode.startswith("I"):  # Pillow would clip 16 bits of grey.
+            picture = Image.fromarray((np.asarray(picture) >> 8).astype(np.uint8))
+        return np.array(picture.convert("RGBA"))
+    except (OSError, ValueError, SyntaxError) as error:
+        raise LayoutError(_NO_PICTURE) from error
+
+
+def decode_picture(content: bytes, flags: int) -> np.ndarray:
+    """As `cv2.imdecode`, with the checks of `open_picture`."""
+    open_picture(content)
     if (picture := cv2.imdecode(np.frombuffer(content, np.uint8), flags)) is None:
         raise LayoutError(_NO_PICTURE)
     return picture

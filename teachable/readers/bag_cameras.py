@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 
 from object_views.layouts import LayoutError, is_rectified
+from object_views.layouts.compressed import JPEG_DEPTH
 from object_views.layouts.images import COLOR_ENCODINGS, DEPTH_ENCODINGS
 from object_views.layouts.intrinsics import decode_camera_info
-from teachable.readers.bag_messages import JPEG_DEPTH, Bag
+from teachable.readers.bag_messages import Bag
 from teachable.readers.poses import pose_matrix, transform_numbers
 
 _IMAGE = "/image/data"
@@ -36,13 +37,14 @@ class BagCamera:
 
     @property
     def merit(self) -> tuple[bool, ...]:
-        """Aligned colour first, then any, then clouds; infrared images look like depth in all but name."""
+        """Aligned colour first, then any, then images; infrared images look like depth in all but name."""
         is_cloud = self.info is None
         return (
             self.has_color and self.is_aligned,
             is_cloud or "depth" in self.topic.lower(),
             self.has_color,
-            is_cloud,
+            not is_cloud,
+            "/compressed" not in self.topic,
         )
 
 
@@ -146,6 +148,6 @@ def viewer_depth_to_color(bag: Bag, depth_topic: str, color_topic: str) -> np.nd
 
 
 def viewer_depth_scale(bag: Bag, depth_topic: str) -> float | None:
-    sensor = depth_topic.removesuffix(_IMAGE).rpartition("/")[0]
-    topic = f"{sensor}/option/Depth Units/value"
-    return float(bag.first(topic).data) if topic in bag.topics("Float32") else None
+    sensor = depth_topic.partition(_IMAGE)[0].rpartition("/")[0]
+    options = {f"{sensor}/option/Depth{space}Units/value" for space in " _"}
+    return next((float(bag.first(topic).data) for topic in options.intersection(bag.topics())), None)

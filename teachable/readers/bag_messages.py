@@ -10,38 +10,35 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from types import ModuleType, SimpleNamespace
+from types import ModuleType
 from typing import Any
 
-import cv2
-import numpy as np
-
-from object_views.kernel import kernel
-from object_views.layouts import MAX_CLOUD_POINTS, LayoutError
-from object_views.layouts.images import DEPTH_ENCODINGS
-from object_views.layouts.pictures import PictureSizeError, decode_picture
+from object_views.layouts.compressed import decompress_image
+from object_views.layouts.messages import stamp_seconds
 from teachable.readers.files import entries, require
 
 REPAIR = (
     "If the recording was interrupted, repair it with `mcap recover`, `sqlite3 .recover` or `rosbag reindex`"
 )
-_PART = re.compile(r"(.*?)(?:_(\d+))?\.(?:mcap|db3)(?:\.zstd)?")
+_PART = re.compile(r".*\.(?:mcap|db3)(?:\.zstd)?", re.IGNORECASE)
+_NUMBERED = (r"(?P<number>\d+)_(?P<name>.*)_\d{4}_\d\d_\d\d-[\d_]{8}\.", r"(?P<name>.*)_(?P<number>\d+)\.")
+"""How rosbag2 names the parts of a recording, now and formerly."""
+
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
-JPEG_DEPTH = "JPEG"
-"""The encoding given to depth that went through JPEG, which keeps 8 lossy bits."""
-_DEPTH_HEADER = struct.Struct("<iff")
-"""What compressedDepth has before its PNG or RVL: a format, and two constants for inverse depth."""
 
 
 def is_bag(path: Path) -> bool:
-    """A recorder that is killed leaves no metadata.yaml, but only NAME_0.mcap, NAME_1.mcap and so on."""
+    """A recorder that is killed leaves no metadata.yaml, but only its numbered parts."""
     if not path.is_dir():
-        return path.suffix == ".bag" or bool(_PART.fullmatch(path.name))
+        return path.suffix.lower() == ".bag" or bool(_PART.fullmatch(path.name))
     if (path / "metadata.yaml").is_file():
         return True
     names = [each.name for each in entries(path)]
-    first = _PART.fullmatch(names[0]) if names else None
-    return first is not None and first[2] == "0" and all(name.startswith(f"{first[1]}_") for name in names)
+    for pattern in _NUMBERED if names and _PART.fullmatch(names[0]) else ():
+        parts = [part for name in names if (part := re.match(pattern, name))]
+        if len(parts) == len(names) and parts[0]["number"] == "0":
+            return len({part["name"] for part in parts}) == 1
+    return False
 
 
 class Bag:
@@ -87,8 +84,8 @@ class Bag:
         for name, reader in self._readers.items():
             if connections := [each for each in reader.connections if each.topic in topics]:
                 with self._noting_damage(name):
-                    for connection, _, raw in reader.messages(connections):
-                        yield connection.topic, _decode(reader, connection, raw)
+                    for connection, time, raw in reader.messages(connections):
+                        yield connection.topic, _decode(reader, connection, time, raw)
 
     def _connections(self) -> list[Any]:
         return [each for reader in self._readers.values() for each in reader.connections]
@@ -98,7 +95,7 @@ class Bag:
             return [path]
         parts = {each.name: each for each in entries(path) if _PART.fullmatch(each.name)}
         if (metadata := path / "metadata.yaml").is_file():
-            listed = re.findall(r"[^\s/'\"]+_\d+\.(?:mcap|db3)", metadata.read_text("utf-8", "replace"))
+            listed = re.findall(r"[^\s/'\"]+[_\d]\d\.(?:mcap|db3)", metadata.read_text("utf-8", "replace"))
             missing = (name for name in listed if not any(name in part for part in parts))
             self.damaged.update(dict.fromkeys(missing, "it is missing"))
         return [
@@ -106,9 +103,15 @@ class Bag:
         ]
 
     def _unpacked(self, part: Path) -> Path:
-        if part.suffix != ".zstd":
+        """`rosbags` also needs endings in lower case."""
+        if part.suffix in (".bag", ".mcap", ".db3"):
             return part
-        unpacked = Path(self._stack.enter_context(TemporaryDirectory()), part.stem)
+        unpacked = Path(
+            self._stack.enter_context(TemporaryDirectory()), part.name.lower().removesuffix(".zstd")
+        )
+        if part.suffix.lower() != ".zstd":
+            unpacked.symlink_to(part.resolve())
+            return unpacked
         with _zstd().open(part) as source, unpacked.open("wb") as target:
             shutil.copyfileobj(source, target)
         return unpacked
@@ -127,93 +130,31 @@ class Bag:
         return ValueError(f"cannot read this bag ({cause}). {REPAIR}")
 
 
-def _decode(reader: Any, connection: Any, raw: bytes) -> Any:
+def _decode(reader: Any, connection: Any, time: int, raw: bytes) -> Any:
+    """A message without a stamp gets the `time` at which it was recorded."""
     if reader.is2 and raw[:4] == _ZSTD_MAGIC:  # Only metadata.yaml tells that each message is compressed.
         raw = _zstd().decompress(raw)
+    if not reader.is2 and connection.msgtype.endswith("/Image"):
+        raw = _without_depth_units(raw)
     message = reader.deserialize(raw, connection.msgtype)
+    if hasattr(message, "header") and not stamp_seconds(message.header):
+        message.header.stamp.sec, message.header.stamp.nanosec = divmod(time, 10**9)
     is_compressed = connection.msgtype.endswith("/CompressedImage")
     return decompress_image(message, connection.topic) if is_compressed else message
+
+
+def _without_depth_units(image: bytes) -> bytes:
+    """The RealSense Viewer adds a float to each ROS 1 Image, which its definition does not mention."""
+    end = 0
+    for fixed_bytes in (
+        12,
+        8,
+        5,
+    ):  # Before frame_id, encoding and data, each of which begins with its length.
+        end += fixed_bytes + 4 + struct.unpack_from("<I", image, end + fixed_bytes)[0]
+    return image[:end]
 
 
 def _zstd() -> ModuleType:
     module = "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd"
     return require(module, "Reading compressed bags", package="backports.zstd")
-
-
-def decompress_image(message: Any, topic: str) -> SimpleNamespace:
-    """Return the fields of an Image. One that cannot be decoded has no pixels, and its format as encoding."""
-    is_depth, source = "compressedDepth" in message.format, message.format.partition(";")[0].strip()
-    content = message.data[_DEPTH_HEADER.size :] if is_depth else message.data
-    if is_depth and "rvl" in message.format:
-        pixels = decode_rvl(content)
-    else:
-        try:
-            pixels = decode_picture(content.tobytes(), cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEPTH)
-        except PictureSizeError:
-            raise
-        except LayoutError:
-            pixels = None
-    is_jpeg = "jpeg" in message.format or "jpg" in message.format
-    is_grey = pixels is not None and pixels.ndim == 2
-    if is_jpeg and (source in DEPTH_ENCODINGS or ("depth" in topic and is_grey)):
-        pixels, encoding = np.zeros((0, 0), np.uint8), JPEG_DEPTH
-    elif pixels is None:
-        pixels, encoding = np.zeros((0, 0), np.uint8), message.format
-    elif is_depth and source == "32FC1":
-        _, scale, offset = _DEPTH_HEADER.unpack_from(message.data)
-        metres = scale / (np.where(pixels > 0, pixels, np.nan) - offset)
-        pixels, encoding = metres.astype(np.float32), "32FC1"
-    elif pixels.ndim == 3:
-        encoding = "bgr8"
-    else:
-        encoding = "16UC1" if pixels.dtype == np.uint16 else "mono8"
-    return SimpleNamespace(
-        header=message.header,
-        height=pixels.shape[0],
-        width=pixels.shape[1],
-        encoding=encoding,
-        is_bigendian=False,
-        step=pixels.strides[0],
-        data=pixels.reshape(-1).view(np.uint8),
-    )
-
-
-def decode_rvl(content: np.ndarray) -> np.ndarray | None:
-    """Return the (H, W) uint16 image in bytes of width, height and code; None if they are damaged."""
-    words = np.frombuffer(content[: len(content) // 4 * 4].tobytes(), "<u4").astype(np.int64)
-    if len(words) < 3 or not 0 < int(words[0]) * int(words[1]) <= MAX_CLOUD_POINTS:
-        return None
-    pixels = np.zeros((words[1], words[0]), np.uint16)
-    return pixels if _fill(_numbers(words[2:]), pixels.reshape(-1)) else None
-
-
-@kernel
-def _numbers(words: np.ndarray) -> np.ndarray:
-    """Return the coded numbers. A nibble holds 3 bits, the lowest first, and whether more follow."""
-    numbers = np.empty(8 * len(words), np.int32)
-    count = value = shift = 0
-    for word in words:
-        for position in range(28, -1, -4):
-            nibble = word >> position & 15
-            value |= (nibble & 7) << shift
-            shift = min(shift + 3, 27)
-            if nibble < 8:
-                numbers[count] = value
-                count, value, shift = count + 1, 0, 0
-    return numbers[:count]
-
-
-@kernel
-def _fill(numbers: np.ndarray, pixels: np.ndarray) -> bool:
-    """Each run is a count of holes, a count of pixels, and for each pixel its zigzag-coded change."""
-    read = written = depth = 0
-    while written < len(pixels) and read + 2 <= len(numbers):
-        written, count, read = written + numbers[read], numbers[read + 1], read + 2
-        if written + count > len(pixels) or read + count > len(numbers):
-            return False
-        for offset in range(count):
-            code = numbers[read + offset]
-            depth += -(code + 1) // 2 if code & 1 else code // 2
-            pixels[written + offset] = depth
-        read, written = read + count, written + count
-    return written == len(pixels)

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from object_views import Frame
-from object_views.layouts import LayoutError, decode_cloud, decode_images, is_rectified
+from object_views.layouts import LayoutError, decode_cloud, decode_images
 from object_views.layouts.messages import stamp_seconds
 from teachable.readers.bag_cameras import BagCamera, choose_camera, frame_name, viewer_depth_scale
 from teachable.readers.bag_messages import REPAIR, Bag
@@ -36,16 +36,23 @@ def count_bag_frames(path: Path, topic: str | None) -> int:
 def read_bag(path: Path, options: ReadOptions) -> Iterator[Frame]:
     """Stream a camera's frames. What cannot be used is skipped with a warning, unless nothing can."""
     with closing(Bag(path)) as bag:
-        transforms = BagTransforms(bag)
-        camera = _usable_camera(path, bag, transforms, options.topic)
+        camera = choose_camera(bag, options.topic)
+        transforms = BagTransforms(bag, camera.topic)
+        camera = _usable_camera(path, bag, camera, transforms, options.topic)
         poses = BagPoses(transforms, options, are_clouds=camera.info is None)
         depth_scale = options.depth_scale or viewer_depth_scale(bag, camera.topic)
         offset_s = _max_color_offset(bag, camera)
+        starts = [
+            stamp_seconds(bag.first(each).header) for each in (camera.topic, camera.color_topic) if each
+        ]
+        apart = f"; the two begin {np.ptp(starts):.3f} s apart"
         read, skipped, problem = 0, 0, f"no message on {camera.topic} can be read. {REPAIR}"
         for message, color in _captures(bag, camera, offset_s):
             try:
                 if camera.color_topic and color is None:
-                    raise LayoutError(f"no image on {camera.color_topic} is within {offset_s:.2f} s of it")
+                    raise LayoutError(
+                        f"no image on {camera.color_topic} is within {offset_s:.2f} s of it{apart}"
+                    )
                 frame = _decode(message, color, camera, transforms, depth_scale)
             except LayoutError as error:
                 problem, skipped = f"{camera.topic}: {error}", skipped + 1
@@ -64,9 +71,10 @@ def read_bag(path: Path, options: ReadOptions) -> Iterator[Frame]:
         logger.warning("%s: its TF has no pose for the time of %d of %d frames", path, poses.missed, read)
 
 
-def _usable_camera(path: Path, bag: Bag, transforms: BagTransforms, topic: str | None) -> BagCamera:
+def _usable_camera(
+    path: Path, bag: Bag, camera: BagCamera, transforms: BagTransforms, topic: str | None
+) -> BagCamera:
     """Depth that cannot be registered is read without colour if the user has named it, and else refused."""
-    camera = choose_camera(bag, topic)
     if camera.color_topic is None:
         unused = [name for name in bag.topics("Image", "CompressedImage") if "color" in name or "rgb" in name]
         if camera.info is not None and (unused := [name for name in unused if "depth" not in name]):
@@ -114,7 +122,7 @@ def _decode(
         camera.info,
         color_info=camera.color_info,
         depth_to_color=transform,
-        rectified=is_rectified(camera.topic),
+        topics=(camera.topic, camera.color_topic or ""),
         depth_scale=depth_scale,
     )
 
@@ -125,21 +133,26 @@ def pair_by_stamp(
     """Give each depth image the colour image nearest in time, or None if that is too far."""
     depths: deque[Any] = deque()
     colors: deque[Any] = deque(maxlen=MAX_WAITING_IMAGES)
+    leads = None
     for topic, message in messages:
+        leads = topic == depth_topic if leads is None else leads
         (depths if topic == depth_topic else colors).append(message)
         while depths and (len(depths) > MAX_WAITING_IMAGES or _has_caught_up(colors, depths[0])):
-            yield _with_color(depths.popleft(), colors, max_offset_s)
+            yield _with_color(depths.popleft(), colors, max_offset_s, leads)
     for depth in depths:
-        yield _with_color(depth, colors, max_offset_s)
+        yield _with_color(depth, colors, max_offset_s, bool(leads))
 
 
 def _has_caught_up(colors: deque[Any], depth: Any) -> bool:
     return bool(colors) and stamp_seconds(colors[-1].header) >= stamp_seconds(depth.header)
 
 
-def _with_color(depth: Any, colors: deque[Any], max_offset_s: float) -> tuple[Any, Any]:
-    def offset(color: Any) -> float:
-        return abs(stamp_seconds(color.header) - stamp_seconds(depth.header))
+def _with_color(depth: Any, colors: deque[Any], max_offset_s: float, depth_leads: bool) -> tuple[Any, Any]:
+    """Of two that are equally near, it is the later if the recording began with depth."""
 
-    nearest = min(reversed(colors), key=offset, default=None)
-    return depth, nearest if nearest is not None and offset(nearest) <= max_offset_s else None
+    def offset(color: Any) -> int:
+        one, other = color.header.stamp, depth.header.stamp
+        return abs((one.sec - other.sec) * 10**9 + one.nanosec - other.nanosec)
+
+    nearest = min(reversed(colors) if depth_leads else colors, key=offset, default=None)
+    return depth, nearest if nearest is not None and offset(nearest) <= max_offset_s * 1e9 else None

@@ -1,41 +1,32 @@
-"""Intrinsics and poses in files: camera.json, Open3D's JSON, ROS's YAML, and the ways of BOP and TUM."""
+"""Intrinsics in files: camera.json, Open3D's JSON, the YAML of ROS and of OpenCV, and a bare matrix."""
 
 from __future__ import annotations
 
 import json
-import logging
 import math
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from object_views.frame import as_pose
 from object_views.layouts import Intrinsics
-from object_views.layouts.messages import MILLIMETRE, metres_per_unit
-from teachable.readers.files import YAML_SUFFIXES, ReadError, blaming, read_mapping, read_rows
-from teachable.readers.poses import Trajectory
+from object_views.layouts.messages import metres_per_unit
+from teachable.readers.files import YAML_SUFFIXES, ReadError, blaming, read_mapping, read_rows, read_text
 
 CAMERA_FILE = "camera.json"
 CAMERA_EXAMPLE = json.dumps({"width": 640, "height": 480, "fx": 525.0, "fy": 525.0, "cx": 319.5, "cy": 239.5})
 _SYNONYMS = {"image_width": "width", "image_height": "height", "ppx": "cx", "ppy": "cy"}
-_MATRIX_KEYS = ("projection_matrix", "p", "camera_matrix", "intrinsic_matrix", "cam_k", "k")
+_MATRIX_KEYS = ("projection_matrix", "p", "camera_matrix", "cameramatrix", "intrinsic_matrix", "cam_k", "k")
 _NAME_HINT = re.compile("camera|intrinsic|calib", re.IGNORECASE)
-_CONTENT_HINT = re.compile(rb'camera_matrix|intrinsic_matrix|"fx"')
-SCENE_CAMERA_FILE = "scene_camera.json"
-_EXAMPLE = '{"0": {"cam_K": [525, 0, 319.5, 0, 525, 239.5, 0, 0, 1], "depth_scale": 0.1}}'
-logger = logging.getLogger(__name__)
-LISTS, GROUND_TRUTH = ("depth.txt", "rgb.txt"), "groundtruth.txt"
-DEPTH_SCALE = 5000.0
-_KINECTS = {
-    "freiburg1": (517.3, 516.5, 318.6, 255.3),
-    "freiburg2": (520.9, 521.0, 325.1, 249.7),
-    "freiburg3": (535.4, 539.2, 320.1, 247.6),
-}
-_ANY_KINECT = (525.0, 525.0, 319.5, 239.5)
+_CONTENT_HINT = re.compile(r'camera_?matrix|intrinsic_matrix|"fx"', re.IGNORECASE)
+_MATRIX_FILE = re.compile(
+    r"((cam(era)?[_-]?)?(k|matrix|intrinsics?)|intrinsic_depth)\.(txt|csv)", re.IGNORECASE
+)
+_LENS_KEYS = ("distortion_coefficients", "dist_coeffs", "distcoeffs", "distortion", "coeffs", "d")
 
 
 @dataclass(frozen=True)
@@ -52,13 +43,18 @@ def find_camera_files(files: Sequence[Path]) -> list[Path]:
     return (
         [path for path in texts if path.name.lower() == CAMERA_FILE]
         or [path for path in texts if _has_intrinsics(path)]
+        or [path for path in files if _MATRIX_FILE.fullmatch(path.name)]
         or [path for path in texts if _NAME_HINT.search(path.name)]
     )
 
 
 def read_calibration(path: Path) -> Calibration:
     with blaming(path):
-        return parse_calibration(read_mapping(path, CAMERA_EXAMPLE))
+        if path.suffix.lower() not in (".txt", ".csv"):
+            return parse_calibration(read_mapping(path, CAMERA_EXAMPLE))
+        with suppress(ReadError):  # As 4 × 4.
+            return parse_calibration({"k": read_rows(path, "fx skew cx tx")[:3]})
+        return parse_calibration({"k": read_rows(path, "fx skew cx")})
 
 
 def parse_calibration(content: dict[Any, Any]) -> Calibration:
@@ -67,26 +63,35 @@ def parse_calibration(content: dict[Any, Any]) -> Calibration:
     if "fx" not in camera:
         camera.update(_from_matrix(camera))
     size = [int(_number(camera, key)) if key in camera else 0 for key in ("width", "height")]
-    intrinsics = Intrinsics(size[0], size[1], *(_number(camera, key) for key in ("fx", "fy", "cx", "cy")))
+    fx, fy, cx, cy = (_number(camera, key) for key in ("fx", "fy", "cx", "cy"))
+    intrinsics = Intrinsics(size[0], size[1], fx, fy, cx, cy)
+    # A file with a projection matrix is ROS's, and its depth images are taken to be rectified.
+    if (key := next(filter(camera.get, _LENS_KEYS), None)) and not camera.keys() & _MATRIX_KEYS[:2]:
+        model = str(camera.get("distortion_model", "fisheye" if camera.get("fisheye") is True else ""))
+        intrinsics = intrinsics.with_lens(model, _numbers(camera, key).ravel().tolist())
     if camera.get("depth_scale") is None:
         return Calibration(intrinsics)
     return Calibration(intrinsics, metres_per_unit(_number(camera, "depth_scale"), is_integer=True))
 
 
 def _has_intrinsics(path: Path) -> bool:
-    with path.open("rb") as file:
-        return bool(_CONTENT_HINT.search(file.read(4096)))
+    return path.stat().st_size < 2**20 and bool(_CONTENT_HINT.search(read_text(path, "replace")[:4096]))
+
+
+def _numbers(camera: dict[str, Any], key: str) -> np.ndarray:
+    numbers = camera[key].get("data") if isinstance(camera[key], dict) else camera[key]
+    try:
+        return np.asarray_chkfinite(np.array(numbers, float))
+    except (TypeError, ValueError, OverflowError):
+        raise ValueError(f"{key!r} is {numbers!r}; it should be a list of numbers") from None
 
 
 def _from_matrix(camera: dict[str, Any]) -> dict[str, float]:
     """Return fx, fy, cx and cy of the first matrix that is neither zero nor the identity."""
     for key in filter(camera.__contains__, _MATRIX_KEYS):
-        numbers = camera[key].get("data") if isinstance(camera[key], dict) else camera[key]
-        try:
-            matrix = np.asarray_chkfinite(np.array(numbers, float)).reshape(3, -1)[:, (0, 1, 2)]
-        except (TypeError, ValueError, IndexError, OverflowError):
-            problem = f"{key!r} is {numbers!r}; it should be the 9 or 12 numbers of a matrix"
-            raise ValueError(problem) from None
+        if (numbers := _numbers(camera, key)).size not in (9, 12):
+            raise ValueError(f"{key!r} is {numbers.tolist()}; it should be the 9 or 12 numbers of a matrix")
+        matrix = numbers.reshape(3, -1)[:, :3]
         if matrix[2, :2].any():  # Open3D writes it column by column.
             matrix = matrix.T
         if matrix[0, 0] > 1:
@@ -109,65 +114,6 @@ def _number(camera: dict[str, Any], key: str) -> float:
 def missing_camera(folder: Path) -> ReadError:
     return ReadError(
         folder / CAMERA_FILE,
-        f"missing; depth images need the camera's intrinsics, such as {CAMERA_EXAMPLE}. Open3D's JSON or "
-        "ROS's calibration YAML will do too, and --camera names a file elsewhere",
+        f"missing; depth images need the camera's intrinsics, such as {CAMERA_EXAMPLE}. Open3D's JSON, "
+        "a calibration YAML or cam_K.txt will do too, and --camera names a file elsewhere",
     )
-
-
-class SceneCameras:
-    def __init__(self, path: Path) -> None:
-        self._path = path
-        self._entries = {key.lstrip("0"): entry for key, entry in read_mapping(path, _EXAMPLE).items()}
-
-    def calibration(self, name: str) -> Calibration:
-        with blaming(self._path):
-            return parse_calibration(self._entry(name))
-
-    def pose(self, name: str) -> np.ndarray | None:
-        """Return the matrix from the camera to the world. The file has its inverse, in millimetres."""
-        entry, to_camera = self._entry(name), np.eye(4)
-        if "cam_R_w2c" not in entry:
-            return None
-        try:
-            to_camera[:3, :3] = np.array(entry["cam_R_w2c"], float).reshape(3, 3)
-            to_camera[:3, 3] = np.array(entry["cam_t_w2c"], float).reshape(3) * MILLIMETRE
-            return np.linalg.inv(as_pose(to_camera))
-        except (KeyError, TypeError, ValueError):
-            problem = f"image {name} needs a rotation as cam_R_w2c, and 3 numbers as cam_t_w2c"
-            raise ReadError(self._path, problem) from None
-
-    def _entry(self, name: str) -> dict[str, Any]:
-        entry = self._entries.get(name.lstrip("0"))
-        if not isinstance(entry, dict):
-            raise ReadError(self._path, f"has no entry for image {name}; it should look like {_EXAMPLE}")
-        return entry
-
-
-def is_tum(folder: Path) -> bool:
-    return (folder / LISTS[0]).is_file() or (folder / GROUND_TRUTH).is_file() or bool(_kinect(folder))
-
-
-def default_calibration(folder: Path) -> Calibration:
-    """Return the intrinsics that the benchmark publishes, as its folders hold none."""
-    if not (numbers := _kinect(folder)):
-        logger.warning("%s: has no camera.json, so TUM's usual Kinect is assumed, with fx 525", folder)
-    return Calibration(Intrinsics(640, 480, *(numbers or _ANY_KINECT)))
-
-
-def read_stamps(list_path: Path, images: list[Path]) -> dict[Path, float]:
-    """Return the times of images: those in their list, or else those that they are named after."""
-    rows = read_rows(list_path, "timestamp filename") if list_path.is_file() else []
-    listed = {PureWindowsPath(name).name: stamp for stamp, (name,) in rows}
-    named = {path.name: float(path.stem) for path in images if re.fullmatch(r"\d+\.\d+", path.stem)}
-    stamps = named | listed
-    return {path: stamps[path.name] for path in images if path.name in stamps}
-
-
-def read_trajectory(path: Path) -> Trajectory:
-    rows = read_rows(path, "timestamp tx ty tz qx qy qz qw")
-    with blaming(path):
-        return Trajectory([[stamp, *map(float, words)] for stamp, words in rows])
-
-
-def _kinect(folder: Path) -> tuple[float, float, float, float] | None:
-    return next((numbers for name, numbers in _KINECTS.items() if name in folder.resolve().name), None)

@@ -34,6 +34,6 @@ def _fit(slopes: np.ndarray, pixels: np.ndarray) -> tuple[float, float]:
     focal, centre = np.polyfit(slopes, pixels, 1).tolist()
     if not (focal > 0 and np.abs(focal * slopes + centre - pixels).mean() < _MAX_ERROR_PX):
         raise ValueError(
-            "a cloud that is not in a camera's optical axes cannot be sent as images; leave out --images"
+            "only rectified frames in a camera's optical axes can be sent as images; leave out --images"
         )
     return focal, centre

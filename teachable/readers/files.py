@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import csv
 import importlib
 import json
 import math
@@ -18,6 +19,8 @@ import yaml
 
 YAML_SUFFIXES = (".yaml", ".yml")
 OPEN3D_SYSTEM_PACKAGES = "libusb-1.0-0 libegl1 libgl1 libgomp1"
+
+_NUMBER = re.compile(r"[-+]?\d*[.,]?\d*(e[-+]?\d+)?", re.IGNORECASE)
 
 
 class ReadError(ValueError):
@@ -53,10 +56,18 @@ def entries(folder: Path) -> list[Path]:
     return sorted(visible, key=lambda path: natural_order(path.name))
 
 
+def read_text(path: Path, errors: str = "strict") -> str:
+    content = path.read_bytes()
+    try:
+        return content.decode(json.detect_encoding(content), errors)
+    except UnicodeDecodeError as error:
+        raise ReadError(path, f"is not UTF-8 text ({error.reason}); save it as UTF-8") from None
+
+
 def read_mapping(path: Path, example: str) -> dict[Any, Any]:
     """Read a JSON object, or the first document of a YAML file."""
     is_yaml = path.suffix.lower() in YAML_SUFFIXES
-    content = path.read_bytes()
+    content = re.sub(r"\A%YAML:", "#", read_text(path, "replace"))  # As OpenCV begins it.
     try:
         mapping = next(yaml.load_all(content, yaml.BaseLoader), None) if is_yaml else json.loads(content)
     except (ValueError, RecursionError, yaml.YAMLError) as error:
@@ -67,22 +78,38 @@ def read_mapping(path: Path, example: str) -> dict[Any, Any]:
     return mapping
 
 
-def read_rows(path: Path, columns: str) -> list[tuple[float, list[str]]]:
-    """Read the lines of a TUM list, each as its timestamp and its other `columns`."""
-    rows = []
-    for number, line in enumerate(path.read_text("utf-8-sig", "replace").splitlines(), 1):
-        if words := line.partition("#")[0].split():
-            try:
-                stamp = float(words[0])
-            except ValueError:
-                words = []
-            if len(words) != len(columns.split()):
-                expected = f"{columns!r} between spaces, in UTF-8"
-                raise ReadError(path, f"line {number} should be {expected}, and is {line[:80]!r}")
-            rows.append((stamp, words[1:]))
-    if not rows:
+def read_rows(path: Path, columns: str) -> list[list[Any]]:
+    """Read a table as TUM, NumPy or a spreadsheet writes it. All `columns` but "filename" are numbers.
+
+    A heading that names the columns gives their order. Titles and comments are skipped.
+    """
+    names, rows, lines = columns.split(), [], read_text(path, "replace").splitlines()
+    start = next((at for at, line in enumerate(lines) if re.match(r"""[\s,;"']*[-+]?\.?\d""", line)), None)
+    if start is None:
         raise ReadError(path, f"lists nothing; each line should be {columns!r}")
+    splits = {each: _cells(lines[start], each) for each in ";\t ,"}
+    fitting = (
+        each for each, cells in splits.items() if len(cells) >= len(names) and _NUMBER.fullmatch(cells[0])
+    )
+    delimiter = next(fitting, " ")
+    headings = (_cells(line.lower().replace("#", ""), delimiter) for line in lines[:start])
+    order = next((heading for heading in headings if {*names} <= {*heading}), names)
+    for number, line in enumerate(lines[start:], start + 1):
+        if (cells := _cells(line, delimiter)) not in ([], order):
+            try:
+                row = dict(zip(order, cells, strict=len(order) == len(names)))
+                rows.append(
+                    [row[key] if key == "filename" else float(row[key].replace(",", ".")) for key in names]
+                )
+            except (ValueError, KeyError):
+                raise ReadError(path, f"line {number} should be {columns!r}, and is {line[:80]!r}") from None
     return rows
+
+
+def _cells(line: str, delimiter: str) -> list[str]:
+    line = line.partition("#")[0].replace("\t", " " if delimiter == " " else "\t").replace("\0", "")[:10_000]
+    cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+    return [text for cell in cells if (text := cell.strip(" \xa0,'"))]
 
 
 def require(module: str, purpose: str, package: str = "") -> ModuleType:

@@ -2,29 +2,36 @@
 
 from __future__ import annotations
 
+import atexit
 import logging
 import re
+import zipfile
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cache
 from itertools import groupby
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 
 from object_views import Frame
+from object_views.layouts.geometry import GeometryCheck
 from teachable.readers.bag_messages import is_bag
 from teachable.readers.bags import count_bag_frames, read_bag
 from teachable.readers.clouds import is_cloud
 from teachable.readers.files import ReadError, ReadOptions, blaming, entries, natural_order
-from teachable.readers.images import DEPTH, IMAGE_SUFFIXES, has_role, recording_folder
+from teachable.readers.images import DEPTH, DEPTH_SUFFIXES, has_role, recording_folder
 from teachable.readers.poses import with_measured_up
 from teachable.readers.stills import StillFolder, still_folder, still_name
 from teachable_core.places.file import RECORDED
 
 logger = logging.getLogger(__name__)
 
-FRAME_FORMATS = ".pcd, .ply, NAME_depth.png, a folder with depth/, .bag, .mcap, .db3 or a ROS 2 bag's folder"
+FRAME_FORMATS = (
+    ".pcd, .ply, NAME_depth.png, a folder with depth/, .r3d, .bag, .mcap, .db3 or a ROS 2 bag's folder"
+)
 ARCHIVE_SUFFIXES = (".tar", ".gz", ".tgz", ".xz", ".bz2", ".zip", ".zst", ".zstd")
 EVALUATION_FILES = re.compile(r".*_label\.png|objects\.json|places\.json")
 """What `teachable evaluate` reads beside the frames."""
@@ -58,7 +65,9 @@ def find_recordings(path: Path) -> list[Path]:
         return [path]
     if path.is_dir():
         return _recordings_in(path)
-    if path.suffix.lower() in IMAGE_SUFFIXES:
+    if path.suffix.lower() == ".r3d":
+        return _recordings_in(Path(_unzipped(path.resolve()).name))
+    if path.suffix.lower() in DEPTH_SUFFIXES:
         stills = StillFolder(recording_folder(path))
         for depth in stills.depths:
             if any(map(path.samefile, filter(None, (depth, stills.colors.get(depth))))):
@@ -80,9 +89,13 @@ def read_named_frames(
         frames = _read_bag(paths[0], chosen) if is_bag(paths[0]) else _read_stills(paths, chosen, stamp)
         source = (paths[0] if is_bag(paths[0]) else still_folder(paths[0])).resolve()
         fixed_frame = f"{RECORDED}{source.as_uri()}#{chosen.fixed_frame or ''}"
+        geometry, told = GeometryCheck(), False
         for name, frame in frames:
-            stamp = frame.stamp
-            yield name, replace(frame, fixed_frame=fixed_frame, **known)
+            stamp, frame = frame.stamp, geometry.corrected(replace(frame, fixed_frame=fixed_frame, **known))
+            for fault in () if told else geometry.faults:
+                logger.warning("%s: %s", source, fault)
+            told = told or bool(geometry.faults)
+            yield name, frame
 
 
 def count_frames(recordings: list[Path], topic: str | None = None) -> int:
@@ -115,6 +128,7 @@ def _read_bag(path: Path, options: ReadOptions) -> Iterator[tuple[str, Frame]]:
 def _read_stills(paths: list[Path], options: ReadOptions, stamp: float) -> Iterator[tuple[str, Frame]]:
     """Read stills of one folder. Those without a time are stamped from `stamp` on."""
     folder, last_number = StillFolder(still_folder(paths[0]), options), None
+    folder.warn_of_missing_poses()
     for path in paths:
         name, frame = still_name(path), folder.read(path)
         digits = re.search(r"\d+$", name) if frame.pose is not None else None
@@ -148,7 +162,27 @@ def _recordings_in(folder: Path) -> list[Path]:
         logger.warning("%s: not read: %s", folder, _listed(unread, folder))
     if stills.colors and (grey := [path for path in stills.depths if path not in stills.colors]):
         logger.warning("%s: no colour image goes with %s", folder, _listed(grey, folder))
-    return sorted(found, key=lambda path: (stills.stamps.get(path, 0), natural_order(path.name)))
+    return sorted(found, key=lambda path: (stills.stamp(path) or 0, natural_order(path.name)))
+
+
+@cache
+def _unzipped(path: Path) -> TemporaryDirectory[str]:
+    """Record3D's own file. The folder lasts until the program ends."""
+    folder = TemporaryDirectory()
+    atexit.register(folder.cleanup)
+    try:
+        with zipfile.ZipFile(path) as archive:
+            wanted = [
+                each
+                for each in archive.infolist()
+                if re.fullmatch(r"metadata|rgbd/\d+\.(jpg|depth)", each.filename)
+            ]
+            if sum(each.file_size for each in wanted) > 10 * path.stat().st_size + 2**26:
+                raise ReadError(path, "unpacks to far more than a recording does")
+            archive.extractall(folder.name, wanted)
+    except zipfile.BadZipFile as error:
+        raise ReadError(path, f"not a recording of Record3D, or cut short ({error})") from error
+    return folder
 
 
 def _listed(paths: list[Path], folder: Path, most: int = 5) -> str:

@@ -6,7 +6,8 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
+from posixpath import dirname, join
 from typing import Any
 
 import numpy as np
@@ -68,57 +69,87 @@ def _between(first: np.ndarray, second: np.ndarray, share: float) -> np.ndarray:
 
 
 class BagTransforms:
-    def __init__(self, bag: Bag) -> None:
-        self._parents: dict[str, str] = {}
+    """The TF of the robot that has the camera. A frame's parent may change, as when a tool is picked up."""
+
+    def __init__(self, bag: Bag, camera_topic: str) -> None:
+        self._parents: dict[str, list[tuple[float, str]]] = defaultdict(list)
         samples: dict[tuple[str, str], list[list[float]]] = defaultdict(list)
-        for topic, message in bag.messages(*bag.topics("TFMessage", "tfMessage")):
-            for each in message.transforms:
-                parent, child = each.header.frame_id.lstrip("/"), each.child_frame_id.lstrip("/")
-                stamp = 0.0 if topic.endswith("static") else stamp_seconds(each.header)
-                self._parents[child] = parent
-                samples[parent, child].append([stamp, *transform_numbers(each.transform)])
-        self._links = {child: Trajectory(samples[parent, child]) for child, parent in self._parents.items()}
+        for topics in _tf_topics(bag, camera_topic):
+            settled = set(self._parents)
+            for topic, message in bag.messages(*topics):
+                for each in message.transforms:
+                    parent, child = each.header.frame_id.lstrip("/"), each.child_frame_id.lstrip("/")
+                    stamp = 0.0 if topic.endswith("static") else stamp_seconds(each.header)
+                    if child not in settled:
+                        samples[parent, child].append([stamp, *transform_numbers(each.transform)])
+                        if not (parents := self._parents[child]) or parents[-1][1] != parent:
+                            parents.append((stamp, parent))
+        self._links = {names: Trajectory(rows) for names, rows in samples.items()}
 
     @property
     def frames(self) -> list[str]:
-        return sorted({*self._parents, *self._parents.values()})
+        return sorted({name for names in self._links for name in names})
 
-    def fixed_frame(self, frame: str) -> str | None:
+    def fixed_frame(self, frame: str, stamp: float) -> str | None:
         """Return the highest frame from `frame` up to its root that is known to be upright."""
         # Many a script calls its cloud's frame "map" with no TF, to see it in RViz.
         if frame.lstrip("/") not in self.frames:
             return None
-        return next(filter(UPRIGHT_FRAME.fullmatch, reversed(self._ancestry(frame))), None)
+        return next(filter(UPRIGHT_FRAME.fullmatch, reversed(self._ancestry(frame, stamp))), None)
 
     def links(self, stamp: float) -> dict[tuple[str, str], np.ndarray]:
         """Return the transforms that are known at a time, by parent and child."""
-        links = {(self._parents[child], child): link.at(stamp) for child, link in self._links.items()}
+        links = {
+            names: link.at(stamp)
+            for names, link in self._links.items()
+            if self._parent(names[1], stamp) == names[0]
+        }
         return {names: link for names, link in links.items() if link is not None}
 
     def are_connected(self, first: str, second: str) -> bool:
-        return self._ancestry(first)[-1] == self._ancestry(second)[-1]
+        changes = {stamp for parents in self._parents.values() for stamp, _ in parents[1:]}
+        return any(self._ancestry(first, at)[-1] == self._ancestry(second, at)[-1] for at in (0, *changes))
 
     def lookup(self, target: str, source: str, stamp: float) -> np.ndarray | None:
         """Return the (4, 4) matrix from `source` to `target`, or None if it is not known at that time."""
-        if not self.are_connected(target, source):
+        ancestries = self._ancestry(target, stamp), self._ancestry(source, stamp)
+        if ancestries[0][-1] != ancestries[1][-1]:
             return None
-        ancestries = self._ancestry(target), self._ancestry(source)
         shared, to_shared = set(ancestries[0]) & set(ancestries[1]), []
         for ancestry in ancestries:
             matrix = np.eye(4)
-            for frame in (each for each in ancestry if each not in shared):
-                if (link := self._links[frame].at(stamp)) is None:
+            for child, parent in pairwise(ancestry):
+                if child in shared:
+                    break
+                if (link := self._links[parent, child].at(stamp)) is None:
                     return None
                 matrix = link @ matrix
             to_shared.append(matrix)
         return np.linalg.solve(*to_shared)
 
-    def _ancestry(self, frame: str) -> list[str]:
+    def _ancestry(self, frame: str, stamp: float) -> list[str]:
         """Return `frame`, its parent and so on, up to the root or to where a faulty tree loops."""
         frames = [frame.lstrip("/")]
-        while (parent := self._parents.get(frames[-1])) is not None and parent not in frames:
+        while (parent := self._parent(frames[-1], stamp)) is not None and parent not in frames:
             frames.append(parent)
         return frames
+
+    def _parent(self, frame: str, stamp: float) -> str | None:
+        parents = self._parents.get(frame)
+        return (
+            parents and next((name for since, name in reversed(parents) if since <= stamp), parents[0][1])
+        ) or None
+
+
+def _tf_topics(bag: Bag, camera_topic: str) -> list[list[str]]:
+    """Return those of each namespace that holds the camera, the innermost first; or else of the only one."""
+    by_namespace = defaultdict(list)
+    for topic in bag.topics("TFMessage", "tfMessage"):
+        by_namespace[join("/", dirname(topic), "")].append(topic)
+    around = [
+        name for name in by_namespace if len(by_namespace) == 1 or join("/", camera_topic).startswith(name)
+    ]
+    return [by_namespace[name] for name in sorted(around, reverse=True)]
 
 
 def transform_numbers(transform: Any) -> list[float]:
@@ -153,7 +184,7 @@ class BagPoses:
             known = {name: pose for name, pose in poses.items() if pose is not None}
             self._sensor = choose_sensor(frame.points, known) if known else None
         sensor = tree.lookup(frame.frame_id, self._sensor, frame.stamp) if self._sensor else None
-        fixed = options.fixed_frame or tree.fixed_frame(frame.frame_id)
+        fixed = options.fixed_frame or tree.fixed_frame(frame.frame_id, frame.stamp)
         pose = tree.lookup(fixed, frame.frame_id, frame.stamp) if fixed else None
         if pose is not None and is_misnamed_optical(frame.points, frame.frame_id):
             pose[:3, :3] = pose[:3, :3] @ X_FORWARD

@@ -6,6 +6,7 @@ import json
 from pathlib import Path
 from typing import NamedTuple
 
+from teachable.readers.files import read_text
 from teachable_core.config.limits import clean_label
 from teachable_core.errors import RequestError
 
@@ -26,15 +27,8 @@ def read_scenes(path: str | Path) -> list[LabelledScene]:
     Raises:
         ValueError: The file holds something else; the message names the line.
     """
-    scenes = []
-    try:
-        with Path(path).open(encoding="utf-8-sig") as lines:
-            for number, line in enumerate(lines, 1):
-                if line.strip():
-                    scenes.append(_parse(line, f"{path}, line {number}"))
-    except UnicodeDecodeError as error:
-        raise ValueError(f"{path} is not UTF-8 text ({error.reason}). Save it as UTF-8.") from None
-    return scenes
+    lines = enumerate(read_text(Path(path)).split("\n"), 1)
+    return [_parse(line, f"{path}, line {number}") for number, line in lines if line.strip()]
 
 
 def _parse(line: str, where: str) -> LabelledScene:

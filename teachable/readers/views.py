@@ -12,8 +12,8 @@ import numpy as np
 from object_views import View
 from object_views.layouts import Intrinsics, frame_from_depth
 from teachable.readers.clouds import is_cloud, read_cloud_view
-from teachable.readers.files import ReadError, blaming, entries
-from teachable.readers.images import image_beside, image_name, image_role, read_color, read_depth, read_mask
+from teachable.readers.files import ReadError, blaming, entries, read_text
+from teachable.readers.images import image_beside, image_name, image_role, read_depth, read_mask, read_picture
 
 VIEW_FORMATS = ".pcd, .ply, NAME_crop.png or NAME_depthcrop.png"
 KINECT = Intrinsics(width=640, height=480, fx=570.342, fy=570.342, cx=320.0, cy=240.0)
@@ -85,9 +85,10 @@ def read_crop(path: Path) -> View:
         path if role == image_role(path) else image_beside(path, role)
         for role in ("crop", "depthcrop", "maskcrop")
     )
-    color = read_color(color_path) if color_path else None
     depth = read_depth(depth_path) if depth_path else None
-    mask = read_mask(mask_path) if mask_path else None
+    picture = read_picture(color_path, depth) if color_path else None
+    color = None if picture is None else picture[..., :3]
+    mask = read_mask(mask_path) if mask_path else None if picture is None else picture[..., 3] > 127
     shapes = {image.shape[:2] for image in (color, depth, mask) if image is not None}
     if len(shapes) > 1:
         raise ValueError(f"its colour, depth and mask images differ in size: {sorted(shapes)}")
@@ -109,7 +110,7 @@ def read_crop(path: Path) -> View:
 def _read_corner(path: Path) -> tuple[int, int]:
     if not path.exists():
         raise ReadError(path, "missing; a depth crop needs it, with the crop's top left corner as 'x,y'")
-    text = path.read_text("utf-8-sig", "replace").strip()
+    text = read_text(path, "replace").strip()
     corner = re.fullmatch(r"(\d+)(?:\.0*)?[\s,;]+(\d+)(?:\.0*)?", text)
     if not corner:
         raise ReadError(path, f"should hold the crop's top left corner as 'x,y' in UTF-8, not {text[:40]!r}")

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import logging
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, fields
+from difflib import SequenceMatcher
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args, get_origin, get_type_hints
 
@@ -102,7 +104,7 @@ class Settings:
         try:
             values: dict[str, Any] = {}
             for name, value in _leaves(yaml.compose(Path(path).read_bytes(), yaml.SafeLoader)):
-                if not is_ros_parameter(name) and values.setdefault(name, value) != value:
+                if values.setdefault(name, value) != value:
                     raise ValueError(f"{name} is both {values[name]!r} and {value!r}. Keep one of the two.")
             return cls.from_parameters(values)
         except (yaml.YAMLError, ValueError) as error:
@@ -155,9 +157,25 @@ class Parameter:
         raise ValueError(f"{self.name} is {value!r}, but takes a value like {self.default!r}.")
 
 
-def is_ros_parameter(name: str) -> bool:
-    """Tell whether ROS itself gives every node a parameter of this name."""
-    return name.split(".")[0] in ("use_sim_time", "qos_overrides", "start_type_description_service")
+def is_ours(name: str) -> bool:
+    """Tell whether a parameter is one of these settings, if perhaps misspelt. Others are other packages'."""
+
+    def is_slip_of(other: str) -> bool:
+        shared = sum(block.size for block in SequenceMatcher(None, name, other).get_matching_blocks())
+        return len(other) >= 8 and max(len(name), len(other)) - shared <= 1
+
+    return (
+        name in PARAMETERS
+        or name.startswith(("views.", "objects.", "contexts."))
+        or any(map(is_slip_of, PARAMETERS))
+    )
+
+
+def near_miss(name: str) -> str:
+    """Return a warning if another package's parameter may be meant for one of these."""
+    same_field = [other.name for other in PARAMETERS.values() if other.field == name.rpartition(".")[2]]
+    hint = suggestion(name, same_field or PARAMETERS, cutoff=0 if same_field else 0.8)
+    return hint and f"The parameter {name!r} is none of this package's, and has no effect here.{hint}"
 
 
 def _as_number(value: Any) -> float:
@@ -180,7 +198,11 @@ def _leaves(node: yaml.Node | None, path: str = "") -> Iterator[tuple[str, Any]]
             return  # A heading whose lines are all commented out.
         if not path:
             raise ValueError("Expected lines such as `views.max_range: 2.0`.")
-        yield name, value
+        is_shared = "ros__parameters." in path or name == "use_sim_time"
+        if is_ours(name) or not is_shared:
+            yield name, value
+        elif warning := near_miss(name):
+            logging.getLogger(__name__).warning("%s", warning)
 
 
 def _nearest_parameter(name: str) -> str:

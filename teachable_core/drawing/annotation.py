@@ -143,7 +143,10 @@ def annotate(frame: Frame, items: Sequence[tuple[str, View]], caption: str = "")
     image = _backdrop(frame, projection)
     outlined = []
     for (text, view), color in zip(items, cycle(PALETTE)):
-        if view.points is not None and len(pixels := projection.pixels(view.points)):
+        if view.crop and frame.points.ndim == 3:  # A lens may bend the picture.
+            pixels = np.argwhere(view.crop.mask)[:, ::-1] + (view.crop.left, view.crop.top)
+            outlined.append((text, color, _outline(image, pixels.astype(np.int32, order="C"), color)))
+        elif view.points is not None and len(pixels := projection.pixels(view.points)):
             outlined.append((text, color, _outline(image, pixels, color)))
 
     tags = Tags(image, max(10, projection.height // 34))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import posixpath
 import time
 from collections import deque
 from collections.abc import Callable
@@ -11,19 +10,25 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
+import numpy as np
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.subscription import Subscription, SubscriptionEventCallbacks
-from sensor_msgs.msg import CameraInfo, Image, PointCloud2
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image, PointCloud2
 from std_msgs.msg import Header
 
 from object_views import Frame
-from object_views.layouts import decode_cloud, decode_images, is_rectified
+from object_views.layouts import LayoutError, decode_cloud, decode_images
+from object_views.layouts.compressed import JPEG_DEPTH, decompress_image
+from object_views.layouts.geometry import GeometryCheck
+from teachable_ros.camera.presets import TRANSPORTS, info_beside, names_of
 from teachable_ros.camera.transforms import SensorFinder, TransformError, Transforms
+from teachable_ros.conversion.sensors import seconds
 from teachable_ros.runtime.join import StampJoin
 from teachable_ros.runtime.node import PATIENCE, GuardedNode
 from teachable_ros.runtime.profiles import loss_remedy
 
 _COLORLESS_AFTER = 2.0  # Seconds of depth images with no colour image between them.
+_LONGEST_OFFSET = 0.2  # Seconds between depth and its colour, however slow the camera.
 _TOLERATED_LOSS = 0.1
 _LOSS_CHECKS = 5  # The loss is taken over so many calls of `check`.
 _WAITING = 64  # Frames: two seconds of a camera, for a slow segmenter to answer in.
@@ -50,6 +55,7 @@ class CameraInput:
         self.sensor = SensorFinder(node, self.transforms)
         self._depth_scale = node.settings.nodes.depth_scale or None
         self._pairs = StampJoin(lambda depth, color: deliver(self._capture(depth, color)))
+        self.geometry = GeometryCheck()
         self._info: CameraInfo | None = None
         self._color_info: CameraInfo | None = None
         self._colorless_since: float | None = None
@@ -70,8 +76,10 @@ class CameraInput:
         return dict(zip(names if len(topics) > 1 else ["points"], topics, strict=True))
 
     def check(self) -> None:
-        """Tell the node's health about frames that are lost or do not come. Call it once a second."""
+        """Tell the node's health about frames that are lost, wrong or missing. Call it once a second."""
         self.check_loss()
+        for fault in self.geometry.faults if self._node.health.silence < PATIENCE else ():
+            self._node.health.problem(fault[:10], fault)
         if self._node.health.silence > PATIENCE:
             self._node.health.problem("no input", self.why_silent())
 
@@ -92,7 +100,7 @@ class CameraInput:
         offered = [
             name
             for name, kinds in self._node.get_topic_names_and_types()
-            if f"sensor_msgs/msg/{kind}" in kinds
+            if any(each.endswith(kind.removeprefix("Compressed")) for each in kinds)
             and self._node.count_publishers(name)
             and not name.endswith(("debug_image", "debug_cloud"))
         ]
@@ -104,8 +112,8 @@ class CameraInput:
         if self._node.settings.nodes.input != "images":
             return [subscribe(PointCloud2, "points", self._on_cloud)]
         color_info = "color/camera_info"
-        if resolve(color_info) == resolve(color_info, only_expand=True):  # As image_transport finds it.
-            color_info = posixpath.join(posixpath.dirname(resolve("color/image")), "camera_info")
+        if resolve(color_info) == resolve(color_info, only_expand=True):
+            color_info = info_beside(resolve("color/image"))
         return [
             subscribe(Image, "depth/image", self._on_depth),
             subscribe(Image, "color/image", self._on_color),
@@ -116,7 +124,7 @@ class CameraInput:
     def _on_cloud(self, cloud: PointCloud2) -> None:
         def decode() -> Frame:
             frame = decode_cloud(cloud, depth_scale=self._depth_scale)
-            return self.sensor.with_viewpoint(frame, cloud.header)
+            return self.geometry.corrected(self.sensor.with_viewpoint(frame, cloud.header))
 
         self.transforms.follow_clock(cloud.header.stamp)
         self._deliver(Capture(cloud.header, decode))
@@ -139,12 +147,23 @@ class CameraInput:
             header, decode, _ = self._capture(depth, self._registered_to.get(depth.header.frame_id))
             self._deliver(Capture(header, lambda: replace(decode(), colors=None)))
         else:
-            if pairs.seconds and len(pairs.firsts) == pairs.firsts.maxlen:
-                health.dropped(
-                    "unmatched stamps",
-                    "No colour image has the stamp of a depth image. Turn on the driver's synchronisation.",
-                )
+            if len(pairs.firsts) > 2 and len(pairs.seconds) > 2:
+                self._allow_for_offset()
             pairs.add_first(depth)
+
+    def _allow_for_offset(self) -> None:
+        """Streams that are not synchronised are up to half a period apart."""
+        depths, colors = (
+            [seconds(each.header.stamp) for each in kept]
+            for kept in (self._pairs.firsts, self._pairs.seconds)
+        )
+        limit = min(0.6 * min(np.diff(depths).min(), np.diff(colors).min()), _LONGEST_OFFSET)
+        if (offset := abs(np.subtract.outer(depths, colors)).min()) <= limit:
+            self._pairs.tolerance = limit
+        elif len(depths) == self._pairs.firsts.maxlen:
+            offset = offset if offset < 1 else abs(depths[-1] - colors[-1])
+            cause = f"No colour image has the stamp of a depth image: they differ by {1000 * offset:,.0f} ms."
+            self._node.health.dropped("unmatched stamps", f"{cause} Turn on the driver's synchronisation.")
 
     def _capture(self, depth: Image, color: Image | None) -> Capture:
         assert self._info is not None
@@ -154,17 +173,32 @@ class CameraInput:
                 depth_to_color = self.transforms.lookup(color.header.frame_id, header.frame_id)
                 header = Header(stamp=header.stamp, frame_id=color.header.frame_id)
                 self._registered_to = {depth.header.frame_id: color}
-        decode = partial(
-            decode_images,
-            depth,
-            color,
-            self._info,
-            color_info=self._color_info,
-            depth_to_color=depth_to_color,
-            rectified=is_rectified(self.subscriptions[0].topic),
-            depth_scale=self._depth_scale,
-        )
+        info, color_info = self._info, self._color_info
+        topics = self.subscriptions[0].topic, self.subscriptions[1].topic
+
+        def decode() -> Frame:
+            frame = decode_images(
+                plain_image(depth, topics[0]),
+                color and plain_image(color, topics[1]),
+                info,
+                color_info=color_info,
+                depth_to_color=depth_to_color,
+                topics=topics,
+                depth_scale=self._depth_scale,
+            )
+            return self.geometry.corrected(frame)
+
         return Capture(header, decode)
+
+
+def plain_image(image: Any, topic: str) -> Any:
+    if not isinstance(image, CompressedImage):
+        return image
+    if (plain := decompress_image(image, topic)).encoding == JPEG_DEPTH:
+        raise LayoutError(
+            f"{topic} is JPEG, which is unusable as depth; use the plain topic or compressedDepth"
+        )
+    return plain
 
 
 class MaskInput:
@@ -194,7 +228,7 @@ class MaskInput:
 
 
 class MatchedSubscription:
-    """Is made anew whenever its topic's publishers offer something else.
+    """Is made anew when its publishers offer something else, or an image comes under another name.
 
     A reliable reader loses fewest large messages, but hears nothing from a best-effort camera. Likewise, only
     a transient-local reader gets a calibration that was latched, and it hears nothing from other publishers.
@@ -207,25 +241,30 @@ class MatchedSubscription:
     def __init__(self, node: GuardedNode, kind: type, topic: str, callback: Callable[[Any], None]) -> None:
         self.kind, self.topic = kind, node.resolve_topic_name(topic)
         self.received = self.lost = 0
-        self._node, self._name, self._callback = node, topic, node.guarded(callback)
+        self._node, self._callback, self._plain_kind = node, node.guarded(callback), kind
+        self._names = names_of(self.topic) if kind is Image else [self.topic]
         self._subscription: Subscription | None = None
         self.follow_publishers()
         node.every(0.5, self.follow_publishers)
         node.while_active.callback(self.close)
 
     def follow_publishers(self) -> None:
-        offers = [each.qos_profile for each in self._node.get_publishers_info_by_topic(self.topic)]
+        topic = next(filter(self._node.count_publishers, self._names), self.topic)
+        offers = [each.qos_profile for each in self._node.get_publishers_info_by_topic(topic)]
         profile = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
         if {offer.reliability for offer in offers} == {ReliabilityPolicy.RELIABLE}:
             profile.reliability = ReliabilityPolicy.RELIABLE
         latched = {offer.durability for offer in offers} == {DurabilityPolicy.TRANSIENT_LOCAL}
         if latched and self.kind is CameraInfo:  # A latched image is old, and must not pass for the present.
             profile.durability = DurabilityPolicy.TRANSIENT_LOCAL
-        if self._subscription is None or (offers and profile != self._subscription.qos_profile):
+        if self._subscription is None or (
+            offers and (topic, profile) != (self.topic, self._subscription.qos_profile)
+        ):
             self.close()
+            self.topic, self.kind = topic, CompressedImage if topic.endswith(TRANSPORTS) else self._plain_kind
             events = SubscriptionEventCallbacks(message_lost=self._on_lost)
             self._subscription = self._node.create_subscription(
-                self.kind, self._name, self._on_message, profile, event_callbacks=events
+                self.kind, topic, self._on_message, profile, event_callbacks=events
             )
 
     def close(self) -> None:

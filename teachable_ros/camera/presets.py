@@ -11,6 +11,7 @@ from posixpath import dirname, join
 
 NODES = ("views_node", "codebook_node", "recognizer_node", "context_node")
 _CAMERA_READERS = ("views_node", "console_node")
+TRANSPORTS = ("/compressedDepth", "/compressed")
 TOPIC_ARGUMENTS = {
     "points": "points",
     "depth/image": "depth_image",
@@ -46,7 +47,7 @@ CAMERAS = {
     ),
     "zed": Camera(
         "zed/zed_node",
-        {"points": "point_cloud/cloud_registered"},
+        _images("depth/depth_registered", "rgb/color/rect/image", "depth/camera_info"),
         "ros2 launch zed_wrapper zed_camera.launch.py camera_model:=YOUR_MODEL",
     ),
     "orbbec": Camera(
@@ -57,7 +58,7 @@ CAMERAS = {
     "oak_d": Camera(
         "oak",
         _images("stereo/image_raw", "rgb/image_rect", "rgb/camera_info"),
-        "ros2 launch depthai_ros_driver camera.launch.py",
+        "ros2 launch depthai_ros_driver driver.launch.py  # Before v3: camera.launch.py",
     ),
     "azure_kinect": Camera(
         "",
@@ -80,6 +81,27 @@ CAMERAS = {
         " '{namespace}/camera_info@sensor_msgs/msg/CameraInfo[gz.msgs.CameraInfo'",
     ),
 }
+
+_OTHER_NAMES = {
+    "/color/image_raw": "/color/image_rect_raw",  # A D405, with older drivers.
+    "/rgb/color/rect/image": "/rgb/image_rect_color",  # ZED before 5.1.
+    "/rgb/image_rect": "/rgb/image_raw",  # depthai-ros v3.
+}
+
+
+def names_of(image_topic: str) -> list[str]:
+    """Return the topics on which an image may come, the best first: other drivers', and compressed ones."""
+    others = [
+        image_topic.removesuffix(end) + new for end, new in _OTHER_NAMES.items() if image_topic.endswith(end)
+    ]
+    return [name + transport for transport in ("", *TRANSPORTS) for name in (image_topic, *others)]
+
+
+def info_beside(image_topic: str) -> str:
+    """Return the topic of an image's `CameraInfo`, as image_transport finds it."""
+    return join(
+        dirname(dirname(image_topic) if image_topic.endswith(TRANSPORTS) else image_topic), "camera_info"
+    )
 
 
 def view_frame(namespace: str) -> str:
@@ -138,9 +160,7 @@ class LaunchArguments:
 
     @property
     def optional_nodes(self) -> list[str]:
-        """An including launch file passes on its own arguments, among them Nav2's `map:=FILE.yaml`."""
-        names = ["map"] * (not self.map.endswith((".yaml", ".yml"))) + ["console", "models"]
-        return [f"{name}_node" for name in names if self._is_true(name)]
+        return [f"{name}_node" for name in ("map", "console", "models") if self._is_true(name)]
 
     def fixed_frame(self, enclosing_namespace: str = "/") -> str:
         """The best frame for RViz to draw in."""
@@ -180,7 +200,7 @@ class LaunchArguments:
         if self.points:
             return [("points", given["points"])]
         if self.depth_image:
-            given.setdefault("depth/camera_info", join(dirname(given["depth/image"]), "camera_info"))
+            given.setdefault("depth/camera_info", info_beside(given["depth/image"]))
         if self.camera:
             usual = CAMERAS[self.camera].topics
         else:  # The colour's CameraInfo is found beside its image.

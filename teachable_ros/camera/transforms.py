@@ -67,6 +67,7 @@ class Transforms:
         time = Time() if stamp is None else Time(seconds=stamp.sec, nanoseconds=stamp.nanosec)
         failure = f"TF has no transform from '{source}' to '{target}'"
         self.listen()
+        self._catch_up()
         try:
             transform = self._buffer.lookup_transform_core(target, source, time).transform
         except tf2_ros.ExtrapolationException as error:
@@ -109,6 +110,16 @@ class Transforms:
         if self._listener is not None:
             self._listener.unregister()
             self._listener = None
+
+    def _catch_up(self) -> None:
+        """The executor takes one transform for each frame, so a busy /tf would fall ever further behind."""
+        assert self._listener is not None
+        subscription = self._listener.tf_sub
+        for _ in range(subscription.qos_profile.depth):
+            with subscription.handle:
+                if not (taken := subscription.handle.take_message(subscription.msg_type, False)):
+                    return
+            subscription.callback(taken[0])
 
     def _parents(self) -> dict[str, str]:
         self.listen()

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing
 from os.path import commonprefix
 from pathlib import Path
-from posixpath import dirname, join
+from posixpath import dirname
 
 import rclpy
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
@@ -23,7 +23,14 @@ from rclpy.signals import SignalHandlerOptions
 
 from teachable.doctor import Finding
 from teachable_core.config.settings import PARAMETERS, Settings
-from teachable_ros.camera.presets import CAMERAS, TOPIC_ARGUMENTS, LaunchArguments
+from teachable_ros.camera.presets import (
+    CAMERAS,
+    TOPIC_ARGUMENTS,
+    TRANSPORTS,
+    LaunchArguments,
+    info_beside,
+    names_of,
+)
 from teachable_ros.doctor.listener import CameraListener
 from teachable_ros.nodes.views import ViewsNode
 from teachable_ros.runtime.profiles import (
@@ -56,7 +63,7 @@ def examine_graph(
     rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
     try:
         with closing(_Survey(namespace)) as survey:
-            yield from _examine(survey, topic and "/" + topic.strip("/"), settings, duration)
+            yield from _examine(survey, topic and _uncompressed("/" + topic.strip("/")), settings, duration)
     finally:
         rclpy.shutdown()
 
@@ -73,7 +80,7 @@ def _examine(
         yield Finding("Camera", f"{name} is read with the launch arguments {words}")
     settings = settings or survey.views_settings()
     topics = {} if topic else survey.views_topics()
-    if topic or (cameras and next(iter(topics.values()), "") not in published):
+    if topic or (cameras and not _is_published(next(iter(topics.values()), ""), published)):
         if topic and topic not in cameras:
             raise ValueError(f"no camera publishes on {topic}. Candidates: {', '.join(cameras) or 'none'}")
         if topics:
@@ -89,8 +96,6 @@ def _examine(
         yield from listener.findings()
     else:
         remedy = "Start the driver with this shell's ROS_DOMAIN_ID and RMW_IMPLEMENTATION."
-        if "CompressedImage" in published.values():
-            remedy += " Unpack compressed images with `ros2 run image_transport republish`."
         seen = f"Other camera topics: {', '.join(published) or 'none'}."
         yield Finding(
             "Camera", f"No cloud is published, and no depth with a CameraInfo. {remedy} {seen}", True
@@ -188,20 +193,30 @@ def find_cameras(published: Mapping[str, str]) -> dict[str, dict[str, str]]:
     return cameras
 
 
+def _is_published(topic: str, published: Mapping[str, str]) -> bool:
+    return any(name in published for name in names_of(topic))
+
+
+def _uncompressed(topic: str) -> str:
+    return dirname(topic) if topic.endswith(TRANSPORTS) else topic
+
+
 def _presets(published: Mapping[str, str]) -> Iterator[dict[str, str]]:
     for name, camera in CAMERAS.items():
         first, *others = (f"/{topic}" for topic in camera.topics.values())
-        for namespace in (topic.removesuffix(first) for topic in published if topic.endswith(first)):
-            if all(namespace + other in published for other in others):
+        for namespace in (
+            topic.removesuffix(first) for topic in map(_uncompressed, published) if topic.endswith(first)
+        ):
+            if all(_is_published(namespace + other, published) for other in others):
                 moved = namespace.strip("/") != camera.namespace
                 yield {"camera": name} | ({"camera_namespace": namespace or "/"} if moved else {})
 
 
 def _images(published: Mapping[str, str]) -> Iterator[dict[str, str]]:
-    images = sorted(topic for topic, kind in published.items() if kind == "Image")
+    images = sorted({_uncompressed(topic) for topic, kind in published.items() if kind.endswith("Image")})
     colors = [topic for topic in images if not _NO_COLOR.search(topic)]
     for depth in images:
-        if "depth" in depth.lower() and join(dirname(depth), "camera_info") in published:
+        if "depth" in depth.lower() and info_beside(depth) in published:
             shared = {color: len(commonprefix([color, depth])) for color in colors}  # noqa: RUF071
             color = max(shared, key=shared.__getitem__, default="")
             yield {"depth_image": depth} | ({"color_image": color} if color else {})

@@ -13,6 +13,7 @@ from sensor_msgs.msg import CameraInfo
 
 from object_views import Frame
 from object_views.layouts import LayoutError
+from object_views.layouts.geometry import NOT_ALIGNED
 from teachable.doctor import FRAMES, Finding, examine_frames, examine_stamps
 from teachable_core.config.settings import Settings
 from teachable_ros.camera.input import CameraInput, Capture, MatchedSubscription
@@ -82,7 +83,9 @@ class CameraListener(GuardedNode):
         except LayoutError as error:
             yield Finding("Frames", f"They cannot be read: {error}.", True)
             return
-        if self.settings.nodes.input == "images" and frames[-1].colors is not None:
+        yield from (Finding("Geometry", fault, True) for fault in self._camera.geometry.faults)
+        is_aligned = NOT_ALIGNED not in self._camera.geometry.faults
+        if self.settings.nodes.input == "images" and frames[-1].colors is not None and is_aligned:
             how = "registered here, from both calibrations and TF" if self._camera.registers else "aligned"
             yield Finding("Alignment", f"Depth and colour are {how}.")
         yield from (Finding("TF", text, True) for text in self.health.problems if text not in before)

@@ -25,7 +25,7 @@ class StampJoin:
     ) -> None:
         self.firsts: deque[Any] = deque(maxlen=kept)
         self.seconds: deque[Any] = deque(maxlen=kept)
-        self._deliver, self._tolerance = deliver, tolerance
+        self._deliver, self.tolerance = deliver, tolerance
 
     def add_first(self, item: Any) -> None:
         self.firsts.append(item)
@@ -42,8 +42,10 @@ class StampJoin:
             [seconds(item.header.stamp) for item in reversed(items)] for items in (self.seconds, self.firsts)
         )
         gaps = abs(np.subtract.outer(*stamps))
-        if len(matched := np.flatnonzero(gaps.min(axis=1) <= self._tolerance)):
+        if len(matched := np.flatnonzero(gaps.min(axis=1) <= self.tolerance)):
             first = int(gaps[matched[0]].argmin())
+            if gaps[matched[0], first] < 1e-3:  # The streams are synchronised after all.
+                self.tolerance = min(self.tolerance, SAME_FRAME)
             self._deliver(_pop(self.firsts, first), _pop(self.seconds, int(gaps[:, first].argmin())))
 
 

@@ -25,7 +25,7 @@ from std_srvs.srv import Trigger
 from teachable_perception import srv
 
 from object_views.layouts import LayoutError
-from teachable_core.config.settings import PARAMETERS, Settings, is_ros_parameter
+from teachable_core.config.settings import PARAMETERS, Settings, is_ours, near_miss
 from teachable_core.errors import ErrorCode, RequestError
 from teachable_core.memory.database import Database
 from teachable_core.memory.folder import DEFAULT_NAMESPACE, memory_folder
@@ -268,7 +268,7 @@ class ManagedNode(GuardedNode):
     def _on_parameters(self, parameters: list[Parameter]) -> SetParametersResult:
         try:
             self.settings = self.settings.updated(
-                {p.name: p.value for p in parameters if not is_ros_parameter(p.name)}
+                {p.name: p.value for p in parameters if p.name in PARAMETERS}
             )
         except ValueError as error:
             return SetParametersResult(successful=False, reason=str(error))
@@ -305,8 +305,10 @@ def declare_settings(node: Node, used: Collection[str], fixed: Collection[str] =
     The node must have declared its overrides by itself. All four take all names, so one file serves them.
     Those in `fixed` cannot be set on this node while it runs, as that would have no effect.
     """
-    names = [name for name in node.get_parameters_by_prefix("") if not is_ros_parameter(name)]
-    given = {name: node.get_parameter(name).value for name in names}
+    names = node.get_parameters_by_prefix("")
+    given = {name: node.get_parameter(name).value for name in names if is_ours(name)}
+    for warning in filter(None, map(near_miss, names.keys() - given)):
+        node.get_logger().warning(warning)
     settings = Settings.from_parameters(given)
     for name in given:
         node.undeclare_parameter(name)

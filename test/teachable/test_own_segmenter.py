@@ -1,5 +1,6 @@
 """`Perception` with the user's own masks."""
 
+import json
 import runpy
 import sys
 from pathlib import Path
@@ -51,7 +52,7 @@ def test_the_example(film, tmp_path, monkeypatch, capsys):
     for number, shot in enumerate(film):
         cv2.imwrite(str(tmp_path / f"{number}_depth.png"), shot.depth)
         cv2.imwrite(str(tmp_path / f"{number}_color.png"), shot.color[..., ::-1])
-    (tmp_path / "camera.json").write_text(str(vars(film[0].intrinsics)).replace("'", '"'))
+    (tmp_path / "camera.json").write_text(json.dumps(vars(film[0].intrinsics)))
     monkeypatch.setattr(sys, "argv", ["own_segmenter.py", str(tmp_path)])
     runpy.run_path(str(Path(__file__).parents[2] / "examples" / "own_segmenter.py"))
     assert "largest" in capsys.readouterr().out

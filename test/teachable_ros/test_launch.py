@@ -14,12 +14,31 @@ from teachable_ros.camera.presets import CAMERAS, NODES
 pytest.importorskip("ros2launch", reason="`ros2 launch` is not installed")
 pytestmark = pytest.mark.slow
 
+ROBOT = """<launch>
+  <arg name="console" default="another file's"/>
+  <set_parameter name="robot_name" value="pal"/>
+  <set_parameter name="base_frame_id" value="floor"/>
+  <group>
+    <push_ros_namespace namespace="$(var namespace)"/>
+    <set_parameter name="input_timeout_s" value="9.0"/>
+    <set_env name="ROBOT" value="pal"/>
+    <include file="$(find-pkg-share teachable_perception)/launch/perception.launch.py">
+      <arg name="params_file" value="$(var params_file)"/>
+      <arg name="map" value="true"/>
+    </include>
+    <arg name="camera_namespace" default="camera"/>
+    <arg name="map" default="office.yaml"/>
+    <log message="The others have $(var camera_namespace), $(var map) and $(var console)."/>
+  </group>
+  <executable cmd="sleep 600"/>
+</launch>"""
+
 
 @contextmanager
-def launched(graph, parameters, *arguments):
+def launched(graph, parameters, *arguments, file=("teachable_perception", "perception.launch.py")):
     params_file = graph.folder / "my settings.yaml"
     params_file.write_text(f"/**: {{ros__parameters: {{memory_dir: '{graph.memory_dir}', {parameters}}}}}")
-    command = ["ros2", "launch", "teachable_perception", "perception.launch.py", *arguments]
+    command = ["ros2", "launch", *file, *arguments]
     command += [f"namespace:={graph.node.get_namespace()}", f"params_file:={params_file}"]
     environment = {**os.environ, "ROS_LOG_DIR": str(graph.folder / "log")}
     with graph.log_of("launch").open("w") as log:
@@ -78,3 +97,37 @@ def test_the_consoles_token_reaches_the_screen_and_no_log(graph):
     token = (graph.memory_dir / TOKEN_FILE).read_text()
     logs = [path for path in (graph.folder / "log").rglob("*.log") if path.is_file()]
     assert logs and not any(token in path.read_text() for path in logs)
+
+
+@pytest.fixture
+def robot(graph):
+    (graph.folder / "robot.launch.xml").write_text(ROBOT)
+    return [str(graph.folder / "robot.launch.xml")]
+
+
+def test_among_other_launch_files_it_keeps_to_its_own_arguments_and_scope(graph, robot):
+    def map_node():
+        return next((child for child in launch.children() if "__node:=map_node" in child.cmdline()), None)
+
+    with launched(graph, "max_velocity: 1.0", file=robot) as launch:
+        first = graph.wait_for(map_node, "map_node")
+        graph.wait_for(lambda: graph.log_of("launch").read_text().count("Memory: ") == 5, "the nodes", 300)
+        words = [word for word in first.cmdline() if ":=" in word]
+        first.kill()
+        graph.wait_for(lambda: not first.is_running(), "the end of the node")
+        second = graph.wait_for(map_node, "map_node again")
+        assert [word for word in second.cmdline() if ":=" in word] == words
+        assert {f"__ns:={graph.node.get_namespace()}/teachable", "input_timeout_s:=9.0"} <= {*words}
+        assert second.environ()["ROBOT"] == "pal"
+    log = graph.log_of("launch").read_text()
+    assert "The others have camera, office.yaml and another file's." in log
+    assert "'base_frame_id' is none of this package's" in log and "robot_name' is" not in log
+
+
+def test_a_node_that_cannot_start_stops_only_ours(graph, robot):
+    with launched(graph, "views.max_rang: 2.0", file=robot) as launch:
+        graph.wait_for(lambda: "stop too" in graph.log_of("launch").read_text(), "the refusal", 120)
+        graph.wait_for(lambda: [child.name() for child in launch.children()] == ["sleep"], "ours to stop")
+        graph.wait(3)
+        assert [child.name() for child in launch.children()] == ["sleep"]
+    graph.log_of("launch").unlink()

@@ -3,7 +3,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from object_views.layouts import Intrinsics, LayoutError, decode_images, frame_from_depth, is_rectified
+from object_views.layouts import Intrinsics, LayoutError, decode_images, frame_from_depth
 
 DEPTH = np.array([[1000, 0, 2000], [500, 1500, 40000]], np.uint16)
 COLOR = np.arange(18, dtype=np.uint8).reshape(2, 3, 3)
@@ -118,7 +118,7 @@ def projection(fx=2.0, fy=4.0, cx=1.0, cy=0.5):
     ],
 )
 def test_the_matrix_that_describes_the_image_is_used(topic, calibration, image_message):
-    frame = decode_images(image_message(DEPTH, "16UC1"), None, calibration, rectified=is_rectified(topic))
+    frame = decode_images(image_message(DEPTH, "16UC1"), None, calibration, topics=(topic, ""))
     np.testing.assert_allclose(frame.points, POINTS, atol=1e-5)
 
 

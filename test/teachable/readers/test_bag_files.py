@@ -23,7 +23,7 @@ class Recorder:
     """Collects messages, and writes them as a real bag."""
 
     def __init__(self, folder, storage="MCAP"):
-        self.frame_id, self.compression = "lens", None
+        self.frame_id, self.compression, self.after_image = "lens", None, b""
         self.path, self.storage, self.messages = folder / "recording", storage, []
         self.is_ros1 = storage == "ROS1"
         self.store = typesys.get_typestore(typesys.Stores["ROS1_NOETIC" if self.is_ros1 else "ROS2_HUMBLE"])
@@ -40,14 +40,14 @@ class Recorder:
         time = self.make("builtin_interfaces/Time", int(stamp), round(stamp % 1 * 1e9))
         return self.make("std_msgs/Header", *[0] * self.is_ros1, time, frame_id)
 
-    def tf(self, parent, child, stamp=None, shift=(0, 0, 0), rotation=None):
+    def tf(self, parent, child, stamp=None, shift=(0, 0, 0), rotation=None, topic="/tf"):
         turn = (0, 0, 0, 1) if rotation is None else rotation.as_quat()
         parts = self.make("geometry_msgs/Vector3", *shift), self.make("geometry_msgs/Quaternion", *turn)
         transform = self.make("geometry_msgs/Transform", *parts)
         stamped = self.make(
             "geometry_msgs/TransformStamped", self.header(stamp or 0, parent), child, transform
         )
-        self.messages.append(("/tf" if stamp else "/tf_static", self.make("tf2_msgs/TFMessage", [stamped])))
+        self.messages.append((topic if stamp else "/tf_static", self.make("tf2_msgs/TFMessage", [stamped])))
 
     def points(self, points):
         fields = [self.make("sensor_msgs/PointField", name, 4 * i, 7, 1) for i, name in enumerate("xyz")]
@@ -93,7 +93,8 @@ class Recorder:
                 topic: writer.add_connection(topic, kinds[topic], typestore=self.store) for topic in kinds
             }
             for time, (topic, message) in enumerate(self.messages):
-                writer.write(links[topic], time, serialize(message, kinds[topic]))
+                extra = self.after_image * kinds[topic].endswith("/Image")
+                writer.write(links[topic], time, bytes(serialize(message, kinds[topic])) + extra)
         return self.path
 
 
@@ -169,12 +170,53 @@ def test_unaligned_depth_without_tf_is_refused_unless_it_is_asked_for(bag):
     assert next(read_frames(bag.path, topic="/depth/image")).colors is None
 
 
-def test_unstamped_depth_gets_the_latest_color(bag):
+@pytest.mark.parametrize("order", [1, -1])
+def test_unstamped_depth_gets_the_color_that_was_recorded_with_it(bag, order):
     bag.info("/camera_info")
     for level in (1, 2, 3):
-        bag.image("/color", 0, red(level))
-        bag.image("/depth", 0, DEPTH)
+        for topic, pixels in [("/color", red(level)), ("/depth", DEPTH)][::order]:
+            bag.image(topic, 0, pixels)
     assert [frame.colors[0, 0, 0] for frame in read_frames(bag.write())] == [1, 2, 3]
+
+
+def test_images_go_before_a_cloud(bag):
+    bag.cloud("/points", 1, names=("x", "y", "z", "rgb"))
+    bag.info("/camera_info")
+    bag.image("/color", 1, red(1))
+    bag.image("/depth", 1, DEPTH)
+    assert next(read_frames(bag.write())).points.shape == (2, 4, 3)
+
+
+@pytest.mark.parametrize("option", ["Depth_Units", "Depth Units"])
+def test_the_realsense_viewers_longer_images_are_read_in_their_unit(tmp_path, option):
+    bag, sensor = Recorder(tmp_path, "ROS1"), "/device_0/sensor_0"
+    bag.info(f"{sensor}/Depth_0/info/camera_info")
+    bag.messages.append((f"{sensor}/option/{option}/value", bag.make("std_msgs/Float32", 0.0001)))
+    bag.image(f"{sensor}/Depth_0/image/data", 1, DEPTH)
+    bag.after_image = struct.pack("<f", 0.0001)
+    assert next(read_frames(bag.write())).points[0, 0, 2] == pytest.approx(0.15)
+
+
+def test_tf_is_that_of_the_cameras_robot_and_of_the_frames_time(bag):
+    bag.info("/one/camera_info")
+    for stamp, parent in ((1, "left"), (2, "right")):
+        bag.tf(parent, "lens", stamp, topic="/one/tf")
+        bag.tf("map", parent, stamp, shift=(stamp, 0, 0))
+        bag.tf("map", "lens", stamp, shift=(9, 9, 9), topic="/other/tf")
+        bag.image("/one/depth", stamp, DEPTH)
+    assert [frame.pose[0, 3] for frame in read_frames(bag.write())] == [1, 2]
+
+
+@pytest.mark.parametrize("name", ["{}_run_2026_01_02-03_04_0{}.mcap", "run_{}.MCAP"])
+def test_numbered_parts_without_metadata_are_one_recording(tmp_path, name):
+    (folder := tmp_path / "run").mkdir()
+    for number in (0, 1):
+        bag = Recorder(tmp_path / str(number))
+        bag.image("/depth", 1 + number, DEPTH)
+        if not number:
+            bag.info("/camera_info")
+        next(bag.write().glob("*.mcap")).rename(folder / name.format(number, number))
+    assert [frame.stamp for frame in read_frames(folder)] == [1, 2]
 
 
 def test_streams_that_never_meet_are_refused(bag):

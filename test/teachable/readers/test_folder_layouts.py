@@ -1,10 +1,14 @@
 import json
+import zipfile
+from dataclasses import astuple
 from pathlib import Path
 
 import cv2
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from PIL import Image
+from scipy.spatial.transform import Rotation
 
 from object_views import find_views
 from teachable.readers import ReadError, read_frames
@@ -29,7 +33,11 @@ def red(level):
 def write(folder, files):
     for name, content in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        if isinstance(content, np.ndarray):
+        if isinstance(content, bytes):
+            (folder / name).write_bytes(content)
+        elif name.endswith(".npy"):
+            np.save(folder / name, content / 1000)
+        elif isinstance(content, np.ndarray):
             cv2.imwrite(str(folder / name), content)
         else:
             (folder / name).write_text(content if isinstance(content, str) else json.dumps(content))
@@ -45,6 +53,8 @@ def write(folder, files):
         ("depth_01.png", "rgb_01.png"),
         ("depth.png", "color.png"),
         ("depth/01.png", "rgb/01.png"),
+        ("depth/01.png", "JPEGImages/01.png"),
+        ("depth/01.npy", "rgb/01.png"),
         ("depth/01_depth.png", "color/01_rgb.bmp"),
     ],
 )
@@ -63,6 +73,7 @@ def test_colour_is_found_by_any_usual_name(tmp_path, depth, color, caplog, monke
         ("intrinsic.json", {"width": 3, "height": 2, "intrinsic_matrix": [100, 0, 0, 0, 50, 0, 1, 0.5, 1]}),
         ("d435.json", {"fx": 100, "fy": 50, "ppx": 1, "ppy": 0.5}),
         ("ost.yaml", ROS_YAML),
+        ("lens.yaml", f"%YAML:1.0\n---\ncameraMatrix: !!opencv-matrix\n  rows: 3\n  data: {K}\n"),
         ("camera_info.yml", f"height: 2\nwidth: 3\nk: {K}\np: {[0] * 12}\n---\n"),
     ],
 )
@@ -141,16 +152,18 @@ def test_poses_come_with_the_up_of_their_world(tmp_path, simulation, z_is_up, ca
 
     depth, camera = as_depth_image(first)
     np.testing.assert_array_equal(depth, shot.depth)
-    assert vars(camera) == pytest.approx(vars(shot.intrinsics))
+    assert astuple(camera)[:6] == pytest.approx(astuple(shot.intrinsics)[:6])
 
 
 @pytest.mark.parametrize(
     ("files", "cause"),
     [
         ({"poses.json": {"1": [[2] * 4] * 4}}, "poses.json: '1' should be a rotation"),
-        ({"groundtruth.txt": "1.0 0,5 0 0 0 0 0 1"}, "groundtruth.txt: .*'0,5'"),
-        ({"depth.txt": "1.0,depth/1.png"}, "depth.txt: line 1 should be"),
-        ({"scene_camera.json": {"2": {}}}, "has no entry for image 1"),
+        ({"groundtruth.txt": "1.0 1,000.5 0 0 0 0 0 1"}, "groundtruth.txt: line 1 .*1,000.5"),
+        ({"depth.txt": "1.0"}, "depth.txt: line 1 should be"),
+        ({"groundtruth.txt": "1,31E+09;0;0;0;0;0;0;1\n" * 3}, "a spreadsheet has rounded"),
+        ({"scene_camera.json": {"1": {"cam_K": K, "cam_R_w2c": 1}}}, "scene_camera.json: "),
+        ({"scene_camera.json": {"2": {}}}, "1.png: scene_camera.json has no entry"),
         ({"camera.json": {"K": [1, 2]}}, "9 or 12 numbers"),
         ({"depth/0.jpg": red(1)}, "JPEG.*unusable"),
     ],
@@ -159,3 +172,90 @@ def test_a_bad_file_is_refused_with_its_cause(tmp_path, files, cause):
     write(tmp_path, {"depth/1.png": DEPTH, "depth.txt": "1.0 depth/1.png", "camera.json": CAMERA} | files)
     with pytest.raises(ReadError, match=cause):
         next(read_frames(tmp_path))
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("cam_K.txt", "1e2 0 1\n0 50 .5\n0 0 1"),
+        ("camera_matrix.csv", "100,0,1\r\n0,50,0.5\r\n0,0,1\r\n,,\r\n"),
+        ("K.CSV", "100;0;1\n0;50;0,5\n0;0;1"),
+        ("intrinsics.txt", "100 0 1 0\n0 50 0.5 0\n0 0 1 0\n0 0 0 1"),
+    ],
+)
+def test_a_bare_matrix_is_read(tmp_path, name, content):
+    write(tmp_path, {"depth/0.png": DEPTH, name: content})
+    assert_allclose(next(read_frames(tmp_path)).points[1, 2], CORNER, rtol=1e-6)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize(
+    "table",
+    [
+        "# Küche\r\n1.5 0.25 0 0 0 0 0 1\r\n",
+        "1.5\t0.25\t0\t0\t0\t0\t0\t1\t\r\n",
+        '"1.5","0.25",0,0,0,0,0,1\n,,,,,,,\n',
+        "1.5, 0.25, 0, 0, 0, 0, 0, 1",
+        "sep=;\nMy poses;;\n1,5;0,25;0;0;0;0;0;1",
+        "1,5 0,25 0 0 0 0 0 1",
+        "Timestamp,qw,qx,qy,qz,tx,ty,tz\n1.5,1,0,0,0,0.25,0,0",
+    ],
+)
+def test_tables_are_read_as_windows_and_spreadsheets_save_them(tmp_path, table, encoding):
+    files = {"depth/a.png": DEPTH * 5, "Camera.JSON": json.dumps(CAMERA).encode(encoding)}
+    files |= {"depth.TXT": "1.5 depth\\a.png".encode(encoding), "GroundTruth.txt": table.encode(encoding)}
+    [frame] = read_frames(write(tmp_path, files), up=(0, 0, 1))
+    assert_allclose(frame.pose, np.eye(4) + np.outer([0.25, 0, 0, 0], [0, 0, 0, 1]))
+    assert (frame.stamp, frame.points[0, 0, 2]) == (1.5, pytest.approx(2))
+
+
+def test_millimetres_in_tums_layout_are_noticed(tmp_path, caplog):
+    write(tmp_path, {"depth/1.0.png": DEPTH // 2, "depth.txt": "1.0 depth/1.0.png", "camera.json": CAMERA})
+    assert next(read_frames(tmp_path)).points[0, 0, 2] == pytest.approx(1)
+    assert "read as millimetres" in caplog.text
+
+
+@pytest.mark.parametrize(("orientation", "turns"), [(3, 2), (6, 1), (6, 0)])
+def test_colour_is_turned_by_its_exif_tag_to_lie_on_its_depth(tmp_path, orientation, turns):
+    color, exif = np.arange(18, dtype=np.uint8).reshape(2, 3, 3), Image.Exif()
+    exif[0x0112] = orientation
+    Image.fromarray(np.rot90(color, turns)).save(tmp_path / "a_color.png", exif=exif)
+    write(tmp_path, {"a_depth.png": DEPTH, "camera.json": CAMERA})
+    np.testing.assert_array_equal(next(read_frames(tmp_path)).colors, color)
+
+
+@pytest.mark.parametrize("app", ["Stray Scanner", "Record3D", "Record3D as EXR"])
+def test_a_phones_recording_has_colour_times_and_upright_poses(tmp_path, simulation, app):
+    pose, folder = simulation.facing_table(), tmp_path / "scan"
+    shot = simulation.SimulatedCamera(320, 240).render(simulation.make_room(things=["kettle"]), pose)
+    camera, color, depth = shot.intrinsics, shot.color[..., ::-1].copy(), shot.depth[::2, ::2]
+    matrix = np.array([[camera.fx, 0, camera.cx], [0, camera.fy, camera.cy], [0, 0, 1]])
+    y_up = Rotation.from_euler("x", -90, degrees=True)
+    turn, position = y_up * Rotation.from_matrix(pose.rotation), y_up.apply(pose.position).tolist()
+    if app == "Stray Scanner":
+        row = ", ".join(map(str, [7.5, "000000", *position, *turn.as_quat()]))
+        files = {
+            "odometry.csv": f"timestamp, frame, x, y, z, qx, qy, qz, qw\n{row}\n",
+            "depth/000000.png": depth,
+        }
+        np.savetxt(write(folder, files) / "camera_matrix.csv", matrix, delimiter=", ")
+        video = cv2.VideoWriter(str(folder / "rgb.mp4"), cv2.VideoWriter_fourcc(*"mp4v"), 30, (320, 240))
+        video.write(color)
+        video.release()
+    else:
+        poses = [[*(turn * Rotation.from_euler("x", np.pi)).as_quat(), *position]]
+        about = {"K": matrix.T.ravel().tolist(), "w": 320, "h": 240, "poses": poses, "frameTimestamps": [7.5]}
+        metres = np.float32(depth / 1000)
+    if app == "Record3D":
+        with zipfile.ZipFile(folder := tmp_path / "scan.r3d", "w") as archive:
+            archive.writestr("metadata", json.dumps(about))
+            archive.writestr("rgbd/0.jpg", cv2.imencode(".jpg", color)[1].tobytes())
+            archive.writestr("rgbd/0.depth", pytest.importorskip("lzfse").compress(metres.tobytes()))
+    elif app == "Record3D as EXR":
+        (write(folder, {"metadata.json": about, "rgb/0.jpg": color}) / "depth").mkdir()
+        channels = {"R": metres, "G": 0 * metres, "B": 0 * metres}
+        pytest.importorskip("OpenEXR").File({}, channels).write(str(folder / "depth/0.exr"))
+    [frame] = read_frames(folder)
+    assert frame.stamp == 7.5 and np.abs(frame.colors - shot.color.astype(int)).mean() < 6
+    assert_allclose(frame.pose[:3], np.c_[pose.rotation, pose.position], atol=1e-9)
+    assert np.nanmedian(np.linalg.norm(frame.points - shot.frame.points, axis=2)) < 0.005

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
+from object_views.layouts.compressed import decompress_image
 from teachable.readers import ReadError, find_labelled_views, read_frames, read_view
-from teachable.readers.bag_messages import decompress_image
 
 CAMERA = {"width": 3, "height": 2, "fx": 100.0, "fy": 50.0, "cx": 1.0, "cy": 0.0}
 DEPTH = np.array([[1000, 0, 1000], [1000, 1000, 2000]], np.uint16)

@@ -2,12 +2,14 @@
 
 from dataclasses import replace
 
+import cv2
 import numpy as np
 import pytest
 from builtin_interfaces.msg import Time
 from geometry_msgs.msg import PoseStamped, TransformStamped
 from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation
+from sensor_msgs.msg import CompressedImage
 from std_msgs.msg import Header
 
 from object_views import Frame, find_views
@@ -95,6 +97,37 @@ def test_an_input_can_be_closed_and_another_opened(graph, reader, kitchen):
     assert (list(node.subscriptions), list(node.timers)) == ([], [])
     node.camera = CameraInput(node, node.poses.add)
     assert next_frame(graph, node).colors is not None
+
+
+@pytest.mark.parametrize("color_topic", ["color/image/compressed", "color/image"])
+def test_compressed_images_are_read_where_no_plain_ones_come(graph, reader, kitchen, color_topic):
+    messages = as_images(kitchen)
+    header, color = messages.pop("depth/image").header, messages.pop("color/image")
+    if color_topic.endswith("compressed"):
+        png = cv2.imencode(".png", kitchen.color[..., ::-1])[1].tobytes()
+        color = CompressedImage(header=header, format="rgb8; png compressed bgr8", data=png)
+    png = bytes(12) + cv2.imencode(".png", kitchen.depth)[1].tobytes()
+    depth = CompressedImage(header=header, format="16UC1; compressedDepth png", data=png)
+    graph.show(messages | {color_topic: color, "depth/image/compressedDepth": depth})
+    frame = next_frame(graph, reader(input="images"), lambda frame: frame.colors is not None)
+    np.testing.assert_allclose(frame.points, kitchen.frame.points, atol=1e-5)
+    np.testing.assert_array_equal(frame.colors, kitchen.color)
+
+
+@pytest.mark.parametrize(("offset_ms", "problem"), [(33, ""), (5033, "they differ by 5,033 ms")])
+def test_streams_are_paired_up_to_half_a_period_apart(graph, reader, kitchen, offset_ms, problem):
+    node, messages = reader(input="images"), as_images(kitchen)
+    publishers = {name: graph.node.create_publisher(type(each), name, 1) for name, each in messages.items()}
+    for number in range(150):
+        for name in ("depth/camera_info", "depth/image", "color/image"):
+            second, rest = divmod(1000 + 67 * number + offset_ms * (name == "color/image"), 1000)
+            messages[name].header = Header(frame_id="camera", stamp=Time(sec=second, nanosec=rest * 10**6))
+            publishers[name].publish(messages[name])
+            graph.wait(0.02)
+        if len(node.frames) > 3 or node.health.problems:
+            break
+    assert problem in "".join(node.health.problems)
+    assert [frame.colors is not None for frame in node.frames[:4]] == [True] * 4 * (not problem)
 
 
 def test_unaligned_depth_is_registered_and_stays_so_when_colour_stops(tf2_ros, graph, reader, kitchen):

@@ -14,7 +14,7 @@ from teachable_ros.runtime import topics
 def test_the_launch_argument_remaps_the_topic():
     arguments = LaunchArguments(camera="zed", masks="yolo/labels")
     assert dict(arguments.remappings("/robot"))["masks"] == "/robot/yolo/labels"
-    assert arguments.parameters("views_node") == {"input": "cloud"}
+    assert arguments.parameters("views_node") == {"input": "images"}
 
 
 @pytest.mark.slow

@@ -5,15 +5,10 @@ import pytest
 from teachable_ros.camera.presets import NODES, LaunchArguments
 
 
-def test_zed_is_read_as_a_cloud():
-    arguments = LaunchArguments(camera="zed")
-    assert arguments.remappings() == [("points", "/zed/zed_node/point_cloud/cloud_registered")]
-    assert arguments.parameters("views_node") == {"input": "cloud"}
-
-
 @pytest.mark.parametrize(
     ("camera", "depth"),
     [
+        ("zed", "/zed/zed_node/depth/depth_registered"),
         ("orbbec", "/camera/depth/image_raw"),
         ("gazebo", "/rgbd_camera/depth_image"),
         ("oak_d", "/oak/stereo/image_raw"),
@@ -21,7 +16,7 @@ def test_zed_is_read_as_a_cloud():
         ("stretch", "/camera/aligned_depth_to_color/image_raw"),
     ],
 )
-def test_the_others_are_read_as_images_by_both_nodes_that_look(camera, depth):
+def test_presets_are_read_as_images_by_both_nodes_that_look(camera, depth):
     arguments = LaunchArguments(camera=camera)
     assert dict(arguments.remappings())["depth/image"] == depth
     assert (
@@ -53,11 +48,10 @@ def test_image_topics_can_be_named_with_or_without_a_preset():
     assert (topics["depth/image"], topics["color/image"]) == ("/oak/stereo/image_raw", "/oak/rgb/image_raw")
 
 
-def test_optional_nodes_start_when_asked_and_not_for_nav2s_map():
+def test_optional_nodes_start_when_asked():
     assert LaunchArguments().optional_nodes == []
     assert LaunchArguments(map="true", console="True").optional_nodes == ["map_node", "console_node"]
     assert LaunchArguments(models="1").optional_nodes == ["models_node"]
-    assert LaunchArguments(map="/maps/office.yaml").optional_nodes == []
 
 
 def test_realsense_uses_aligned_images_and_says_how_to_turn_them_on():

@@ -71,6 +71,15 @@ def test_transforms_are_found_again_after_a_bag_loops(tf2_ros, node):
     assert pose[0, 3] == 1.0
 
 
+def test_the_newest_transform_is_used_however_many_wait(tf2_ros, node):
+    transforms, broadcaster = Transforms(node), tf2_ros.TransformBroadcaster(node)
+    look_up_once_heard(node, transforms, broadcaster, [camera_at(100, 0.0)], 100)
+    for step in range(1, 61):
+        broadcaster.sendTransform(camera_at(100 + step // 30, float(step)))
+    time.sleep(0.5)
+    assert transforms.lookup("base", "camera")[0, 3] == 60
+
+
 def test_closing_ends_the_subscriptions(tf2_ros, node):
     transforms = Transforms(node)
     look_up_once_heard(node, transforms, tf2_ros.TransformBroadcaster(node), [camera_at(1, 0.0)], 1)
