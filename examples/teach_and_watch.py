@@ -48,7 +48,8 @@ def main() -> None:
         reply = watcher.teach()
         if not reply.success:
             sys.exit(f"{reply.error_code}: {reply.message}")
-        rclpy.spin(watcher)
+        while rclpy.ok():
+            rclpy.spin_once(watcher, timeout_sec=1)
     except Exception:
         if rclpy.ok():  # Else it was Ctrl-C, which rclpy reports with one of several errors.
             raise

@@ -183,9 +183,10 @@ class StoredMap:
 
     def note_lesson(self, object_id: int, label: str) -> None:
         """Name an object in sight at once, rather than at the next frame."""
-        self._map.tell(object_id, self.table.ids[label])
-        self._names[object_id] = self.table.ids[label], 1.0
-        self.revision += 1
+        if object_id:
+            self._map.tell(object_id, self.table.ids[label])
+            self._names[object_id] = self.table.ids[label], 1.0
+            self.revision += 1
 
     def lose_input(self) -> None:
         if self._has_input:

@@ -120,6 +120,8 @@ def test_every_page_works_with_the_nodes(graph, page, kitchen):
     button("Edit a view of mug").click()
     give_name("cup")
     page.locator(".toast").get_by_role("button", name="Undo").click()
+    expect(page.locator(".toast")).to_contain_text("Undid")
+    expect(page.get_by_role("heading", name="mug", exact=True)).to_be_visible()
     button("Rename").click()
     give_name("beaker")
     button("Delete").click()
