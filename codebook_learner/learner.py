@@ -100,8 +100,10 @@ class InMemoryMatcher(SwappingMatcher):
         """Store a thinned view, or correct the label of a stored one."""
         view_id = self._id_of_digest.setdefault(_digest(view), len(self._views))
         if view_id == len(self._views):
-            points, colors, mask, up = (None if rows is None else rows.copy() for rows in _content(view))
-            self._views.append(View(points, colors, mask=mask, up=up))
+            points, colors, mask, up, white = (
+                None if rows is None else rows.copy() for rows in _content(view)
+            )
+            self._views.append(View(points, colors, mask=mask, up=up, white=white))
         category = self._category_of_label.setdefault(label, len(self._labels))
         if category == len(self._labels):
             self._labels.append(label)
@@ -127,7 +129,7 @@ class InMemoryMatcher(SwappingMatcher):
 
 
 def _content(view: View) -> tuple[np.ndarray | None, ...]:
-    return view.points, view.colors, view.mask, view.up
+    return view.points, view.colors, view.mask, view.up, view.white
 
 
 def _digest(view: View) -> bytes:

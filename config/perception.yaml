@@ -7,7 +7,7 @@
     # Configure and activate without a lifecycle manager.
     autostart: true
 
-    # False freezes `codebook_node` or `context_node`.
+    # False freezes the words, the contexts and the self-taught views.
     # learning: true
 
     # Read `points`, or `depth/image`, `color/image` and `depth/camera_info`. One of `cloud`, `images`.
@@ -71,7 +71,7 @@
     # objects.method: "default"
 
     # Most visual words that the codebook keeps, over all cues.
-    # objects.max_words: 224
+    # objects.max_words: 264
 
     # An object is known from this probability, 0 to 1, of being a taught one.
     # objects.known_threshold: 0.5

@@ -7,4 +7,5 @@ uint32[] view_counts_keys
 uint32[] view_counts
 uint32[] successors_keys  # Categories that were merged away ...
 uint32[] successors       # ... and the category that holds the views of each now.
+Group[] groups
 uint64 last_lesson        # Number of the newest stored view.

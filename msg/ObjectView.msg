@@ -6,6 +6,7 @@ uint32 mask_width                    # Width of the object's crop of the image; 
 uint8[] mask                         # The crop, row by row: 1 for each point of `cloud`, in order, and 0 elsewhere.
 geometry_msgs/Point[<=1] viewpoint   # The sensor's position in the cloud's frame, where known.
 geometry_msgs/Vector3[<=1] up        # Unit vector away from the support surface in the cloud's frame, where known.
+float32[<=3] white                   # The RGB that white has in the frame's light, where known.
 
 geometry_msgs/Pose pose              # Centre of the visible box, in the array's frame: z up, x along the longer side.
 geometry_msgs/Vector3 size           # Full extents of that box.

@@ -33,6 +33,7 @@ class View:
         truncated: Whether the edge of the image cuts the object.
         off_axis: Angle between the camera's axis and the object's centre, in radians.
         crop: The camera's picture of the object and its place in the frame, where the frame was an image.
+        white: (3,) RGB that white has in the frame's light, where known.
     """
 
     points: np.ndarray | None = None
@@ -47,6 +48,7 @@ class View:
     truncated: bool = False
     off_axis: float = 0.0
     crop: Crop | None = None
+    white: np.ndarray | None = None
 
     def __post_init__(self) -> None:
         points = None if self.points is None else as_points(self.points)
@@ -72,8 +74,9 @@ class View:
                 mask[mask.nonzero()] = kept
         viewpoint = None if self.viewpoint is None else as_vector("viewpoint", self.viewpoint)
         up = None if self.up is None else as_direction("up", self.up)
+        white = None if self.white is None else as_vector("white", self.white)
         vars(self).update(
-            points=points, colors=colors, mask=mask, indices=indices, viewpoint=viewpoint, up=up
+            white=white, points=points, colors=colors, mask=mask, indices=indices, viewpoint=viewpoint, up=up
         )
         if len(self) == 0:
             raise ValueError(f"a view needs at least one point that is not a hole, got none in shape {shape}")

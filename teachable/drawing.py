@@ -8,9 +8,11 @@ from itertools import cycle
 import cv2
 import numpy as np
 
+from object_views import Crop
 from teachable_core.drawing.annotation import PALETTE, Rectangle, Tags, annotate
 from teachable_core.drawing.projection import portrait
 from teachable_core.results import MapEntry, MisplacedEntry
+from teachable_models.pictures import squared
 
 __all__ = ["annotate", "map_picture", "portrait"]
 
@@ -88,3 +90,14 @@ def _ground_axes(entries: Sequence[MapEntry]) -> np.ndarray:
     right = along - (along @ up) * up
     right /= np.linalg.norm(right)
     return np.column_stack([right, np.cross(right, up)])
+
+
+def contact_sheet(crops: Sequence[tuple[str, Crop]], side: int = 160, columns: int = 8) -> np.ndarray:
+    """Return an RGB picture of crops with their captions, in which all but the object is dimmed."""
+    sheet = np.zeros((side * -(-len(crops) // columns), side * min(columns, len(crops)), 3), np.uint8)
+    for number, (caption, crop) in enumerate(crops):
+        picture, mask = squared(crop, side)
+        tile = (picture * (0.25 + 0.75 * mask[..., None])).astype(np.uint8)
+        Tags(tile, 11).caption(caption)
+        sheet[number // columns * side :, number % columns * side :][:side, :side] = tile
+    return sheet

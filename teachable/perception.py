@@ -9,6 +9,8 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any, TypeVar
 
+import numpy as np
+
 from codebook_learner.codebook.mixture import Codebook
 from context_learner.model import ContextModel
 from context_learner.results import LabelProbability
@@ -41,7 +43,7 @@ from teachable_core.results import (
     Taught,
     ViewInfo,
 )
-from teachable_core.seeing.finder import ViewFinder
+from teachable_core.seeing.finder import ViewFinder, cut_out
 from teachable_core.seeing.sight import ObjectsInSight
 
 Part = TypeVar("Part", Recognizer, StoredCodebook, StoredContexts, StoredMap)
@@ -156,6 +158,11 @@ class Perception:
                 return RecognizedObject.unknown(0, sight.full_views[0])
             self._see(sight)
             return self._recognizer.describe(object_id, sight.full_views[object_id])
+
+    def cut_out(self, picture: np.ndarray) -> View:
+        """Return the main thing of an RGB or RGBA photograph, for `teach` and `ask`."""
+        with self._lock:
+            return wait(cut_out(picture, self._models))
 
     def teach(self, label: str, view: Views = None, *, object_id: int = 0, seen_as: int = 0) -> Taught:
         """Store a view, or a list of up to 200, under a label. That is one step of `undo`, synced to disk.
@@ -280,10 +287,23 @@ class Perception:
         with self._lock:
             return self._recognizer.list_categories()
 
-    def list_views(self, label: str = "") -> list[ViewInfo]:
+    def set_group(self, name: str, members: Sequence[str]) -> None:
+        """Say which labels or groups are of one kind, whose name works as a label. [] removes it."""
+        self.set_groups({name: members})
+
+    def set_groups(self, groups: Mapping[str, Sequence[str]]) -> None:
+        """As `set_group` for several: all of them, or none."""
+        with self._passing_on():
+            self._recognizer.set_groups(groups)
+
+    def list_groups(self) -> dict[str, tuple[str, ...]]:
+        with self._lock:
+            return dict(self._recognizer.table.groups)
+
+    def list_views(self, label: str = "", *, self_taught: bool = False) -> list[ViewInfo]:
         """List the stored views of a label, or all with those to ignore, in the order of teaching."""
         with self._lock:
-            return self._recognizer.list_views(label)
+            return self._recognizer.list_views(label, self_taught)
 
     def get_view(self, view_id: int) -> View:
         """Return a stored view, with the camera's crop if it was taught with one."""

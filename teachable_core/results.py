@@ -18,7 +18,10 @@ ContextState = State
 
 @dataclass(frozen=True)
 class NamedObject:
-    """An object in sight. `label` is empty unless `known`; `appearance_*` is without the context's prior."""
+    """An object in sight. `label` is empty unless `known`; `appearance_*` is without the context's prior.
+
+    `groups` are those of its label, or without one those that it is sure to be in.
+    """
 
     id: int
     box: Box = field(repr=False, compare=False)
@@ -32,6 +35,7 @@ class NamedObject:
     appearance_label: str
     appearance_confidence: float
     appearance_category_id: int
+    groups: tuple[str, ...] = field(default=(), kw_only=True)
 
 
 @dataclass(frozen=True)
@@ -151,6 +155,7 @@ class ViewInfo:
     view_id: int
     label: str
     time: float
+    self_taught: bool = False
 
 
 @dataclass(frozen=True)
@@ -188,6 +193,7 @@ class Recognition(Answer[str]):
     object_id: int = 0
     view_id: int = 0
     lesson_ids: tuple[int, ...] = ()
+    groups: tuple[str, ...] = ()
 
     @property
     def label(self) -> str:

@@ -20,8 +20,8 @@ from teachable_models.weights import DINOV2, SAM, SIGLIP, Weights, digest
 
 ASPECTS = {"dinov2": 384, "siglip": 768}
 """The parts of an embedding, in order, with their lengths. Each has unit norm."""
-DINOV2_SIDE, SIGLIP_SIDE = 168, 160
-_VERSION = 1  # Of the way from a crop to its embedding.
+DINOV2_SIDE, SIGLIP_SIDE = 224, 160
+_VERSION = 2  # Of the way from a crop to its embedding.
 _REMEMBERED = 4096  # Embeddings, of 5 kB each.
 _SIGLIP_PART = np.s_[..., ASPECTS["dinov2"] :]
 
@@ -90,11 +90,10 @@ class Models:
     def outline(
         self, picture: np.ndarray, pixel: np.ndarray | None = None, box: np.ndarray | None = None
     ) -> list[Crop]:
-        """Return the masks of what a pixel or a box could mean in an (H, W, 3) picture, likeliest first."""
+        """Return the masks of what a pixel or a box could mean, best first; or else of the main thing."""
         if box is not None:
             return self._sam.in_box(picture, box)
-        assert pixel is not None
-        return self._sam.at_pixel(picture, pixel)
+        return self._sam.main_thing(picture) if pixel is None else self._sam.at_pixel(picture, pixel)
 
     def segment(self, frame: Frame) -> np.ndarray:
         """Find the things of a frame, as a `Segmenter`."""

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 
 from object_views import Crop, View
+from object_views.light import in_white_light
 
 IMAGENET = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 """The mean and deviation of each colour, as most networks were trained."""
@@ -43,13 +46,14 @@ def unit(vector: np.ndarray) -> np.ndarray:
 
 
 def crop_of(view: View) -> Crop | None:
-    """Return the camera's own crop if the view has one, and else one that is drawn from its colours."""
+    """Return the camera's own crop in white light, or else one that is drawn from the view's colours."""
     if view.crop and view.crop.image is not None:
-        return view.crop
-    if (image := picture(view, 224)) is None:
+        image = in_white_light(view.crop.image, view.white)
+        return view.crop if view.white is None else replace(view.crop, image=image)
+    if (drawn := picture(view, 224)) is None:
         return None
-    mask = (image != BACKGROUND).any(axis=2)
-    return Crop(0, 0, mask if mask.any() else ~mask, image)
+    mask = (drawn != BACKGROUND).any(axis=2)
+    return Crop(0, 0, mask if mask.any() else ~mask, drawn)
 
 
 def picture(view: View, side: int) -> np.ndarray | None:

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from object_views import Crop
+from object_views.photographs import centrality, main_thing
 from teachable_models.pictures import IMAGENET, normalized, resized
 from teachable_models.runtimes import Blueprint, Runtime
 from teachable_models.weights import Weights
@@ -41,6 +42,26 @@ class Sam:
         corners = box.reshape(2, 2)
         side = max(BOX_WINDOW * np.ptp(corners, axis=0).max(), LEAST_BOX_WINDOW * max(picture.shape))
         return self._masks(picture, _window(picture, corners.mean(axis=0), side), corners, _CORNERS)
+
+    def main_thing(self, picture: np.ndarray) -> list[Crop]:
+        """Return the mask that is most stable, central, large and salient, and least cut by the edge."""
+        guess = main_thing(picture)
+        left, top, width, height = cv2.boundingRect(guess.view(np.uint8))
+        clicks = (np.indices((4, 4)).reshape(2, -1).T * 0.12 + 0.32) * picture.shape[1::-1]
+        logits, stability = self.at_prompts(
+            picture, np.array([[left, top, left + width, top + height]]), clicks
+        )
+        masks, side = logits > 0, logits.shape[1]
+        at_edge = np.concatenate([masks[:, (0, -1)], masks.swapaxes(1, 2)[:, (0, -1)]], axis=1).mean(
+            axis=(1, 2)
+        )
+        flat = masks.reshape(len(masks), -1).astype(np.float32)
+        areas, salient = flat.sum(axis=1) + 1, cv2.resize(guess.astype(np.float32), (side, side)).ravel()
+        overlap = 2 * (flat @ salient) / (areas + salient.sum())
+        central = flat @ centrality((side, side)).ravel() / areas
+        worth = stability**2 * np.exp(-12 * at_edge) * central * areas**0.5 * (0.6 + overlap)
+        mask = cv2.resize(logits[worth.argmax()], picture.shape[1::-1]) > 0
+        return [Crop(0, 0, mask)] if mask.any() else []
 
     def at_prompts(
         self, picture: np.ndarray, boxes: np.ndarray, clicks: np.ndarray

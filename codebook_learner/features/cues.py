@@ -9,11 +9,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from codebook_learner.features import colour
-from codebook_learner.features.edges import edge_features
+from codebook_learner.features.picture import Picture
 from codebook_learner.features.shape import MAX_LENGTH, MIN_EXTENT, SurfacePatches, pair_features
 from object_views import View
+from object_views.light import in_white_light
 
-VERSION = 6
+VERSION = 7
 """Of the features and their encoding. Raise it when a cue changes, and stored words are learned again."""
 MAX_SAMPLES = 1500
 """Points of a view from which colours and extents are taken."""
@@ -22,22 +23,24 @@ FLOOR = 1.0
 BASE_SHARE = 0.02
 """Of the patches, those that may lie below an object's base."""
 ASPECT_WEIGHTS = {
-    "colour": (1.5, 2.2),
-    "texture": (1.8, 2.2),
+    "colour": (1.3, 2.2),
+    "texture": (2.0, 2.2),
     "edges": (1.0, 1.8),
-    "markings": (1.6, 2.0),
+    "markings": (1.4, 2.0),
+    "spots": (1.3, 1.6),
+    "outline": (0.7, 1.2),
     "stance": (0.6, 1.2),
     "orientation": (0.8, 1.5),
     "shape": (0.7, 1.6),
-    "dinov2": (2.0, 3.4),
-    "siglip": (1.4, 2.4),
+    "dinov2": (2.6, 3.4),
+    "siglip": (0.8, 2.4),
 }
 """How much each aspect counts before any category has two views, and if it varies only between categories.
 
 Colour and texture best survive being cut out badly, and stance changes when an object falls over.
 """
 PRETRAINED_ASPECTS = "dinov2", "siglip"
-COLOURED_ASPECTS = "colour", "texture", "markings"
+COLOURED_ASPECTS = "colour", "texture", "markings", "spots"
 
 
 class Sensed:
@@ -48,11 +51,14 @@ class Sensed:
         self.colors: Any = view.colors
         self.mask: Any = view.mask
         self.up: Any = view.up
+        self._white = view.white
         self.no_up = True if view.up is None else None
 
     @cached_property
     def opponents(self) -> Any:
-        return None if self.colors is None else colour.opponent_colours(self.colors)
+        return (
+            None if self.colors is None else colour.opponent_colours(in_white_light(self.colors, self._white))
+        )
 
     @cached_property
     def surface(self) -> Any:
@@ -65,6 +71,10 @@ class Sensed:
         if self.colors is None:
             return SurfacePatches(places, np.empty((len(places), 0), np.float32))
         return SurfacePatches(places, np.column_stack([self.opponents, self.opponents[:, 0] ** 2]))
+
+    @cached_property
+    def picture(self) -> Any:
+        return None if self.mask is None or self.colors is None else Picture(self.mask, self.opponents)
 
     @cached_property
     def pairs(self) -> tuple[np.ndarray, np.ndarray]:
@@ -112,9 +122,20 @@ def tint(view: Sensed) -> np.ndarray:
     return colour.tints(sample(view.opponents))
 
 
-@cue(4, "edges", "colors", "mask")
+@cue(4, "edges", "picture")
 def edges(view: Sensed) -> np.ndarray:
-    return edge_features(view.mask, view.opponents[:, 0])
+    return view.picture.edges()
+
+
+@cue(5, "spots", "picture")
+def spots(view: Sensed) -> np.ndarray:
+    """Each pixel's colour, and where it is in the object's picture."""
+    return np.column_stack([view.picture.values * (0.5, 0.7, 0.7), view.picture.places()])[::2]
+
+
+@cue(4, "outline", "picture")
+def outline(view: Sensed) -> np.ndarray:
+    return view.picture.outline()
 
 
 @cue(4, "texture", "colors", "surface")
@@ -197,7 +218,9 @@ def tidied(view: View) -> View:
     kept = view.points.any(axis=1)
     if kept.all() or not kept.any():
         return view
-    return View(view.points[kept], None if view.colors is None else view.colors[kept], up=view.up)
+    return View(
+        view.points[kept], None if view.colors is None else view.colors[kept], up=view.up, white=view.white
+    )
 
 
 def sample(rows: np.ndarray) -> np.ndarray:

@@ -7,9 +7,9 @@ import numpy as np
 from codebook_learner.codebook.mixture import monomials
 from object_views.kernel import kernel
 
-PAIRS = 1600
+PAIRS = 1000
 # An additive recurrence on the plastic number covers all pairs more evenly than random draws do.
-_PAIR_PLACES = (np.arange(1, PAIRS + 1) * np.array([[0.7548776662466927], [0.5698402909980532]])) % 1
+PAIR_PLACES = (np.arange(1, PAIRS + 1) * np.array([[0.7548776662466927], [0.5698402909980532]])) % 1
 MAX_LENGTH = 4.0
 """In metres. Longer chords are not an object's, and count as this."""
 SIZE_FREQUENCIES = (2, 5)
@@ -49,7 +49,7 @@ def pair_features(surface: SurfacePatches) -> tuple[np.ndarray, np.ndarray]:
             these, signed by whether the surface bends one way or both.
         (PAIRS, 4) in the cloud's own axes: the chord, left and right alike, and that last angle.
     """
-    pairs = (_PAIR_PLACES * len(surface.points)).astype(np.intp)
+    pairs = (PAIR_PLACES * len(surface.points)).astype(np.intp)
     starts, ends = surface.points.T.take(pairs, axis=1).swapaxes(0, 1)
     first, second = surface.normals.T.take(pairs, axis=1).swapaxes(0, 1)
     chords = ends - starts

@@ -11,6 +11,8 @@ from PIL import Image, ImageOps
 
 from object_views.layouts.messages import MAX_CLOUD_POINTS, LayoutError
 
+MAX_PHOTOGRAPH_PIXELS = 2**26
+_FORMATS = "PNG", "JPEG", "BMP", "TIFF", "WEBP", "PPM"
 _NO_PICTURE = "not an image, or one cut short"
 
 
@@ -25,12 +27,14 @@ def check_picture_size(width: int, height: int, most: int = MAX_CLOUD_POINTS) ->
         )
 
 
-def open_picture(content: bytes, most_pixels: int = MAX_CLOUD_POINTS) -> Image.Image:
+def open_picture(
+    content: bytes, most_pixels: int = MAX_CLOUD_POINTS, more_formats: tuple[str, ...] = ()
+) -> Image.Image:
     """Read no more than a picture's header. What is no picture, or too large a one, is a `LayoutError`."""
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", Image.DecompressionBombWarning)
-            picture = Image.open(io.BytesIO(content), formats=("PNG", "JPEG", "BMP", "TIFF", "WEBP", "PPM"))
+            picture = Image.open(io.BytesIO(content), formats=_FORMATS + more_formats)
     except Image.DecompressionBombError as error:
         raise PictureSizeError(f"its pixels are far over the limit of {most_pixels}") from error
     except (OSError, ValueError) as error:
@@ -48,6 +52,16 @@ def upright_rgba(picture: Image.Image, turn: bool = True) -> np.ndarray:
         return np.array(picture.convert("RGBA"))
     except (OSError, ValueError, SyntaxError) as error:
         raise LayoutError(_NO_PICTURE) from error
+
+
+def decode_photograph(content: bytes, side: int) -> np.ndarray:
+    """Return upright RGBA, also from HEIC. A JPEG may come smaller, with `side` pixels or more."""
+    import pi_heif  # Loading it takes a while, and no camera needs it.
+
+    pi_heif.register_heif_opener()
+    picture = open_picture(content, MAX_PHOTOGRAPH_PIXELS, ("HEIF",))
+    picture.draft(None, (side, side))
+    return upright_rgba(picture)
 
 
 def decode_picture(content: bytes, flags: int) -> np.ndarray:

@@ -11,6 +11,7 @@ import numpy as np
 from object_views.crop import Crop
 from object_views.frame import Frame, as_colors
 from object_views.grid.grid import Grid
+from object_views.light import white_of
 from object_views.segmentation.masks import Masks, Outlines, as_labels, as_mask
 from object_views.segmentation.network import predict
 from object_views.segmentation.views import ViewCutter
@@ -82,4 +83,6 @@ def view_of_mask(source: Frame | np.ndarray, mask: np.ndarray) -> View:
     left, top, width, height = cv2.boundingRect(mask.view(np.uint8))
     layout = mask[top : top + height, left : left + width]
     crop = Crop.around(layout, left, top, mask.shape, picture)
-    return View(colors=picture[mask], mask=layout, indices=np.flatnonzero(mask), crop=crop)
+    return View(
+        colors=picture[mask], mask=layout, indices=np.flatnonzero(mask), crop=crop, white=white_of(picture)
+    )

@@ -10,6 +10,7 @@ import numpy as np
 from object_views.crop import Crop
 from object_views.grid.grid import SAME_SURFACE, Grid
 from object_views.kernel import kernel
+from object_views.light import white_of
 from object_views.segmentation.boxes import (
     FLATNESS,
     SAMPLES,
@@ -108,6 +109,7 @@ class ViewCutter:
             ),
             off_axis=float(np.arctan2(np.hypot(*center[:2]), center[2])),
             crop=crop,
+            white=self._white,
         )
 
     def _above_the_surface(self, points: np.ndarray) -> np.ndarray:
@@ -150,6 +152,10 @@ class ViewCutter:
     @cached_property
     def _point_of_pixel(self) -> np.ndarray:
         return self.grid.labels_of_pixels(np.arange(1, self.grid.frame.points.size // 3 + 1)).ravel() - 1
+
+    @cached_property
+    def _white(self) -> np.ndarray | None:
+        return None if self.grid.frame.colors is None else white_of(self.grid.frame.colors)
 
     @cached_property
     def _uncut(self) -> list[tuple[int, int]]:

@@ -11,6 +11,7 @@ from pathlib import Path
 from teachable.cli.options import add_memory_options, memory_and_settings, positive
 from teachable.cli.output import note, print_json, record, shown
 from teachable.perception import Perception
+from teachable.readers.groups import read_groups
 from teachable.report import write_report
 from teachable.report.page import ContextNode, context_tree, read_places
 from teachable_core.errors import InUseError
@@ -49,6 +50,7 @@ def memory_arguments(parser: argparse.ArgumentParser) -> None:
         "--change", type=positive, metavar="ID", help="only if this is the last change"
     )
     action(_redo)
+    action(_groups).add_argument("path", nargs="?", type=Path, metavar="FILE", help="YAML or CSV to load")
     action(_backup).add_argument("path", type=Path, metavar="FOLDER")
     action(_export).add_argument("path", type=Path, metavar="FILE")
     importing = action(_import)
@@ -126,6 +128,16 @@ def _redo(args: argparse.Namespace) -> None:
     """Make the change again that was last taken back."""
     with Perception(*memory_and_settings(args, existing=True)) as perception:
         print(f"Made again: {perception.redo()}.")
+
+
+def _groups(args: argparse.Namespace) -> None:
+    """List the groups, after loading those of a file."""
+    groups = read_groups(args.path) if args.path else {}
+    with Perception(*memory_and_settings(args, existing=not groups), read_only=not groups) as perception:
+        if groups:
+            perception.set_groups(groups)
+        for name, members in perception.list_groups().items():
+            print(shown(f"{name}: {', '.join(members)}"))
 
 
 def _changes(args: argparse.Namespace) -> None:

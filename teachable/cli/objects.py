@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import argparse
+import sys
 from pathlib import Path
+from tempfile import NamedTemporaryFile
 from typing import NamedTuple
 
 import numpy as np
+from PIL import Image
 
 from object_views import View, ViewSettings
 from teachable.cli.options import (
@@ -17,11 +20,12 @@ from teachable.cli.options import (
     read_options,
 )
 from teachable.cli.output import print_json, record, shown
+from teachable.drawing import contact_sheet
 from teachable.perception import Perception
 from teachable.readers import ReadError, find_labelled_views, read_view
 from teachable.readers.clouds import is_cloud
 from teachable.readers.frames import find_recordings, read_named_frames
-from teachable.readers.views import is_crop, view_files
+from teachable.readers.views import is_crop, is_photograph, view_files
 from teachable_core.config.limits import clean_label
 from teachable_core.errors import ErrorCode, RequestError
 from teachable_core.progress import progress
@@ -34,39 +38,74 @@ SEE_THE_IDS = "`teachable run PATH --pictures FOLDER` shows the ids"
 
 def teach_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("label", metavar="LABEL", help="any text")
+    _add_picture_option(parser)
     add_view_arguments(parser)
     add_memory_options(parser)
 
 
 def teach(args: argparse.Namespace) -> None:
-    """Store views of an object under a label. Teaching a stored view under another label corrects it."""
+    """Store views or photographs of an object under a label. A stored view takes the new label."""
     folder, settings = memory_and_settings(args)
     label, paths = clean_label(args.label), view_paths(args)
     description = f"teach {label!r}" + f" from {len(paths)} files" * (len(paths) > 1)
-    with Perception(folder, settings) as perception, perception.one_change(description):
-        for path in progress(paths, "Teaching"):
-            chosen = read_chosen_view(path, args, settings.views)
-            taught = perception.teach(label, chosen.view)
-            if args.json:
-                print_json({"source": chosen.source, **record(taught), "object_id": chosen.object_id})
-            else:
-                print(shown(f"{chosen.source}: {taught.message}"))
+    with Perception(folder, settings) as perception:
+        views = [
+            read_chosen_view(path, args, settings.views, perception) for path in progress(paths, "Reading")
+        ]
+        with perception.one_change(description):
+            for chosen in progress(views, "Teaching"):
+                taught = perception.teach(label, chosen.view)
+                if args.json:
+                    print_json({"source": chosen.source, **record(taught), "object_id": chosen.object_id})
+                else:
+                    print(shown(f"{chosen.source}: {taught.message}"))
+    _show_cut_outs(
+        [(label, path, chosen.view) for path, chosen in zip(paths, views, strict=True)], args.picture
+    )
 
 
 def teach_folder_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folder", type=Path, metavar="FOLDER")
+    _add_picture_option(parser)
     add_memory_options(parser)
 
 
 def teach_folder(args: argparse.Namespace) -> None:
-    """Teach every view in FOLDER/LABEL/ and FOLDER/LABEL/OBJECT/."""
+    """Teach every photograph and view in FOLDER/LABEL/ and FOLDER/LABEL/OBJECT/, as one step of undo."""
     found = find_labelled_views(args.folder)
     description = f"teach the folder {args.folder.absolute().name!r}"
-    with Perception(*memory_and_settings(args)) as perception, perception.one_change(description):
-        labels = {
-            perception.teach(label, read_view(path)).label for label, _, path in progress(found, "Teaching")
-        }
+    with Perception(*memory_and_settings(args)) as perception:
+        lessons = [
+            (clean_label(label), path, read_view(path, cut_out=perception.cut_out).thinned())
+            for label, _, path in progress(found, "Reading")
+        ]
+        with perception.one_change(description):
+            labels = {perception.teach(label, view).label for label, _, view in progress(lessons, "Teaching")}
     print(f"Taught {counted(len(found), 'view')} under {counted(len(labels), 'label')}.")
+    _show_cut_outs(lessons, args.picture)
+
+
+def _add_picture_option(parser: argparse.ArgumentParser) -> None:
+    text = "where to show what was cut out of photographs (default: a temporary PNG)"
+    parser.add_argument("--picture", type=Path, metavar="FILE", help=text)
+
+
+def _show_cut_outs(lessons: list[tuple[str, Path, View]], target: Path | None) -> None:
+    cut = [
+        (f"{label}: {path.name}", view.crop)
+        for label, path, view in lessons
+        if view.crop and is_photograph(path)
+    ]
+    if cut:
+        with (
+            target.open("wb")
+            if target
+            else NamedTemporaryFile(prefix="cut_", suffix=".png", delete=False) as file
+        ):
+            Image.fromarray(contact_sheet(cut)).save(file, "PNG")
+        print(
+            f"{file.name} shows what was cut out. `teachable memory undo` takes it all back.", file=sys.stderr
+        )
 
 
 def ask_arguments(parser: argparse.ArgumentParser) -> None:
@@ -80,7 +119,7 @@ def ask(args: argparse.Namespace) -> None:
     folder, settings = memory_and_settings(args, existing=True)
     with Perception(folder, settings, read_only=True) as perception:
         for path in progress(paths, "Asking"):
-            chosen = read_chosen_view(path, args, settings.views)
+            chosen = read_chosen_view(path, args, settings.views, perception)
             answer = perception.ask(chosen.view)
             if args.json:
                 print_json({"source": chosen.source, **record(answer), "object_id": chosen.object_id})
@@ -106,7 +145,11 @@ class ChosenView(NamedTuple):
 
 def add_view_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "paths", nargs="+", type=Path, metavar="PATH", help="a view, a folder of views, or a scene"
+        "paths",
+        nargs="+",
+        type=Path,
+        metavar="PATH",
+        help="a photograph, a view, a folder of these, or a scene",
     )
     parser.add_argument("--json", action="store_true", help="print one line of JSON for each view")
     group = parser.add_argument_group(
@@ -136,9 +179,12 @@ def view_paths(args: argparse.Namespace) -> list[Path]:
     return found
 
 
-def read_chosen_view(path: Path, args: argparse.Namespace, settings: ViewSettings) -> ChosenView:
-    if args.whole or is_crop(path):
-        return ChosenView(read_view(path, depth_scale=args.depth_scale).thinned(), str(path))
+def read_chosen_view(
+    path: Path, args: argparse.Namespace, settings: ViewSettings, robot: Perception
+) -> ChosenView:
+    if args.whole or is_crop(path) or is_photograph(path):
+        view = read_view(path, depth_scale=args.depth_scale, cut_out=robot.cut_out)
+        return ChosenView(view.thinned(), str(path))
     if is_cloud(path) and not _picks_from_scene(args):
         view = read_view(path, depth_scale=args.depth_scale).thinned()
         if view.points is not None and np.ptp(view.points, axis=0).max() <= settings.max_size:

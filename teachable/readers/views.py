@@ -3,19 +3,37 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from object_views import View
 from object_views.layouts import Intrinsics, frame_from_depth
+from object_views.layouts.pictures import decode_photograph
+from object_views.photographs import SIDE, scaled_down
 from teachable.readers.clouds import is_cloud, read_cloud_view
 from teachable.readers.files import ReadError, blaming, entries, read_text
-from teachable.readers.images import image_beside, image_name, image_role, read_depth, read_mask, read_picture
+from teachable.readers.images import (
+    DEPTH,
+    IMAGE_SUFFIXES,
+    find_images,
+    image_beside,
+    image_name,
+    image_role,
+    read_depth,
+    read_mask,
+    read_picture,
+    recording_folder,
+)
+from teachable_core.errors import RequestError
+from teachable_core.models import ModelClient, wait
+from teachable_core.seeing import finder
 
-VIEW_FORMATS = ".pcd, .ply, NAME_crop.png or NAME_depthcrop.png"
+VIEW_FORMATS = "a photograph, .pcd, .ply, NAME_crop.png or NAME_depthcrop.png"
+_MASK_NAME = re.compile(r"(.*)[_.-](mask|maskcrop|label)", re.IGNORECASE)
 KINECT = Intrinsics(width=640, height=480, fx=570.342, fy=570.342, cx=320.0, cy=240.0)
 """The data set's camera, with pixels counted from 1."""
 
@@ -28,19 +46,48 @@ class LabelledPath(NamedTuple):
     path: Path
 
 
-def read_view(path: str | Path, *, depth_scale: float | None = None) -> View:
-    """Read one object from a PCD or PLY file, or from a Washington-style crop and the files beside it.
+def read_view(
+    path: str | Path, *, depth_scale: float | None = None, cut_out: Callable[[np.ndarray], View] | None = None
+) -> View:
+    """Read one object from a photograph, a PCD or PLY file, or a Washington-style crop.
 
-    `depth_scale` is the unit of a cloud that is not in metres, such as 0.001.
+    Args:
+        depth_scale: The unit of a cloud that is not in metres, such as 0.001.
+        cut_out: Finds the thing in a photograph, as `Perception.cut_out` does.
     """
     path = Path(path)
     path.stat()  # A missing file is reported as such, whatever its name.
     with blaming(path):
         if is_cloud(path):
             return read_cloud_view(path, depth_scale)
+        if is_photograph(path):
+            picture = _read_photograph(path)
+            try:
+                return cut_out(picture) if cut_out else wait(finder.cut_out(picture, ModelClient()))
+            except RequestError as error:
+                raise ValueError(str(error)) from error
         if is_crop(path):
             return read_crop(path)
     raise ReadError(path, f"not an object view, which is {VIEW_FORMATS}")
+
+
+def is_photograph(path: Path) -> bool:
+    """A picture that is no mask and has no depth. A crop with a mask is read as it is."""
+    if is_crop(path):
+        return not (image_beside(path, "depthcrop") or image_beside(path, "maskcrop"))
+    return _is_picture(path) and not find_images(recording_folder(path), DEPTH)
+
+
+def _read_photograph(path: Path) -> np.ndarray:
+    """Return it as RGBA, with NAME_mask.png as its alpha channel if there is one."""
+    picture = scaled_down(decode_photograph(path.read_bytes(), SIDE))
+    for other in entries(path.parent):
+        if (name := _MASK_NAME.fullmatch(other.stem)) and name[1] == path.stem:
+            mask = read_mask(other).view(np.uint8)
+            if abs(np.log(mask.shape[0] * picture.shape[1] / mask.shape[1] / picture.shape[0])) > 0.02:
+                raise ReadError(other, f"has other proportions than {path.name}; save both the same way up")
+            picture[..., 3] = cv2.resize(255 * mask, picture.shape[1::-1], interpolation=cv2.INTER_AREA)
+    return picture
 
 
 def find_labelled_views(folder: str | Path) -> list[LabelledPath]:
@@ -62,13 +109,17 @@ def find_labelled_views(folder: str | Path) -> list[LabelledPath]:
 
 def view_files(folder: Path) -> Iterator[Path]:
     """One file for each view directly in `folder`, also where a view is stored as several."""
-    seen = set()
+    seen, is_recording = set(), bool(find_images(recording_folder(folder / "any"), DEPTH))
     for path in entries(folder):
-        if is_cloud(path) or is_crop(path):
-            name = image_name(path) if is_crop(path) else path.stem
+        if is_cloud(path) or is_crop(path) or (not is_recording and _is_picture(path)):
+            name = image_name(path) if is_crop(path) else path.stem if is_cloud(path) else path.name
             if name not in seen:
                 seen.add(name)
                 yield path
+
+
+def _is_picture(path: Path) -> bool:
+    return path.suffix.lower() in (*IMAGE_SUFFIXES, ".heic", ".heif") and not _MASK_NAME.fullmatch(path.stem)
 
 
 def is_crop(path: Path) -> bool:

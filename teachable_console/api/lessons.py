@@ -11,6 +11,7 @@ from pathlib import Path
 from object_views import View
 from teachable_console.api.history import History, Reply, outcome
 from teachable_console.robot import Robot
+from teachable_core.config.limits import clean_label
 from teachable_core.errors import ErrorCode, RequestError
 from teachable_core.results import Taught, counted
 
@@ -26,16 +27,25 @@ def guesses(ranked: Iterable[tuple[str, float]], least: float = _LEAST_PROBABILI
 class Lessons:
     def __init__(self, robot: Robot, history: History) -> None:
         self._robot, self._history = robot, history
-        self.calls = self.labels, self.things, self.reviews, self.rename, self.move, self.forget
+        self.calls = (
+            self.labels,
+            self.things,
+            self.reviews,
+            self.rename,
+            self.move,
+            self.forget,
+            self.set_group,
+        )
 
     def labels(self) -> Reply:
-        return {"labels": list(self._robot.list_categories()), "history": self._history.state()}
+        labels, groups = list(self._robot.list_categories()), list(self._robot.list_groups().items())
+        return {"labels": labels, "groups": groups, "history": self._history.state()}
 
     def things(self) -> Reply:
         """Every label with its views. The things to ignore come last, under an empty one."""
         views = defaultdict(list)
-        for info in self._robot.list_views():
-            views[info.label].append((info.view_id, round(info.time)))
+        for info in self._robot.list_views(self_taught=True):
+            views[info.label].append((info.view_id, round(info.time), info.self_taught))
         labels = sorted(views, key=lambda label: (not label, label.casefold()))
         return {"things": [{"label": label, "views": views[label]} for label in labels]}
 
@@ -57,6 +67,18 @@ class Lessons:
     def forget(self, label: str = "", view_id: int = 0) -> Reply:
         return self._history.change(
             lambda: outcome(f"Deleted {counted(self._robot.forget(label, view_id=view_id), 'view')}.")
+        )
+
+    def set_group(self, name: str, label: str, member: bool) -> Reply:
+        """Put a label into a group, or take it out."""
+        name = clean_label(name, "group")
+        before = self._robot.list_groups().get(name, ())
+        after = [*(other for other in before if other != label), *[label] * member]
+        return self._history.step(
+            f"putting “{label}” into “{name}”" if member else f"taking “{label}” out of “{name}”",
+            f"“{label}” is {'now' if member else 'no longer'} in “{name}”.",
+            partial(self._robot.set_group, name, after),
+            partial(self._robot.set_group, name, before),
         )
 
     def teach(

@@ -35,7 +35,7 @@ type Collecting = {
   hint: string;
 };
 
-type StoredView = [id: number, time: number];
+type StoredView = [id: number, time: number, selfTaught: boolean];
 type Thing = { label: string; views: StoredView[] };
 type Review = { label: string; needs_another_side: boolean; confused_with: string[] };
 type Question = Named & { sightings: number[]; ticked: number[]; guesses: Guess[] };

@@ -19,6 +19,7 @@ from aiohttp import web
 from object_views import View, ViewSettings
 from teachable_console.api.history import History, Reply
 from teachable_console.api.lessons import Lessons
+from teachable_console.api.photographs import MAX_BYTES, Photographs
 from teachable_console.api.places import Places
 from teachable_console.api.pointing import Collecting, Pointing
 from teachable_console.api.questions import Questions
@@ -45,13 +46,20 @@ def make_app(robot: Robot, feed: Feed, settings: ViewSettings, more_calls: Itera
     """Call it in the event loop that will run the application."""
     viewers, history = Viewers(feed), History(robot, feed)
     lessons, places = Lessons(robot, history), Places(robot, feed, history)
+    photographs = Photographs(robot, lessons)
     pointing = Pointing(robot, feed, lessons, viewers.shown, settings)
     collecting, questions = Collecting(feed, lessons, pointing), Questions(robot, feed, lessons, history)
     feed.on_news = partial(asyncio.get_running_loop().call_soon_threadsafe, viewers.wake)
 
     app = web.Application(middlewares=[_explain_errors])
     calls: list[Call] = [*lessons.calls, *pointing.calls, *collecting.calls, *questions.calls]
-    calls += [*history.calls, *places.calls, *Words(robot, pointing, questions).calls, *more_calls]
+    calls += [
+        *photographs.calls,
+        *history.calls,
+        *places.calls,
+        *Words(robot, pointing, questions).calls,
+        *more_calls,
+    ]
     app.add_routes(map(_call_route, calls))
     app.router.add_get("/api/socket", viewers.connect)
     app.add_routes([_pictures("views", _thumbnails(robot.get_view, lambda: feed.lessons))])
@@ -59,6 +67,7 @@ def make_app(robot: Robot, feed: Feed, settings: ViewSettings, more_calls: Itera
     app.add_routes([_pictures("entries", places.picture)])
     app.router.add_get("/api/lessons", partial(download, robot))
     app.router.add_post("/api/lessons", partial(upload, lessons))
+    app.router.add_post("/api/photographs", partial(cut_out, photographs))
     for path in filter(Path.is_file, PAGE.rglob("*")):  # By name, as colcon may install links to them.
         name = path.relative_to(PAGE).as_posix().removesuffix("index.html")
         app.router.add_get(f"/{name}", partial(_file, path))
@@ -163,6 +172,11 @@ async def upload(lessons: Lessons, request: web.Request) -> web.Response:
                 _check_size(file.tell() + len(chunk))
                 file.write(chunk)
         return web.json_response(await asyncio.to_thread(lessons.import_file, path))
+
+
+async def cut_out(photographs: Photographs, request: web.Request) -> web.Response:
+    content = await request.clone(client_max_size=MAX_BYTES).read()
+    return web.json_response(await asyncio.to_thread(photographs.cut_out, content))
 
 
 def _check_size(size: int) -> None:

@@ -26,7 +26,7 @@ class NodeSettings:
         str, "Folder of the memory. Empty: `teachable_perception/<namespace>` under `$ROS_HOME`."
     ] = ""
     autostart: Annotated[bool, "Configure and activate without a lifecycle manager."] = True
-    learning: Annotated[bool, "False freezes `codebook_node` or `context_node`."] = True
+    learning: Annotated[bool, "False freezes the words, the contexts and the self-taught views."] = True
     input: Annotated[
         Literal["cloud", "images"],
         "Read `points`, or `depth/image`, `color/image` and `depth/camera_info`.",

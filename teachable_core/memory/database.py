@@ -268,13 +268,14 @@ def pack(arrays: Arrays, *, compressed: bool = False) -> bytes:
     return buffer.getvalue()
 
 
-def unpack(data: bytes, most_bytes: float = math.inf) -> Arrays:
+def unpack(data: bytes, most_bytes: float = math.inf, without: tuple[str, ...] = ()) -> Arrays:
     """Raise ValueError for damage, and for arrays that would take more than `most_bytes`."""
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:  # `np.load` would parse before it checks.
             if sum(file.file_size for file in archive.infolist()) > most_bytes:
                 raise ValueError(f"its arrays are over {most_bytes} bytes")
-            files = {name.removesuffix(".npy"): archive.read(name) for name in archive.namelist()}
+            names = {name.removesuffix(".npy"): name for name in archive.namelist()}
+            files = {name: archive.read(file) for name, file in names.items() if name not in without}
         return {name: np.lib.format.read_array(io.BytesIO(file)) for name, file in files.items()}
     except (zipfile.BadZipFile, zlib.error, EOFError, MemoryError, OSError, RuntimeError, TypeError) as error:
         raise ValueError(error) from error

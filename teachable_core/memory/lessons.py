@@ -7,9 +7,12 @@ import json
 import logging
 import sqlite3
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
+
+import numpy as np
 
 from object_views import View
 from teachable_core.config.limits import MAX_CATEGORIES, MAX_STORED_VIEWS
@@ -17,12 +20,13 @@ from teachable_core.errors import DamagedError, ErrorCode, RequestError, Storage
 from teachable_core.memory.change import SAID, Change, Kind, put_view, tick
 from teachable_core.memory.database import Database, unpack
 from teachable_core.memory.folder import CONTEXTS_FILE, LESSONS_FILE, MAP_FILE
-from teachable_core.memory.records import CategoryTable, Labelling, Lesson, Origin, Place, ViewRow
+from teachable_core.memory.records import CategoryTable, Group, Labelling, Lesson, Origin, Place, ViewRow
 from teachable_core.memory.schema import IGNORED, LESSONS
-from teachable_core.memory.views import MOST_BYTES, view_from, view_id_of
+from teachable_core.memory.views import CROP_ARRAYS, MOST_BYTES, view_from, view_id_of
 from teachable_core.results import ChangeInfo, ViewInfo
 
 UNDO_DEPTH = 20
+MAX_GROUPS = 200
 _UNDONE = "undone "  # Begins the kind of a change that can be redone.
 _STAGED_AT_ONCE = 64
 
@@ -56,9 +60,9 @@ class StoredLessons:
     def view(self, view_id: int) -> View:
         return self._unpacked(self._row(view_id))
 
-    def readable_view(self, view_id: int) -> View | None:
+    def readable_view(self, view_id: int, *, with_crop: bool = True) -> View | None:
         with _unless_unreadable():
-            return self.view(view_id)
+            return self._unpacked(self._row(view_id), () if with_crop else CROP_ARRAYS)
         return None
 
     def origin(self, view_id: int) -> Origin:
@@ -180,6 +184,28 @@ class StoredLessons:
         finally:
             self._joined = outer
 
+    def set_groups(self, changed: Mapping[str, Sequence[str]]) -> None:
+        """Store groups. A member that is taught is kept by its id too, so that it stays one when renamed."""
+        groups, ids = dict(self.table.groups) | dict(changed), self.table.ids
+        table = CategoryTable(groups=tuple(Group(name, tuple(members)) for name, members in groups.items()))
+        if sum(map(len, groups.values())) > MAX_CATEGORIES or sum(map(bool, groups.values())) > MAX_GROUPS:
+            limits = f"{MAX_GROUPS} groups, with {MAX_CATEGORIES} members in all"
+            raise RequestError(ErrorCode.LIMIT, f"A memory holds {limits}. Remove some first.")
+        for name in filter(changed.get, changed):
+            if name in ids or name in table.within[name]:
+                fault = "is a label" if name in ids else "would be a member of itself"
+                raise RequestError(ErrorCode.INVALID, f"{name!r} {fault}. Give the group another name.")
+        rows = [(name, one, ids.get(one, 0)) for name, members in groups.items() for one in members]
+        self.database.save({"groups": {"json": np.frombuffer(json.dumps(rows).encode(), np.uint8)}})
+        self.table = self._read_table()
+
+    def _members(self) -> list[tuple[str, str, int]]:
+        try:
+            return list(json.loads(bytes((self.database.load("groups") or {"json": b"[]"})["json"])))
+        except DamagedError as error:  # That must not lock away the lessons.
+            logging.getLogger(__name__).warning(f"The groups are left out. Set them again. {error}")
+            return []
+
     def changes(self, undone: bool = False) -> list[ChangeInfo]:
         """List what `undo` can take back, or what has been taken back and can be redone; the next first."""
         query = f"""SELECT number, description, ifnull(time, 0.0) FROM changes
@@ -227,9 +253,9 @@ class StoredLessons:
             f"View {view_id} is not stored. Give the id of a lesson, or of an ask in the last minute.",
         )
 
-    def _unpacked(self, row: ViewRow) -> View:
+    def _unpacked(self, row: ViewRow, without: tuple[str, ...] = ()) -> View:
         try:
-            view = view_from(unpack(row.arrays, MOST_BYTES))
+            view = view_from(unpack(row.arrays, MOST_BYTES, without))
         except (ValueError, KeyError, TypeError) as error:
             raise self._note_damage(row.view_id) from error
         self.unreadable.pop(row.view_id, None)
@@ -260,11 +286,15 @@ class StoredLessons:
         )
         labels = {category: label for category, label, *_ in rows if label is not None}
         merges = {category: successor for category, label, successor, *_ in rows if label is None}
+        successors, groups = _final_successors(merges, labels), defaultdict(list)
+        for name, member, category in self._members():
+            groups[name].append(labels.get(successors.get(category, category), member))
         return CategoryTable(
+            groups=tuple(Group(name, tuple(dict.fromkeys(groups[name]))) for name in sorted(groups)),
             memory_id=self.database.memory_id,
             labels=labels,
             view_counts={category: count for category, _, _, count, _ in rows if category in labels},
-            successors=_final_successors(merges, labels),
+            successors=successors,
             last_lesson=max((newest or 0 for *_, newest in rows), default=0),
         )
 

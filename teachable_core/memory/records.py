@@ -70,6 +70,13 @@ class Labelling(NamedTuple):
         return self.clock, self.rename_clock, self.label is None, self.label or "", self.position
 
 
+class Group(NamedTuple):
+    """A kind of thing. Its members are labels, taught or not, and other groups."""
+
+    name: str
+    members: tuple[str, ...]
+
+
 @dataclass(frozen=True)
 class CategoryTable:
     """The categories of one memory, by their permanent ids.
@@ -87,6 +94,7 @@ class CategoryTable:
     view_counts: Mapping[int, int] = field(default_factory=dict)
     successors: Mapping[int, int] = field(default_factory=dict)
     last_lesson: int = 0
+    groups: tuple[Group, ...] = ()
 
     @cached_property
     def ids(self) -> dict[str, int]:
@@ -99,6 +107,36 @@ class CategoryTable:
         """Return the id of a label as a user typed it, or refuse it as never taught."""
         label = clean_label(label)
         if label not in self.ids:
-            hint = suggestion(label, self.ids) or " Teach it first."
+            hint = suggestion(label, [*self.ids, *self.within]) or " Teach it first."
             raise RequestError(ErrorCode.UNKNOWN_LABEL, f"{label!r} has not been taught.{hint}")
         return self.ids[label]
+
+    @cached_property
+    def within(self) -> dict[str, set[str]]:
+        """All that is in each group, at any depth."""
+        members, within = dict(self.groups), {}
+        for name in members:
+            within[name], waiting = set[str](), [name]
+            while waiting:
+                new = set(members.get(waiting.pop(), ())) - within[name]
+                within[name] |= new
+                waiting += new
+        return within
+
+    def ids_of(self, name: str) -> set[int]:
+        """Return the id of a label, or those of a group's taught members."""
+        if (name := clean_label(name)) not in self.within:
+            return {self.id_of(name)}
+        if ids := {self.ids[label] for label in (name, *self.within[name]) if label in self.ids}:
+            return ids
+        raise RequestError(
+            ErrorCode.UNKNOWN_LABEL, f"No member of {name!r} has been taught. Teach one first."
+        )
+
+    def groups_of(self, probabilities: Mapping[str, float], least: float) -> tuple[str, ...]:
+        """Return the groups whose labels together have the probability `least`."""
+        shares = {
+            name: sum(p for label, p in probabilities.items() if label in inside)
+            for name, inside in self.within.items()
+        }
+        return tuple(name for name, share in shares.items() if share >= least)

@@ -19,6 +19,7 @@ MAX_PICTURE_SIDE = 256
 
 MOST_BYTES = 2**25
 """Of a view's arrays. Its masks take less even if they are as large as the largest frame."""
+CROP_ARRAYS = "crop_window", "crop_mask", "crop_jpeg"
 _JPEG_QUALITY = 85
 _FARTHEST = 2.0**24 * GRID  # From here on, every float32 is on the grid.
 
@@ -44,7 +45,7 @@ def rounded(view: View) -> View:
 
 def view_arrays(view: View) -> Arrays:
     """Lay a `rounded` view out so that it compresses well: as steps from each point to the next."""
-    arrays = {"mask": view.mask, "viewpoint": view.viewpoint, "up": view.up}
+    arrays = {"mask": view.mask, "viewpoint": view.viewpoint, "up": view.up, "white": view.white}
     if view.points is not None and np.abs(view.points).max() < _FARTHEST:
         arrays["point_steps"] = _steps((view.points / GRID).astype("<i4"))
     else:
@@ -71,8 +72,8 @@ def view_from(arrays: Arrays) -> View:
         pixels = np.unpackbits(arrays["crop_mask"])[: width * height].reshape(height, width)
         image = _image(arrays["crop_jpeg"], width, height) if "crop_jpeg" in arrays else None
         crop = Crop(left, top, pixels, image)
-    mask, viewpoint, up = map(arrays.get, ("mask", "viewpoint", "up"))
-    return View(points, colors, mask=mask, viewpoint=viewpoint, up=up, crop=crop)
+    mask, viewpoint, up, white = map(arrays.get, ("mask", "viewpoint", "up", "white"))
+    return View(points, colors, mask=mask, viewpoint=viewpoint, up=up, crop=crop, white=white)
 
 
 def _steps(rows: np.ndarray) -> np.ndarray:

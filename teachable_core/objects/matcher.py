@@ -22,6 +22,7 @@ from teachable_core.memory.caches import EncodingCache
 from teachable_core.memory.lessons import StoredLessons
 from teachable_core.memory.schema import IGNORED
 from teachable_core.memory.views import rounded
+from teachable_core.objects.watching import SelfTaughtViews
 from teachable_core.objects.words import codebook_arrays, codebook_from, load_words
 from teachable_core.progress import progress
 from teachable_models.models import ASPECTS
@@ -39,7 +40,8 @@ class Matcher(SwappingMatcher):
 
     def __init__(self, store: StoredLessons, settings: ObjectSettings, seed: int, model_id: str = "") -> None:
         self._store = store
-        self.embeddings = LessonEmbeddings(store)
+        self.self_taught = SelfTaughtViews(store)
+        self.embeddings = LessonEmbeddings(store, self.self_taught)
         self.embeddings.use_models(model_id)
         self._cache = EncodingCache(store.database)
         self._state_name = f"codebook/{settings.method}"
@@ -64,15 +66,15 @@ class Matcher(SwappingMatcher):
             self.update()
             lesson = self._encoded(view_id, encoder)
         if lesson:
-            return self._thresholded(self._current.categories.match(lesson.encoding))
+            return self._finished(self._current.categories.match(lesson.encoding))
         encoding = encoder.encode(rounded(view))
         if isinstance(encoder, EmbeddingEncoder):
             encoding = encoder.completed(encoding, embedding if self._has_newest_models() else None)
-        return self._thresholded(self._match(view, encoding))
+        return self._finished(self._match(view, encoding))
 
     def match_with_others(self, view_id: int) -> Evidence:
         """Compare a stored view with all lessons but itself."""
-        return self._thresholded(self._current.categories.match_with_others(view_id))
+        return self._finished(self._current.categories.match_with_others(view_id))
 
     def is_overruled(self, view_id: int, *, or_tied: bool) -> bool:
         return self._current.categories.is_overruled(view_id, or_tied=or_tied)
@@ -84,7 +86,7 @@ class Matcher(SwappingMatcher):
         self._cache.put(view_id, encoder.id, encoding)
         if isinstance(encoder, EmbeddingEncoder):
             encoding = encoder.completed(encoding, None)
-        return self._thresholded(self._current.categories.match(encoding))
+        return self._finished(self._current.categories.match(encoding))
 
     def offer(self, codebook: Codebook) -> None:
         with refusing("Give codebook_node the same objects.* settings: "):
@@ -125,7 +127,14 @@ class Matcher(SwappingMatcher):
                 self._store.database.save({self._state_name: codebook_arrays(self.codebook)})
                 self._saved = self.codebook
 
-    def _thresholded(self, evidence: Evidence) -> Evidence:
+    def _finished(self, evidence: Evidence) -> Evidence:
+        """A self-taught view speaks through its lesson."""
+        if own := self.self_taught.by_id:
+            lessons = {
+                category: tuple(dict.fromkeys(own[one].lesson if one in own else one for one in view_ids))
+                for category, view_ids in evidence.lessons.items()
+            }
+            evidence = replace(evidence, lessons=lessons)
         if self.settings.method == "paper":
             return evidence
         return replace(evidence, threshold=self.settings.known_threshold)  # It can be set while running.
@@ -143,17 +152,21 @@ class Matcher(SwappingMatcher):
         return in_use == self.embeddings.model_id or self.settings.method == "paper"
 
     def _view_ids(self) -> list[int]:
-        return self._store.view_ids() + self._store.view_ids(IGNORED)
+        return self._store.view_ids() + self._store.view_ids(IGNORED) + list(self.self_taught.by_id)
 
     def _newest_views(self) -> Iterable[View]:
         return filter(None, map(self._store.readable_view, reversed(self._store.view_ids())))
 
     def _encoded(self, view_id: int, encoder: Encoder) -> EncodedLesson | None:
         category, position, corrected = self._store.lesson_of(view_id)
-        if category is None or view_id in self._store.unreadable:
+        if category is None and (category := self.self_taught.category_of(view_id)):
+            encoding = encoder.encode(self.self_taught.by_id[view_id].view)
+        elif category is None or view_id in self._store.unreadable:
             return None
-        if (encoding := self._cache.get(view_id, encoder.id)) is None:
-            if (view := self._store.readable_view(view_id)) is None:
+        elif (cached := self._cache.get(view_id, encoder.id)) is not None:
+            encoding = cached
+        else:
+            if (view := self._store.readable_view(view_id, with_crop=False)) is None:
                 return None
             encoding = encoder.encode(view)
             self._cache.flush(only_full_batch=True)
@@ -196,8 +209,9 @@ def _projection(length: int) -> np.ndarray:
 class LessonEmbeddings:
     """Keeps them in the memory by the weights' hash, and notes which were asked for in vain."""
 
-    def __init__(self, store: StoredLessons) -> None:
-        self._store = store
+    def __init__(self, store: StoredLessons, self_taught: SelfTaughtViews) -> None:
+        self._store, self._self_taught = store, self_taught
+        self._of_self_taught: dict[int, np.ndarray] = {}  # These are made anew at each start.
         self._cache = EncodingCache(store.database, "models")
         self._missing: dict[int, None] = {}
         self.model_id = ""
@@ -207,10 +221,11 @@ class LessonEmbeddings:
         return len(self._missing)
 
     def use_models(self, model_id: str) -> None:
-        self.model_id, self._missing = model_id, {}
+        self.model_id, self._missing, self._of_self_taught = model_id, {}, {}
 
     def get(self, view_id: int, model_id: str) -> np.ndarray | None:
-        embedding = self._cache.get(view_id, model_id)
+        own = self._of_self_taught if model_id == self.model_id else {}
+        embedding = own[view_id] if view_id in own else self._cache.get(view_id, model_id)
         if embedding is None and model_id == self.model_id:
             self._missing[view_id] = None
         return embedding
@@ -218,13 +233,16 @@ class LessonEmbeddings:
     def put(self, view_id: int, embedding: np.ndarray) -> None:
         self._missing.pop(view_id, None)
         self._cache.put(view_id, self.model_id, embedding)
+        kept = {**self._of_self_taught, view_id: embedding}
+        self._of_self_taught = {key: kept[key] for key in kept.keys() & self._self_taught.by_id.keys()}
 
     def next_missing(self) -> tuple[int, Crop] | None:
         """Return the newest lesson that lacks an embedding and can have one, with its crop."""
         while self._missing:
             view_id = next(reversed(self._missing))
             with suppress(RequestError):  # It has been forgotten, or is damaged.
-                if crop := crop_of(self._store.view(view_id)):
+                own = self._self_taught.by_id.get(view_id)
+                if crop := crop_of(own.view if own else self._store.view(view_id)):
                     return view_id, crop
             del self._missing[view_id]
         return None

@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -22,7 +22,7 @@ from context_learner.results import LabelProbability
 from object_views import View
 from teachable_core.config.limits import MAX_REQUEST_VIEWS, clean_label
 from teachable_core.config.settings import Settings
-from teachable_core.errors import DamagedError, ErrorCode, RequestError, after_commit
+from teachable_core.errors import DamagedError, ErrorCode, RequestError, StorageError, after_commit
 from teachable_core.memory.exchange import export_lessons, import_lessons
 from teachable_core.memory.folder import LESSONS_FILE
 from teachable_core.memory.lessons import StoredLessons
@@ -34,6 +34,7 @@ from teachable_core.objects.embeddings import Embeddings
 from teachable_core.objects.followed import FollowedObjects
 from teachable_core.objects.matcher import Matcher
 from teachable_core.objects.targets import Target, Targets
+from teachable_core.objects.watching import Watcher
 from teachable_core.results import (
     ChangeInfo,
     Imported,
@@ -74,6 +75,11 @@ class Recognizer:
         with self.database.closed_on_error():
             self._matcher = Matcher(self._store, settings, seed, self._models.id)
         self._followed = FollowedObjects(self._match_followed)
+        self._watcher, self._self_taught = (
+            Watcher(self._match_followed, self._store.category_of),
+            self._matcher.self_taught,
+        )
+        self._learning = True
         self._last_lessons: dict[int, int] = {}
         self._color_lost = False
         self.targets = Targets(self._store.id_of, clock)
@@ -99,7 +105,7 @@ class Recognizer:
     def apply(self, settings: Settings) -> None:
         """Take over the settings that can be set while running."""
         self.targets.correct_timeout = settings.nodes.correct_timeout_s
-        self._matcher.settings = settings.objects
+        self._matcher.settings, self._learning = settings.objects, settings.nodes.learning
         self._followed.note_change(())
 
     def problems(self) -> dict[str, str]:
@@ -128,6 +134,10 @@ class Recognizer:
             if lost and not self._color_lost:
                 logging.getLogger(__name__).warning(NO_COLOR)
             self._color_lost = lost
+        for view, lesson in self._watcher.new_sides(sight):
+            if self._learning and self._self_taught.has_room(self._store.category_of(lesson) or 0):
+                with suppress(StorageError):
+                    self._revise([self._self_taught.add(view, lesson)])
         self._followed.see(sight.views, sight.stamp, budget)
         return self._objects(sight)
 
@@ -151,6 +161,7 @@ class Recognizer:
             best_guess=answer.best_guess,
             confidence=answer.confidence,
             category_id=self.table.ids.get(answer.label, 0),
+            groups=answer.groups,
             appearance_label=appearance_label,
             appearance_confidence=appearance.confidence,
             appearance_category_id=self.table.ids.get(appearance_label, 0),
@@ -189,7 +200,7 @@ class Recognizer:
         if answered := self.targets.answered(view_id):
             targets, instead_of = [answered[0]], instead_of or answered[1]
         elif view_id:
-            targets = [Target(self._store.view(view_id), view_id)]
+            targets = [Target(self.get_view(view_id), view_id)]
         else:
             targets = self._targets_of(views, object_id, seen_as)
         previous = (
@@ -229,7 +240,7 @@ class Recognizer:
     def find_objects(
         self, label: str = "", min_confidence: float = 0.0, not_before: float = 0.0
     ) -> list[RecognizedObject]:
-        category = self.table.id_of(label) if label else None
+        categories, label = (self.table.ids_of(label), clean_label(label)) if label else (set(), "")
         if not 0 <= min_confidence <= 1:
             raise RequestError(ErrorCode.INVALID, f"min_confidence is {min_confidence}. Give 0 to 1.")
         sight = self.targets.fresh_sight()
@@ -241,10 +252,11 @@ class Recognizer:
         found = [
             item
             for item in self.objects_in_sight()
-            if category in (None, item.category_id) and item.confidence >= min_confidence
+            if (not label or item.category_id in categories or label in item.groups)
+            and item.confidence >= min_confidence
         ]
         if not found:
-            wanted = "object" if category is None else repr(self.table.labels[category])
+            wanted = repr(label) if label else "object"
             sure = f" with a confidence of {min_confidence:.2f} or more" if min_confidence else ""
             remedy = "Look elsewhere." if sight.views else sight.why_empty()
             raise RequestError(ErrorCode.NO_OBJECT, f"No {wanted} is in sight{sure}. {remedy}")
@@ -253,11 +265,24 @@ class Recognizer:
     def get_lesson(self, after: int) -> Lesson | None:
         return next(self._store.lessons(min(after, self.table.last_lesson)), None)
 
-    def list_views(self, label: str = "") -> list[ViewInfo]:
-        return self._store.list_views(self.table.id_of(label) if label else None)
+    def list_views(self, label: str = "", self_taught: bool = False) -> list[ViewInfo]:
+        category = self.table.id_of(label) if label else None
+        views = self._store.list_views(category)
+        for view_id, kept in self._self_taught.by_id.items() if self_taught else ():
+            if (own := self._self_taught.category_of(view_id)) and category in (None, own):
+                views.append(ViewInfo(view_id, self.table.labels[own], kept.time, self_taught=True))
+        return views
+
+    def set_groups(self, groups: Mapping[str, Sequence[str]]) -> None:
+        if any(isinstance(members, str) for members in groups.values()):
+            raise RequestError(ErrorCode.INVALID, "A group's members are a list of labels, not one text.")
+        self._store.set_groups(
+            {clean_label(name, "group"): list(map(clean_label, members)) for name, members in groups.items()}
+        )
 
     def get_view(self, view_id: int) -> View:
-        return self._store.view(view_id)
+        kept = self._self_taught.by_id.get(view_id)
+        return kept.view if kept else self._store.view(view_id)
 
     def export_lessons(self, path: Path) -> int:
         return export_lessons(self._store, path)
@@ -265,6 +290,10 @@ class Recognizer:
     def forget(self, label: str = "", view_id: int = 0) -> int:
         if bool(label) == bool(view_id):
             raise RequestError(ErrorCode.INVALID, "Give either a label or a view_id to forget.")
+        if view_id in self._self_taught.by_id:
+            self._self_taught.drop([view_id])
+            self._revise([view_id])
+            return 1
         category = self.table.id_of(label) if label else self._store.category_of(view_id)
         if category is None:
             raise RequestError(
@@ -286,6 +315,8 @@ class Recognizer:
         if successor and not merge:
             raise RequestError(ErrorCode.INVALID, f"{new_label!r} exists. Set merge to make the two one.")
         moved = self._store.view_ids(category) if successor else []
+        if self.table.groups:
+            self._store.set_groups({})  # For the ids of the members that were taught since.
         with self._store.change(
             f"rename {self.table.labels[category]!r} to {new_label!r}", "rename"
         ) as change:
@@ -337,6 +368,8 @@ class Recognizer:
         category = self.table.ids.get(label, IGNORED)
         if last.object_id:
             self._followed.tell(last.object_id, category, last.view, last.view_id)
+            if label:
+                self._watcher.begin(last.object_id, last.view, last.view_id)
             self._last_lessons[last.object_id] = last.view_id
             if len(self._last_lessons) > _MOST_TAUGHT_OBJECTS:
                 del self._last_lessons[next(iter(self._last_lessons))]
@@ -405,9 +438,13 @@ class Recognizer:
     def _revise(self, view_ids: list[int]) -> None:
         """Take in that the lessons of these views have changed."""
         if view_ids:
-            self._followed.note_change(set(view_ids))
+            changed = set(view_ids)
+            derived = [key for key, kept in self._self_taught.by_id.items() if kept.lesson in changed]
+            self._watcher.end(changed)
+            self._followed.note_change(changed)
+            self._self_taught.drop_orphans()
             with after_commit():  # What is left undone is done before the next match.
-                self._matcher.update(view_ids)
+                self._matcher.update(view_ids + derived)
 
     def _match_followed(self, object_id: int, view: View) -> Evidence:
         return self._matcher.match(view, embedding=self.embeddings.in_sight.current(object_id))
@@ -429,7 +466,9 @@ class Recognizer:
         if answer.label == IGNORED or not named:
             return Recognition("", False, answer.confidence * (answer.label == IGNORED), tuple(named))
         others = tuple(named if answer.tied else named[1:])
-        return Recognition(named[0].label, answer.label in labels, named[0].probability, others)
+        known, least = answer.label in labels, max(self._matcher.settings.known_threshold, 0.5)
+        groups = self.table.groups_of({named[0].label: 1} if known else dict(named), least)
+        return Recognition(named[0].label, known, named[0].probability, others, groups=groups)
 
     def _objects(self, sight: ObjectsInSight) -> list[RecognizedObject]:
         views, ignored = sight.full_views or sight.views, self._followed.ignored()

@@ -194,20 +194,19 @@ class StoredMap:
             self._map.lose_sight()
             self.revision += 1
 
-    def entries(self, category: int | None = None) -> list[MapEntry]:
-        """Return all entries, or those of a category; best first."""
-        found = [e for e in self._map.entries() if category in (None, self._name_of(e)[0])]
+    def entries(self, categories: Collection[int] = ()) -> list[MapEntry]:
+        """Return all entries, or those of some categories; best first."""
+        found = [e for e in self._map.entries() if not categories or self._name_of(e)[0] in categories]
         return [self._describe(entry) for entry in sorted(found, key=self._rank)]
 
     def locate(self, label: str = "") -> list[MapEntry]:
-        category = self.table.id_of(label) if label else None
+        categories = self.table.ids_of(label) if label else set()
         self._check_mapped()
-        if (entries := self.entries(category)) or category is None:
+        if (entries := self.entries(categories)) or not label:
             return entries
         cause = "None has been seen standing anywhere"
-        if any(entry.category == category for entry in self._map.inventory.gone):
+        if any(entry.category in categories for entry in self._map.inventory.gone):
             cause = "The last one is gone from where it stood"
-        label = self.table.labels[category]
         raise RequestError(ErrorCode.NO_OBJECT, f"No {label!r} is on the map. {cause}. Look round.")
 
     def overview(self) -> MapOverview:
@@ -249,19 +248,21 @@ class StoredMap:
         clear: bool = False,
         add: bool = False,
     ) -> None:
-        category = self.table.id_of(label)
+        categories = self.table.ids_of(label)
         if clear == (bool(context_id) or position is not None):
             raise RequestError(ErrorCode.INVALID, "Give a context_id, a position or both; or else clear.")
         homes = [
-            h for h in self._homes if (add and not clear) or self._categories.get(h.category) != category
+            h
+            for h in self._homes
+            if (add and not clear) or self._categories.get(h.category) not in categories
         ]
-        if add and len(self._current_homes().get(category, ())) >= MAX_HOMES:
+        if add and max(len(self._current_homes().get(one, ())) for one in categories) >= MAX_HOMES:
             raise RequestError(ErrorCode.LIMIT, f"A label has {MAX_HOMES} homes at most. Clear them first.")
         if not clear:
             with refusing():
                 point = None if position is None else tuple(as_vector("position", position).tolist())
             key = self._contexts.key_of(self._contexts.get(context_id).id) if context_id else 0
-            homes = list(dict.fromkeys([*homes, Home(category, key, point)]))
+            homes = list(dict.fromkeys([*homes, *(Home(one, key, point) for one in sorted(categories))]))
         self._replace(MapContents(self._map, homes, self.fixed_frame))
 
     def clear_map(self, entry_id: int = 0, put_back: bool = False) -> int:

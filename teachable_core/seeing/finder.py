@@ -8,7 +8,10 @@ from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
 
+import numpy as np
+
 from object_views import Frame, Tracker, View, ViewSettings, explain_no_objects
+from object_views.photographs import split_alpha, view_of
 from object_views.pointing.picked import PickedThings, is_covered
 from object_views.pointing.pointer import Aim, Pointer, choose_with_masks
 from object_views.segmentation.masks import Masks, as_labels
@@ -99,6 +102,18 @@ class ViewFinder:
             why_empty = cache(lambda: _NO_MASKS)
         self._last = frame, ObjectsInSight(frame.stamp, thinned, views, frame.frame_id, why_empty)
         return self._last[1]
+
+
+async def cut_out(picture: np.ndarray, models: ModelClient) -> View:
+    """Return the main thing of an RGB or RGBA photograph: by its alpha channel, by SAM, or by saliency."""
+    with refusing():
+        colors, mask = split_alpha(picture)
+    masks = []
+    if mask is None and models.id:
+        with suppress(RequestError):
+            masks = await models.call("outline", picture=colors)
+    with refusing():
+        return view_of(colors, masks[0].mask if masks else mask, has_background=mask is None)
 
 
 class ObjectIdReserve:

@@ -8,8 +8,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any, get_type_hints
 
+import numpy as np
+
 from object_views import View
 from teachable_console.robot import Robot
+from teachable_core.models import ModelClient, wait
 from teachable_core.results import (
     ChangeInfo,
     ContextInfo,
@@ -18,6 +21,7 @@ from teachable_core.results import (
     MapOverview,
     RecognizedObject,
 )
+from teachable_core.seeing.finder import cut_out
 from teachable_ros.console.transfer import RemoteFile
 from teachable_ros.conversion.messages import from_message
 from teachable_ros.conversion.objects import view_from
@@ -28,6 +32,7 @@ OFFERS = {
     "recognizer_node": [
         *("ask", "teach", "ignore", "correct", "forget", "rename", "undo", "redo", "suggest", "search"),
         *("list_categories", "list_views", "export_lessons", "import_lessons", "internal/transfer"),
+        "set_group",
     ],
     "context_node": ["list_contexts", "name_context"],
     "map_node": ["locate", "misplaced", "set_home", "clear_map"],
@@ -44,8 +49,8 @@ _REPLY_SECONDS, _TRANSFER_SECONDS = 30.0, 600.0
 class RemoteRobot:
     """A method of `Robot` that is not written out here calls the service of its name with its arguments."""
 
-    def __init__(self, services: Services) -> None:
-        self._services = services
+    def __init__(self, services: Services, models: ModelClient) -> None:
+        self._services, self._models = services, models
 
     def __getattr__(self, name: str) -> Any:
         method = getattr(Robot, name)
@@ -64,6 +69,12 @@ class RemoteRobot:
         """The object has no name yet."""
         reply = self._call("pick", point=None if point is None else {"point": point}, **others)
         return RecognizedObject.unknown(reply.object_id, view_from(reply.view[0]))
+
+    def cut_out(self, picture: np.ndarray) -> View:
+        return wait(cut_out(picture, self._models))
+
+    def list_groups(self) -> dict[str, tuple[str, ...]]:
+        return {group.name: tuple(group.members) for group in self._call("list_categories").groups}
 
     def get_map(self) -> MapOverview:
         return from_message(MapOverview, self._call("locate"))

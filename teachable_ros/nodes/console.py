@@ -17,7 +17,7 @@ from teachable_ros.console.robot import OFFERS, RemoteRobot
 from teachable_ros.console.snapshots import Snapshots
 from teachable_ros.conversion.objects import codebook_from
 from teachable_ros.runtime import topics
-from teachable_ros.runtime.clients import Services
+from teachable_ros.runtime.clients import RemoteModels, Services
 from teachable_ros.runtime.node import PATIENCE, ManagedNode
 
 _OPTIONAL_NODES = ("map_node", "models_node", "console_node")
@@ -30,7 +30,7 @@ class ConsoleNode(ManagedNode):
 
     def __init__(self) -> None:
         super().__init__()
-        self._others = Services(self, OFFERS)
+        self._others, self._models = Services(self, OFFERS), RemoteModels(self, blocking=True)
 
     def open(self) -> None:
         self._sightings = self.own(Sightings(self.folder))
@@ -46,9 +46,14 @@ class ConsoleNode(ManagedNode):
         self.subscribe(topics.CONTEXT, feed.note_context)
         self.subscribe(topics.CODEBOOK, lambda message: feed.note_codebook(codebook_from(message)))
         server = Server(
-            listener, Access(host, self.folder), RemoteRobot(self._others), feed, self.settings.views
+            listener,
+            Access(host, self.folder),
+            RemoteRobot(self._others, self._models),
+            feed,
+            self.settings.views,
         )
         self.while_active.callback(server.close)
+        self._models.start()
         self._others.start()  # So the calls that wait are ended before the server is.
         print(server.announcement, flush=True)  # The log would publish the token on /rosout.
 

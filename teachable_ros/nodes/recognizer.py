@@ -35,7 +35,7 @@ from teachable_ros.runtime.node import ManagedNode, Reply
 
 _MATCHING_SHARE = 0.2  # Of the time between two frames.
 _LONGEST_BUDGET = 0.1  # Seconds.
-_WORK_PERIOD, _WORK_SLICE = 0.006, 0.004  # Seconds. A frame or request waits for one slice at most.
+_WORK_PERIOD, _WORK_SLICE = 0.005, 0.005  # Seconds. A frame or request waits for one slice at most.
 _NO_MODELS = (
     "models is true, but models_node is not ready, so the answers are without them. Its first start takes "
     "minutes. If it has ended, as it does without the weights, its log says why. models:=true starts it."
@@ -44,7 +44,7 @@ _NO_MODELS = (
 
 class RecognizerNode(ManagedNode):
     NAME = "recognizer_node"
-    USES = ("objects", "input_timeout_s", "correct_timeout_s", "models", "models_timeout_s")
+    USES = ("objects", "learning", "input_timeout_s", "correct_timeout_s", "models", "models_timeout_s")
 
     def __init__(self) -> None:
         super().__init__()
@@ -61,7 +61,7 @@ class RecognizerNode(ManagedNode):
         self._map: bytes | None = None
         self._published_table: CategoryTable | None = None
         self.serve(self._teach, self._correct, self._ignore, self._forget, self._rename)
-        self.serve(self._undo, self._redo)
+        self.serve(self._undo, self._redo, self._set_group)
         self.serve(self._ask, self._find_objects, self._suggest, self._search)
         self.serve(
             self._list_categories, self._list_views, self._export_lessons, self._import_lessons, self._backup
@@ -203,6 +203,10 @@ class RecognizerNode(ManagedNode):
         redone = self._recognizer.undo(request.id, redo=True)
         return {"message": f"Made again: {redone}.", "redone": redone}
 
+    def _set_group(self, request: srv.SetGroup.Request) -> Reply:
+        self._recognizer.set_groups({request.name: request.members})
+        return {}
+
     async def _ask(self, request: srv.Ask.Request) -> srv.Ask.Response:
         view = requested_view(request)
         answer = self._recognizer.ask(
@@ -243,12 +247,18 @@ class RecognizerNode(ManagedNode):
     def _list_categories(self, request: srv.ListCategories.Request) -> Reply:
         counts = self._recognizer.list_categories()
         reviews = self._recognizer.review_labels(request.review) if request.review else []
-        return {"labels": list(counts), "view_counts": list(counts.values()), "reviews": reviews}
+        groups = self._recognizer.table.groups
+        return {
+            "labels": list(counts),
+            "view_counts": list(counts.values()),
+            "groups": groups,
+            "reviews": reviews,
+        }
 
     def _list_views(self, request: srv.ListViews.Request) -> Reply:
         if request.view_id:
             return {"view": self._recognizer.get_view(request.view_id)}
-        return {"views": self._recognizer.list_views(request.label)}
+        return {"views": self._recognizer.list_views(request.label, request.self_taught)}
 
     def _export_lessons(self, request: srv.ExportLessons.Request) -> Reply:
         path = _path(request.path)

@@ -100,11 +100,15 @@ class Services:
 
 
 class RemoteModels(ModelClient):
-    """Calls the models in `models_node`, while that runs. No answer in `models_timeout_s` is a refusal."""
+    """Calls the models in `models_node`, while that runs. No answer in `models_timeout_s` is a refusal.
 
-    def __init__(self, node: GuardedNode) -> None:
+    Args:
+        blocking: The calls come from another thread than the one that spins the node, and never pause.
+    """
+
+    def __init__(self, node: GuardedNode, blocking: bool = False) -> None:
         super().__init__(None, f"{MODELS_OFF} Its first start takes minutes.")
-        self._node, self._id = node, ""
+        self._node, self._id, self._blocking = node, "", blocking
         self._services = Services(node, {"models_node": [name for name, _ in MODEL_SERVICES.values()]})
 
     def start(self) -> None:
@@ -120,7 +124,12 @@ class RemoteModels(ModelClient):
         self.check()
         (service, kind), timeout = MODEL_SERVICES[name], self._node.settings.nodes.models_timeout_s
         try:
-            reply = await self._services.call(service, timeout, {"model_id": self._id, **arguments})
+            request = service, timeout, {"model_id": self._id, **arguments}
+            reply = (
+                self._services.call_and_wait(*request)
+                if self._blocking
+                else await self._services.call(*request)
+            )
         except RequestError as error:
             self._node.health.problem("models", str(error))
             raise

@@ -1,11 +1,10 @@
 // Places: the contexts, the map, where a thing is, and what is misplaced.
 
 import { call, messageOf, oneAtATime } from "../shell/api.js";
-import { change, labels } from "../shell/lessons.js";
+import { change, labelsMeant } from "../shell/lessons.js";
 import { currentPage, pushed } from "../shell/state.js";
 import { button, emptyState, warning } from "../widgets/controls.js";
 import { fill, h, setText } from "../widgets/dom.js";
-import { meant } from "../widgets/matching.js";
 import { wordSearch } from "../widgets/word-search.js";
 import { contextTree, currentContext } from "./contexts.js";
 import { editHomes } from "./homes.js";
@@ -68,7 +67,7 @@ export function placesPage() {
 
   function draw() {
     const typed = search.input.value.trim();
-    const names = typed ? meant(typed, labels.value) : [];
+    const names = typed ? labelsMeant(typed) : [];
     const named = names.flatMap((label) => places.entries.filter((entry) => entry.label === label));
     const withIds = (/** @type {number[]} */ ids) => ids.flatMap((id) => places.entries.find((e) => e.id === id) ?? []);
     const wanted = [...new Set([...named, ...withIds(search.result.ids ?? [])])];

@@ -1,11 +1,14 @@
 // The labels that exist, and changes with their undo and redo.
 
 import { h } from "../widgets/dom.js";
+import { meant } from "../widgets/matching.js";
 import { toast, toastError } from "../widgets/toast.js";
 import { call, oneAtATime, viewPicture } from "./api.js";
 import { pushed, Watched } from "./state.js";
 
 export const labels = new Watched(/** @type {string[]} */ ([]));
+/** The members of each group. */
+export const groups = new Watched(/** @type {Map<string, string[]>} */ (new Map()));
 export const changes = new Watched(/** @type {Changes} */ ({ undo: null, redo: null }));
 
 /** Counts the outcomes, whose news is later than that of a list which was asked for before them. */
@@ -17,11 +20,19 @@ const refresh = oneAtATime(async () => {
   const before = outcomes;
   const reply = await call("labels").catch(() => null); // The Health page says why.
   if (!reply) return;
+  groups.set(new Map(reply.groups));
   labels.set(reply.labels);
   if (before === outcomes) changes.set(reply.history);
   else refresh();
 });
 pushed.lessons.watch((revision) => revision && refresh());
+
+/** The labels that a typed text may mean, with those of the groups that it may mean. @param {string} text */
+export function labelsMeant(text) {
+  const names = new Set(meant(text, [...labels.value, ...groups.value.keys()]));
+  for (const name of names) for (const member of groups.value.get(name) ?? []) names.add(member);
+  return [...names].filter((name) => labels.value.includes(name));
+}
 
 /**
  * Makes a change and reports it, unless the same one is under way. Resolves to whether it was made.

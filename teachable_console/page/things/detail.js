@@ -7,7 +7,7 @@ import { fill, h, setText } from "../widgets/dom.js";
 import { counted } from "../widgets/format.js";
 import { icon } from "../widgets/icons.js";
 import { virtualGrid } from "../widgets/virtual-grid.js";
-import { editView, forget, merge, rename } from "./edits.js";
+import { editGroups, editView, forget, merge, rename } from "./edits.js";
 import { review, reviews } from "./reviews.js";
 
 export function detail() {
@@ -21,13 +21,15 @@ export function detail() {
     { class: "row" },
     button("rename", "Rename", () => rename(label)),
     button("merge", "Merge", () => merge(label)),
+    button("things", "Groups", () => editGroups(label)),
     button("delete", "Delete", () => forget(label), "danger"),
   );
 
   /** @param {StoredView} view */
   function tile(view) {
     const picture = h("img", { src: viewPicture(view[0]), alt: "", loading: "lazy" });
-    const open = h("button", { class: "tile", onclick: () => editView(label, view) }, picture);
+    const mark = view[2] && h("span", { class: "badge" }, "Self-taught");
+    const open = h("button", { class: "tile", onclick: () => editView(label, view) }, picture, mark);
     return {
       element: h("li", {}, open),
       update: () => open.setAttribute("aria-label", `Edit a view of ${label || "an ignored thing"}`),

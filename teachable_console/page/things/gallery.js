@@ -1,12 +1,13 @@
 // All labels, as cards that can be searched.
 
 import { viewPicture } from "../shell/api.js";
+import { labelsMeant } from "../shell/lessons.js";
 import { address } from "../shell/router.js";
 import { emptyState, linkButton, searchField } from "../widgets/controls.js";
 import { fill, h, setText } from "../widgets/dom.js";
 import { counted } from "../widgets/format.js";
-import { meant } from "../widgets/matching.js";
 import { virtualGrid } from "../widgets/virtual-grid.js";
+import { photographsButton } from "./photographs.js";
 import { concern, review, reviews, unreviewed } from "./reviews.js";
 import { transferButtons } from "./transfer.js";
 
@@ -19,11 +20,12 @@ export function gallery() {
   const troubled = h("input", { type: "checkbox", onchange: draw });
   const summary = h("p", { class: "muted" });
   const empty = h("div");
+  const actions = h("div", { class: "row" }, ...transferButtons(), ...photographsButton());
   const grid = virtualGrid("cards", (thing) => thing.label, card, reviewShown);
   const element = h(
     "div",
     { class: "stack" },
-    h("header", {}, h("div", {}, h("h1", {}, "Things"), summary), h("div", { class: "row" }, ...transferButtons())),
+    h("header", {}, h("div", {}, h("h1", {}, "Things"), summary), actions),
     h("div", { class: "row" }, search.element, h("label", { class: "switch" }, troubled, "Needs attention")),
     empty,
     grid.element,
@@ -36,7 +38,7 @@ export function gallery() {
 
   function draw() {
     const byLabel = new Map(things.map((thing) => [thing.label, thing]));
-    const labels = search.input.value ? meant(search.input.value, [...byLabel.keys()]) : [...byLabel.keys()];
+    const labels = search.input.value ? labelsMeant(search.input.value) : [...byLabel.keys()];
     const found = labels.filter((label) => !troubled.checked || concern(label));
     grid.show(found.flatMap((label) => byLabel.get(label) ?? []));
     fill(empty, found.length === 0 && whyNone());

@@ -34,7 +34,7 @@ def test_the_first_view_releases_and_the_same_still_object_teaches_nothing(sight
 
 
 def test_words_fill_the_budget_and_releases_become_rare():
-    learner, random = CodebookLearner(ObjectSettings(max_words=90)), np.random.default_rng(0)
+    learner, random = CodebookLearner(ObjectSettings(max_words=110)), np.random.default_rng(0)
     released = [learner.observe(patch(random), taught=bool(index % 2)) for index in range(300)]
     assert learner.codebook.size == 10  # The share of the tints, the only cue here.
     assert sum(released[:30]) >= 5 > sum(released[100:])

@@ -1,7 +1,11 @@
 import numpy as np
 import pytest
 
-from codebook_learner.features.edges import PIXELS, edge_features
+from codebook_learner.features.picture import PIXELS, Picture
+
+
+def edge_features(mask, brightness):
+    return Picture(mask, brightness[:, None]).edges()
 
 
 def striped_bar(degrees, scale, stripes_along):

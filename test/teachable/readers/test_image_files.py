@@ -171,6 +171,7 @@ def test_a_huge_picture_is_refused_by_its_header(tmp_path, name, side, recwarn):
     (tmp_path / name).write_bytes(
         huge := small[:12] + header + struct.pack(">I", zlib.crc32(header)) + small[33:]
     )
+    (tmp_path / "a_maskcrop.png").write_bytes(small)  # So the crop is no photograph, which may be larger.
     (tmp_path / "camera.json").write_text('{"fx": 500, "fy": 500, "cx": 2, "cy": 2}')
     with pytest.raises(ValueError, match=f"{name}: .*over the limit"):
         read_view(tmp_path / name) if "crop" in name else next(read_frames(tmp_path))

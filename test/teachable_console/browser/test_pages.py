@@ -130,7 +130,7 @@ def test_things_are_renamed_merged_moved_deleted_and_carried(start_console, open
     assert console.robot.list_categories() == {"cup": 2}
 
     page.goto(second.link + "#things")
-    page.locator("input[type=file]").set_input_files(download.value.path())
+    page.locator("input[type=file]:not([multiple])").set_input_files(download.value.path())
     expect(page.locator(".cards strong")).to_have_text([MARKUP, "cup", "mug"])
 
 

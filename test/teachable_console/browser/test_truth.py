@@ -4,6 +4,7 @@ import json
 import re
 from dataclasses import replace
 
+import cv2
 import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
@@ -259,3 +260,30 @@ def test_on_a_phone_nothing_covers_what_is_needed(start_console, user, table):
     user.button("Teach").tap()
     toast, field = user.toast.bounding_box(), user.page.get_by_role("combobox").bounding_box()
     assert toast["y"] + toast["height"] < field["y"]
+
+
+def test_photographs_are_shown_cut_out_taught_as_one_step_and_put_into_a_group(
+    start_console, user, table, tmp_path
+):
+    console, paths = start_console(table.frame), [tmp_path / f"{number}.png" for number in range(3)]
+    for number, path in enumerate(paths):
+        cv2.imwrite(
+            str(path), cv2.circle(np.full((90, 90, 3), 200, np.uint8), (45, 45), 20 + number, (0, 0, 200), -1)
+        )
+    paths[2].write_text("no picture")
+    user = user(console.link + "#things")
+    user.page.locator("input[multiple]").set_input_files(paths)
+    expect(user.page.get_by_alt_text("What was cut out")).to_have_count(2)
+    expect(user.page.get_by_text("2.png: That cannot be used: not an image")).to_be_visible()
+    user.page.get_by_role("combobox").fill("ball")
+    user.button("Teach").click()
+    expect(user.undo).to_have_text("Undo teaching “ball” from 2 views")
+    user.page.locator(".cards a").click()
+    user.button("Groups").click()
+    user.page.get_by_label("New group").fill("toy")
+    user.button("Add").click()
+    expect(user.undo).to_have_text("Undo putting “ball” into “toy”")
+    user.page.get_by_role("link", name="All things").click()
+    user.page.get_by_role("searchbox").fill("toys")
+    expect(user.page.locator(".cards strong")).to_have_text(["ball"])
+    assert console.robot.list_groups() == {"toy": ("ball",)}

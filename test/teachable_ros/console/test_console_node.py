@@ -5,6 +5,7 @@ import threading
 from contextlib import contextmanager
 from dataclasses import replace
 
+import cv2
 import numpy as np
 import pytest
 
@@ -113,7 +114,7 @@ def test_every_page_works_with_the_nodes(graph, page, kitchen):
     graph.call("forget", label="mug")
     expect(page.locator(".cards a")).to_contain_text(["Needs another side"])
     expect(page.locator(".cards strong")).to_have_text(["tasse à café"])
-    page.locator("input[type=file]").set_input_files(download.value.path())
+    page.locator("input[type=file]:not([multiple])").set_input_files(download.value.path())
     expect(page.locator(".toast")).to_contain_text("Left out 1 view forgotten here")
     graph.call("undo")
     page.locator(".cards a", has_text="mug").click()
@@ -147,3 +148,7 @@ def test_on_images_models_node_finds_a_thing_by_words_and_suggests_its_name(grap
             "button", name="mug", exact=True
         ).click()
         expect(page.locator(".in-sight .found")).to_contain_text("mug")
+
+        cv2.imwrite(str(photograph := graph.folder / "table.png"), kitchen.color[..., ::-1])
+        page.locator("input[multiple]").set_input_files(photograph)
+        expect(page.get_by_alt_text("What was cut out")).to_be_visible()

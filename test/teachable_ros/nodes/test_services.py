@@ -195,6 +195,16 @@ def test_a_mistake_moves_the_lesson_that_gave_the_name(robot, cloud):
     assert (list(reply.lesson_ids), reply.view_count) == ([lesson], 2)
 
 
+def test_a_group_is_set_listed_and_told(robot, cloud):
+    robot.call("teach", label="cola", cloud=cloud(1))
+    assert robot.call("set_group", name="drink", members=["cola", "milk"]).success
+    assert [(group.name, group.members) for group in robot.call("list_categories").groups] == [
+        ("drink", ["cola", "milk"])
+    ]
+    assert robot.call("ask", cloud=cloud(1)).groups == ["drink"]
+    assert robot.call("set_group", name="drink").success and not robot.call("list_categories").groups
+
+
 def test_export_import_and_backup_work_while_the_nodes_run(robot, cloud, dome, tmp_path, capsys):
     robot.call("teach", label="mug", cloud=cloud(1))
     assert robot.call("export_lessons", path=str(tmp_path / "export")).view_count == 1
@@ -249,8 +259,8 @@ def test_an_empty_codebook_is_ignored(robot, cloud):
     assert robot.call("ask", cloud=cloud(1, 1)).label == "mug"
 
 
-def test_users_have_24_services_and_redo(robot):
+def test_users_have_24_services_beside_those_of_later_features(robot):
     names = dict(robot.node.get_service_names_and_types())
     ours = {name for name in names if re.fullmatch(r"/services/\w+", name)}
     optional = {"locate", "misplaced", "set_home", "clear_map"}
-    assert len(ours - {"/services/redo"}) + len(optional) == 24
+    assert len(ours - {f"/services/{name}" for name in ("redo", "set_group")}) + len(optional) == 24
