@@ -25,17 +25,17 @@ PRIOR_POWER = 0.6
 SHARPNESS = 7.0
 """Log odds for each unit of distance: between two categories, and beyond the limit of a mismatch."""
 # A logistic model of whether a view shows a taught object. The coefficients are log odds.
-BIAS = -0.12
+BIAS = -0.2
 PER_DISTANCE = -5.6
 """Of the best category."""
-PER_RIVAL_DISTANCE = 3.0
+PER_RIVAL_DISTANCE = 3.5
 """The mean of the next two: where taught objects are much alike, a match has to be closer."""
 PER_SPREAD = 0.9
 """Of the best category's views: what has varied in the lessons may vary again."""
-PER_LOG_VIEWS = -1.0
+PER_LOG_VIEWS = -1.05
 """Of the same: more views come near anything. It fades to nothing from half of MANY_CATEGORIES on."""
-MANY_CATEGORIES = 60
-PER_MISSING_ASPECT = {"colour": -1.8, "shape": -0.62}
+MANY_CATEGORIES = 80
+PER_MISSING_ASPECT = {"colour": -2.5, "shape": -0.62}
 """Without either, untaught objects fit by chance more often."""
 SHAPE_ALONE_ODDS = 1 / 9
 """Things that were taught in colour often share a shape. With this, no more get a wrong label without it."""
@@ -43,7 +43,7 @@ HUB_CORRECTION = 0.4
 """A view that is near other categories is near untaught objects too. This share of that is taken back."""
 WITH_EMBEDDING = 0.35
 """Two views of one object are farther apart in the pretrained models' aspects than in the others."""
-LOOKALIKE_DISTANCE, LOOKALIKES = -0.8, 2
+LOOKALIKE_DISTANCE, LOOKALIKES = -0.62, 2
 """That a small memory has no close rival says little, so this many are assumed, at this distance."""
 
 
