@@ -43,6 +43,9 @@ def objects_from(pose, numbers, centers, random):
             ),
             appearance_category_id=KINDS[number],
             appearance_confidence=0.9,
+            best_guess="",
+            confidence=0.9,
+            category_id=KINDS[number],
             supported=True,
             truncated=False,
         )

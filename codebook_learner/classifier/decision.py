@@ -41,8 +41,8 @@ SHAPE_ALONE_ODDS = 1 / 9
 """Things that were taught in colour often share a shape. With this, no more get a wrong label without it."""
 HUB_CORRECTION = 0.4
 """A view that is near other categories is near untaught objects too. This share of that is taken back."""
-WITH_EMBEDDING = 0.35
-"""Two views of one object are farther apart in the pretrained models' aspects than in the others."""
+WITH_EMBEDDING = 0.5
+"""Two views of one object are farther apart in the pretrained aspects, which also make up for depth."""
 LOOKALIKE_DISTANCE, LOOKALIKES = -0.62, 2
 """That a small memory has no close rival says little, so this many are assumed, at this distance."""
 
@@ -133,14 +133,14 @@ def probabilities(candidates: Sequence[Candidate], categories: int) -> dict[int,
     corrected = distances + HUB_CORRECTION * np.array([candidate.hubness for candidate in candidates])
     rivals = np.sort(corrected[1:])[:2].mean() if len(distances) > 1 else LOOKALIKE_DISTANCE
     rivals += (LOOKALIKE_DISTANCE - rivals) * LOOKALIKES / (LOOKALIKES + categories - 1)
+    for_missing = sum(odds for aspect, odds in PER_MISSING_ASPECT.items() if aspect not in best.by_aspect)
     log_odds = (
         BIAS
         + PER_DISTANCE * corrected[0]
         + PER_RIVAL_DISTANCE * rivals
         + PER_SPREAD * best.spread
         + PER_LOG_VIEWS * np.log(best.views) * min(max(2 - 2 * categories / MANY_CATEGORIES, 0), 1)
-        + sum(odds for aspect, odds in PER_MISSING_ASPECT.items() if aspect not in best.by_aspect)
-        + WITH_EMBEDDING * ("dinov2" in best.by_aspect)
+        + (WITH_EMBEDDING if "dinov2" in best.by_aspect else for_missing)
     )
     # A few categories do not show how common a colour or a shape is, so each has to fit by itself.
     mismatch = max(best.by_aspect.get("colour", 0.0), best.by_aspect.get("shape", 0.0))
