@@ -20,7 +20,7 @@ from teachable.readers.images import image_beside, read_color, read_depth
 from teachable.readers.stills import read_camera
 from teachable.simulation import Room, Shot, SimulatedCamera, facing_table, make_room, orbit, random_thing
 from teachable_core.progress import progress
-from teachable_ros.camera.output import Messages, as_cloud, as_images
+from teachable_ros.camera.output import Messages, as_cloud, as_images, of_camera
 from teachable_ros.camera.presets import NODES
 from teachable_ros.conversion.sensors import seconds
 from teachable_ros.runtime import topics
@@ -29,6 +29,7 @@ from teachable_ros.runtime.local_graph import LocalGraph, local_ros
 RATE = 30
 SIZES = {"640x480": (640, 480), "1280x720": (1280, 720)}
 LAYOUTS = {"all_nodes": ["all_nodes"], "four": NODES, "models": [*NODES, "models_node"]}
+LAYOUTS["two_cameras"] = [*NODES, "views_node_wrist"]
 CHOICES = {
     "size": list(SIZES),
     "layout": list(LAYOUTS),
@@ -117,6 +118,12 @@ def measure(
         shutil.copytree(memory, graph.memory_dir)
         graph.start(*LAYOUTS[layout], input=input)
         graph.frame_period = 1 / RATE
+        if layout == "two_cameras":  # Each at half the rate, and the second begins elsewhere in the film.
+            later = frames[len(frames) // 3 :] + frames[: len(frames) // 3]
+            frames = [head | of_camera("wrist", wrist) for head, wrist in zip(frames, later, strict=True)][
+                ::2
+            ]
+            graph.frame_period *= 2
         graph.show(*frames)
         meter = Meter(graph)
         graph.wait(4)

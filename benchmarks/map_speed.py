@@ -47,6 +47,7 @@ def objects_from(pose, numbers, centers, random):
             confidence=0.9,
             category_id=KINDS[number],
             supported=True,
+            shape="box",
             truncated=False,
         )
         for number in numbers.tolist()

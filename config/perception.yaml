@@ -13,6 +13,12 @@
     # Read `points`, or `depth/image`, `color/image` and `depth/camera_info`. One of `cloud`, `images`.
     # input: "cloud"
 
+    # Of this `views_node`'s camera, where there are several.
+    # camera_name: ""
+
+    # Its own number, up to 7. Above 0, its own topics and `pick` begin with `camera_name`.
+    # camera_number: 0
+
     # TF frame whose z axis is up. Empty: work that out from the scene.
     # base_frame: ""
 
@@ -71,7 +77,7 @@
     # objects.method: "default"
 
     # Most visual words that the codebook keeps, over all cues.
-    # objects.max_words: 264
+    # objects.max_words: 224
 
     # An object is known from this probability, 0 to 1, of being a taught one.
     # objects.known_threshold: 0.5

@@ -65,10 +65,11 @@ def start(context, given, before):
 
     enclosing_namespace = values.get("ros_namespace") or "/"
     nodes = Nodes(arguments, values)
-    actions = [nodes.start(name) for name in (*NODES, *arguments.optional_nodes)]
+    actions = [nodes.start(each) for each in arguments.starts()]
     if arguments.starts_rviz:
         actions.append(nodes.add(rviz(arguments, enclosing_namespace)))
-    if command := arguments.driver_command(enclosing_namespace):
+    commands = (each.arguments.driver_command(enclosing_namespace) for each in arguments.starts())
+    for command in dict.fromkeys(filter(None, commands)):
         command = f"{driver_variables()} {command}".strip()
         actions.append(LogInfo(msg=f"Start the camera with:\n    {command}"))
     return actions
@@ -86,10 +87,10 @@ class Nodes:
         self._started.append(node)
         return node
 
-    def start(self, name):
-        return GroupAction([OpaqueFunction(function=self._start_in_scope, args=[name])], forwarding=False)
+    def start(self, which):
+        return GroupAction([OpaqueFunction(function=self._start_in_scope, args=[which])], forwarding=False)
 
-    def _start_in_scope(self, context, name):
+    def _start_in_scope(self, context, which):
         if self._has_stopped or context.is_shutdown:
             return None
         context.launch_configurations.update(self._scope)
@@ -97,28 +98,28 @@ class Nodes:
         # Without a stated type, launch would read a frame named 1 as a number.
         chosen = {
             parameter: ParameterValue(value, value_type=type(value))
-            for parameter, value in self._arguments.parameters(name).items()
+            for parameter, value in which.parameters().items()
         }
         node = Node(
             package=PACKAGE,
-            executable=name,
-            name=name,
+            executable=which.executable,
+            name=which.name,
             namespace=self._arguments.namespace,
             parameters=[self._arguments.parameter_file(CONFIG / "perception.yaml"), chosen],
-            remappings=self._arguments.remappings(self._scope.get("ros_namespace") or "/"),
+            remappings=which.remappings(self._scope.get("ros_namespace") or "/"),
             output="screen",
-            on_exit=partial(self._on_exit, name),
+            on_exit=partial(self._on_exit, which),
         )
         return [self.add(node)]
 
-    def _on_exit(self, name, event, context):
+    def _on_exit(self, which, event, context):
         self._started.remove(event.action)
         if self._has_stopped or context.is_shutdown:
             return None
         if event.returncode not in (BAD_PARAMETER, REFUSED_TO_START):
-            return TimerAction(period=RESPAWN_DELAY_S, actions=[self.start(name)])
-        reason = f"{name} cannot start; its last line says why."
-        if name not in NODES:
+            return TimerAction(period=RESPAWN_DELAY_S, actions=[self.start(which)])
+        reason = f"{which.name} cannot start; its last line says why."
+        if which.name not in NODES:
             return LogInfo(msg=f"{reason} The others go on.")
         self._has_stopped = True
         stop = SignalProcess(signal_number=signal.SIGINT, process_matcher=self._started.__contains__)

@@ -2,4 +2,5 @@
 
 string label
 uint32 context_id                   # 0 for none.
-geometry_msgs/Point[<=1] position   # In the fixed frame.
+geometry_msgs/Point[<=1] position   # In the fixed frame. For a home on a surface, the middle of that.
+string surface                      # The name of that surface, or empty.

@@ -2,3 +2,4 @@
 
 std_msgs/Header header   # The stamp of the last frame, and the fixed frame.
 MapEntry[] entries       # Best first.
+Surface[] surfaces

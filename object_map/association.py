@@ -35,11 +35,11 @@ class Tracks:
     """One track for each object id.
 
     Attributes:
-        in_sight: The object id of each entry that the last frame showed.
+        sights: For each camera, the object id of each entry that its last frame showed.
     """
 
     def __init__(self) -> None:
-        self.in_sight: dict[Entry, int] = {}
+        self.sights: dict[str, dict[Entry, int]] = {}
         self._tracks: dict[int, Track] = {}
 
     def get(self, object_id: int) -> Track | None:
@@ -49,10 +49,11 @@ class Tracks:
         """Return the confirmed entries by object id."""
         return {key: track.entry for key, track in self._tracks.items() if track.entry.confirmed}
 
-    def extend(self, sighting: Sighting, entry: Entry, now: float) -> None:
+    def extend(self, sighting: Sighting, entry: Entry, now: float, shared: bool) -> None:
+        """An entry is `shared` if another camera sees it too."""
         track = self.get(sighting.object_id)
         agreed = sighting.category == entry.category or bool(track and track.entry is entry and track.agreed)
-        self._tracks[sighting.object_id] = Track(entry, now, agreed)
+        self._tracks[sighting.object_id] = Track(entry, now, agreed or shared)
 
     def end_stale(self, not_seen_since: float, sightings: Iterable[Sighting]) -> None:
         """End the tracks that are old, and those that a new frame's sightings show to be wrong."""
@@ -63,9 +64,10 @@ class Tracks:
 
     def replace(self, entry: Entry, successor: Entry | None) -> None:
         """Hand the tracks of an entry to another, or end them."""
-        object_id = self.in_sight.pop(entry, None)
-        if successor and object_id is not None:
-            self.in_sight.setdefault(successor, object_id)
+        for in_sight in self.sights.values():
+            object_id = in_sight.pop(entry, None)
+            if successor and object_id is not None:
+                in_sight.setdefault(successor, object_id)
         for key in [key for key, track in self._tracks.items() if track.entry is entry]:
             if successor:
                 self._tracks[key].entry = successor
@@ -92,6 +94,7 @@ def associate(
     candidates: Sequence[Sequence[Entry]],
     followed: Mapping[int, Entry],
     taken: Collection[Entry] = (),
+    shared: Collection[Entry] = (),
 ) -> dict[int, Entry]:
     """Pair sightings with entries one to one, the best pairs first. Return the entries by object id.
 
@@ -99,12 +102,14 @@ def associate(
         candidates: For each sighting, the entries at its spot.
         followed: The entry that each object id showed before.
         taken: Entries that have their sighting already.
+        shared: Those that another camera sees now. They are still there, whatever they look like from here.
     """
     pairs = [
         (_rank(sighting, entry, followed.get(sighting.object_id)), sighting.object_id, entry)
         for sighting, entries in zip(sightings, candidates, strict=True)
         for entry in entries
-        if entry not in taken and _may_show(sighting, entry, followed.get(sighting.object_id))
+        if entry not in taken
+        and _may_show(sighting, entry, followed.get(sighting.object_id), entry in shared)
     ]
     matches: dict[int, Entry] = {}
     for _, object_id, entry in sorted(pairs, key=lambda pair: pair[0]):
@@ -113,12 +118,12 @@ def associate(
     return matches
 
 
-def _may_show(sighting: Sighting, entry: Entry, followed: Entry | None) -> bool:
+def _may_show(sighting: Sighting, entry: Entry, followed: Entry | None, shared: bool) -> bool:
     if entry is followed:
         return True
-    if sighting.speaks_against(entry.category):
+    if sighting.speaks_against(entry.category) and not shared:
         return False
-    if sighting.category and entry.category:
+    if 0 < sighting.category == entry.category:
         return True
     if followed or not sighting.supported:
         return False  # It only passes by.

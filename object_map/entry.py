@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from object_views import Box
+from object_views.shapes import Shape, steadied
 
 MARGIN = 0.05
 """Two sightings of one thing lie this near each other's boxes, in metres, despite the error of the poses."""
@@ -38,6 +39,7 @@ class Sighting(NamedTuple):
         supported: False for something held up.
         truncated: Whether the edge of the image cuts it.
         guess: A category that it may well be although it is unknown, or 0.
+        shape: "box" or "cylinder".
     """
 
     object_id: int
@@ -47,6 +49,7 @@ class Sighting(NamedTuple):
     supported: bool = True
     truncated: bool = False
     guess: int = 0
+    shape: str = "box"
 
     @property
     def told(self) -> bool:
@@ -154,6 +157,7 @@ class Entry:
         absence: Evidence that it has gone. At 1, it has.
         checked_at: When its spot was last looked at.
         time: The owner's time of day of the last frame that showed it, or 0.
+        shape: As of its last whole sighting.
     """
 
     id: int
@@ -177,6 +181,7 @@ class Entry:
     absence: float = 0.0
     checked_at: float = 0.0
     time: float = 0.0
+    shape: str = "box"
 
     @property
     def confirmed(self) -> bool:
@@ -194,7 +199,8 @@ class Entry:
 
     def _fuse(self, sighting: Sighting, seconds: float) -> None:
         """Move the box towards a sighting. A view of a part counts for less, or for nothing."""
-        old, new = self.box, sighting.box
+        old, new = self.box, steadied(Shape(sighting.box, sighting.shape), self.box).box
+        self.shape = self.shape if sighting.truncated else sighting.shape
         if not (self.whole or sighting.truncated):
             self.box, self.whole = new, True
         elif not self.whole:

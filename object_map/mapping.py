@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from object_map.entry import CONFIRM_S, LONGEST_FRAME_S, Entry, Sighting, distan
 from object_map.inventory import Inventory
 from object_map.jumps import UNSEEN_JUMP, Jump, JumpHistory, PoseContinuity, find_jump
 from object_map.table import rows_near
+from object_views.cameras import LAG_S, SILENT_S
 
 FOLLOWED_S = 2.0
 """An object id leads to its entry, and an entry waits to be confirmed, for this long after a sighting."""
@@ -24,12 +26,24 @@ SAME_LOCALISATION_S = 10.0
 """What was seen this shortly before the pose jumped had the same error, and moves with it."""
 
 
+@dataclass
+class _Camera:
+    """`time` is the map's clock as far as its own frames have taken it."""
+
+    time: float
+    stamp: float = math.inf
+    check_at: float = 0.0
+    nearby: list[Entry] = field(default_factory=list)
+    poses: PoseContinuity = field(default_factory=PoseContinuity)
+    pose_jump: Jump | None = None
+    jumping_s: float = 0.0
+
+
 class ObjectMap:
     """One entry for each thing that was seen and has not been seen to be gone.
 
     Attributes:
         inventory: The entries. Those on the map are also in `table`.
-        nearby: The named things that stood near the camera at the last frame.
         clock: Seconds of frames so far.
     """
 
@@ -37,14 +51,9 @@ class ObjectMap:
         self._tracks = Tracks()
         self.inventory = Inventory(next_id, self._tracks.replace)
         self.table = self.inventory.table
-        self.nearby: list[Entry] = []
         self.clock = 0.0
         self._jumps = JumpHistory()
-        self._poses = PoseContinuity()
-        self._pose_jump: Jump | None = None
-        self._jumping_s = 0.0
-        self._check_at = 0.0
-        self._stamp = math.inf
+        self._cameras: dict[str, _Camera] = {}
 
     @classmethod
     def from_state(cls, state: Mapping[str, Any], entries: Iterable[Entry]) -> ObjectMap:
@@ -60,45 +69,64 @@ class ObjectMap:
         return {"clock": self.clock, "jumps": self._jumps.state(), **self.inventory.state()}
 
     @property
+    def sights(self) -> Collection[dict[Entry, int]]:
+        """For each camera, the object id of each entry that its last frame showed."""
+        return self._tracks.sights.values()
+
+    @property
     def in_sight(self) -> dict[Entry, int]:
-        """The object id of each entry that the last frame showed."""
-        return self._tracks.in_sight
+        """The same for all cameras together."""
+        return {entry: object_id for sight in self.sights for entry, object_id in sight.items()}
+
+    @property
+    def nearby(self) -> list[Entry]:
+        """The named things that stood near a camera at its last frame."""
+        return [entry for camera in self._cameras.values() for entry in camera.nearby]
 
     def entries(self) -> list[Entry]:
         """Return what is confirmed, and what has just come into sight on a free spot."""
-        return [e for e in self.table if e.confirmed or (e in self.in_sight and not e.contested)]
+        in_sight = self.in_sight
+        return [e for e in self.table if e.confirmed or (e in in_sight and not e.contested)]
 
-    def update(self, sightings: Sequence[Sighting], depth: DepthSample, stamp: float) -> None:
-        """Take in a frame."""
-        seconds = min(stamp - self._stamp, LONGEST_FRAME_S) if stamp > self._stamp else LONGEST_FRAME_S
-        if not 0 <= stamp - self._stamp <= LONGEST_GAP_S:
-            self._poses = PoseContinuity()
-        self._stamp = stamp
-        self.clock += seconds
+    def update(self, sightings: Sequence[Sighting], depth: DepthSample, stamp: float, name: str = "") -> None:
+        """Take in a frame of the camera of that name. Object ids must be unique among all cameras."""
+        camera = self._cameras.setdefault(name, _Camera(self.clock))
+        seconds = min(stamp - camera.stamp, LONGEST_FRAME_S) if stamp > camera.stamp else LONGEST_FRAME_S
+        if not 0 <= stamp - camera.stamp <= LONGEST_GAP_S:
+            camera.poses = PoseContinuity()
+        camera.stamp, camera.time = stamp, max(camera.time, self.clock - LAG_S) + seconds
+        self.clock = max(self.clock, camera.time)
+        self.lose_sight(key for key, other in self._cameras.items() if other.time < self.clock - SILENT_S)
         self.inventory.drop_unconfirmed(self.clock - FOLLOWED_S)
         self._tracks.end_stale(self.clock - FOLLOWED_S, sightings)
+        shared = {entry for key, sight in self._tracks.sights.items() if key != name for entry in sight}
         distances = [distance(sighting.box.center, depth.viewpoint) for sighting in sightings]
         reach = max(distances, default=0) + UNSEEN_JUMP
-        if jump := self._find_jump(sightings, depth, reach):
-            self._jumping_s += seconds
-            if self._jumping_s < CONFIRM_S:
+        if jump := self._find_jump(camera, sightings, depth, reach):
+            camera.jumping_s += seconds
+            if camera.jumping_s < CONFIRM_S:
                 return
             self._follow_jump(*jump)
-        self._jumping_s, self._pose_jump = 0.0, None
-        rows = self.table.within(depth.viewpoint, reach)
-        self._add_sightings(sightings, entries_at(sightings, self.table, rows), depth.viewpoint, seconds)
-        if self.clock >= self._check_at:
-            self._check_at = self.clock + CHECK_PERIOD_S
+            for other in self._cameras.values():  # Or each would move the entries once more.
+                if other is not camera:
+                    other.poses, other.pose_jump = PoseContinuity(), None
+        camera.jumping_s, camera.pose_jump = 0.0, None
+        at_spots = entries_at(sightings, self.table, self.table.within(depth.viewpoint, reach))
+        self._add_sightings(name, sightings, at_spots, shared, depth.viewpoint, seconds)
+        if camera.time >= camera.check_at:
+            camera.check_at = camera.time + CHECK_PERIOD_S
             check_spots(self.inventory, depth, self.in_sight, self.clock)
-        self.nearby = self.table.at(rows_near(self.table, depth.viewpoint))
+        camera.nearby = self.table.at(rows_near(self.table, depth.viewpoint))
 
-    def lose_sight(self) -> None:
-        """Note that no frame comes any more, or none with a pose."""
-        self._tracks.in_sight, self.nearby = {}, []
+    def lose_sight(self, names: Iterable[str] | None = None) -> None:
+        """Note that no frame with a pose comes any more from these cameras, or from any."""
+        for name in self._cameras.keys() & (self._cameras if names is None else names):
+            self._tracks.sights.pop(name, None)
+            self._cameras[name].nearby = []
 
     def tell(self, object_id: int, category: int) -> None:
         """Give an object in sight the category that a person has just said."""
-        for entry in [entry for entry, key in self.in_sight.items() if key == object_id]:
+        for entry in [entry for sight in self.sights for entry, key in sight.items() if key == object_id]:
             entry.evidence.told = category
             self.inventory.note(entry)
             self.inventory.merge_duplicates(entry)
@@ -119,16 +147,16 @@ class ObjectMap:
         return changed
 
     def _find_jump(
-        self, sightings: Sequence[Sighting], depth: DepthSample, reach: float
+        self, camera: _Camera, sightings: Sequence[Sighting], depth: DepthSample, reach: float
     ) -> tuple[Jump, list[Entry]] | None:
         """Return a jump that the entries have yet to follow, and those that it moves."""
-        if jump := self._poses.jump(depth, sightings, self.clock):
-            self._pose_jump = self._pose_jump.followed_by(jump) if self._pose_jump else jump
+        if jump := camera.poses.jump(depth, sightings, self.clock):
+            camera.pose_jump = camera.pose_jump.followed_by(jump) if camera.pose_jump else jump
         rows = self.table.within(depth.viewpoint, reach)
         by_things = find_jump(sightings, self._tracks.confirmed(), self.table, rows, depth, self.clock)
-        if not (self._pose_jump and self._pose_jump.moves(depth)):
+        if not (camera.pose_jump and camera.pose_jump.moves(depth)):
             return by_things
-        jump, moved = by_things or (self._pose_jump, [])  # The things give it more exactly.
+        jump, moved = by_things or (camera.pose_jump, [])  # The things give it more exactly.
         recent = (entry for entry in self.table if entry.seen_at > self.clock - SAME_LOCALISATION_S)
         return jump, list(dict.fromkeys([*moved, *recent]))
 
@@ -141,37 +169,47 @@ class ObjectMap:
 
     def _add_sightings(
         self,
+        name: str,
         sightings: Sequence[Sighting],
         at_spots: list[list[Entry]],
+        shared: Collection[Entry],
         viewpoint: np.ndarray,
         seconds: float,
     ) -> None:
         followed = self._tracks.confirmed()
-        matches = associate(sightings, at_spots, followed)
+        matches = associate(sightings, at_spots, followed, shared=shared)
         self._jumps.match([s for s in sightings if s.object_id not in followed], self.table, matches)
-        self._tracks.in_sight = {entry: object_id for object_id, entry in matches.items()}
+        in_sight = self._tracks.sights[name] = {entry: object_id for object_id, entry in matches.items()}
         named_anew = []
         for sighting, at_spot in zip(sightings, at_spots, strict=True):
-            if entry := matches.get(sighting.object_id) or self._place(sighting, at_spot, viewpoint, seconds):
+            if entry := matches.get(sighting.object_id) or self._place(
+                sighting, at_spot, in_sight, viewpoint, seconds
+            ):
                 before = entry.category, entry.confirmed
                 entry.add(sighting, viewpoint, seconds)
-                entry.seen_at, entry.checked_at, entry.last_seen = self.clock, self.clock, self._stamp
+                entry.seen_at, entry.checked_at = self.clock, self.clock
+                entry.last_seen = self._cameras[name].stamp
                 self.inventory.note(entry)
-                self._tracks.extend(sighting, entry, self.clock)
+                self._tracks.extend(sighting, entry, self.clock, entry in shared)
                 if before != (entry.category, entry.confirmed):
                     named_anew.append(entry)
         for entry in named_anew:
             self.inventory.merge_duplicates(entry)
 
     def _place(
-        self, sighting: Sighting, at_spot: list[Entry], viewpoint: np.ndarray, seconds: float
+        self,
+        sighting: Sighting,
+        at_spot: list[Entry],
+        in_sight: dict[Entry, int],
+        viewpoint: np.ndarray,
+        seconds: float,
     ) -> Entry | None:
         """Return the entry for a sighting that shows none at its spot: one that has moved, or a new one."""
         track = self._tracks.get(sighting.object_id)
-        if track and track.entry.confirmed and track.entry not in self.in_sight:
+        if track and track.entry.confirmed and track.entry not in in_sight:
             entry = track.entry
             track.away_s, track.seen_at = track.away_s + seconds, self.clock
-            self.in_sight[entry] = sighting.object_id
+            in_sight[entry] = sighting.object_id
             if track.away_s < CONFIRM_S:
                 return None
             self.inventory.leave_spot(entry)
@@ -179,13 +217,13 @@ class ObjectMap:
             return entry
         overlapping = [entry for entry in at_spot if same_spot(entry.box, sighting.box, 0.0)]
         is_part = any(
-            entry in self.in_sight
+            entry in in_sight
             and ((track and track.entry is entry) or 0 < entry.category == sighting.category)
             for entry in overlapping
         )
         if is_part or not sighting.supported:
             return None
-        contested = any(entry.confirmed and entry not in self.in_sight for entry in overlapping)
+        contested = any(entry.confirmed and entry not in in_sight for entry in overlapping)
         entry = self.inventory.new_entry(sighting.box, viewpoint, self.clock, contested)
-        self.in_sight[entry] = sighting.object_id
+        in_sight[entry] = sighting.object_id
         return entry

@@ -8,6 +8,7 @@ from object_views.pointing.cutting import cut_out, find_target
 from object_views.segmentation.finder import NetworkSegmenter, find_views
 from object_views.segmentation.masks import Segmenter
 from object_views.settings import ViewSettings
+from object_views.surfaces import Surface
 from object_views.tracking.tracker import Tracker
 from object_views.view import View
 from object_views.warming import warm_up
@@ -18,6 +19,7 @@ __all__ = [
     "Frame",
     "NetworkSegmenter",
     "Segmenter",
+    "Surface",
     "Tracker",
     "View",
     "ViewSettings",

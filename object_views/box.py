@@ -66,6 +66,16 @@ class Box:
         rotation = np.asarray(rotation)
         return Box(rotation @ self.center + np.asarray(translation), rotation @ self.axes, self.size)
 
+    def turned(self, angle: float, swapping: bool = False) -> Box:
+        """Return this box turned about its z by radians, if `swapping` with its first two sides swapped."""
+        cosine, sine = np.cos(angle), np.sin(angle)
+        axes = self.axes @ [[cosine, -sine, 0], [sine, cosine, 0], [0, 0, 1]]
+        return Box(self.center, axes, self.size[[1, 0, 2]] if swapping else self.size)
+
+    def moved(self, pose: np.ndarray | None) -> Box:
+        """As `transformed`, by a (4, 4) pose if there is one."""
+        return self if pose is None else self.transformed(pose[:3, :3], pose[:3, 3])
+
     def corners(self) -> np.ndarray:
         """Return the (8, 3) corners. Bits 2, 1 and 0 of a row number mean the high side of x, y and z."""
         return self.center + (_CORNER_SIGNS * self.size / 2) @ self.axes.T

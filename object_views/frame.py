@@ -117,3 +117,12 @@ def _rows_of_three(name: str, rows: Any) -> np.ndarray:
             f"{name} must be numbers of shape (N, 3) or (H, W, 3), got {array.dtype} of shape {array.shape}"
         )
     return array
+
+
+def sample_of(rows: np.ndarray, most: int) -> np.ndarray:
+    """Return every so many pixels of (H, W, 3), or points of (N, 3), so that no more than `most` are left."""
+    ratio = max(1, rows.size // 3) / most
+    if rows.ndim == 2:
+        return rows[:: math.ceil(ratio) | 1]  # An even step could keep to a few of the camera's columns.
+    step = math.ceil(math.sqrt(ratio))
+    return rows[::step, ::step]

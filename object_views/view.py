@@ -106,6 +106,19 @@ class View:
         )
         return replace(self, points=points, colors=colors, indices=indices, mask=mask)
 
+    def moved(self, pose: np.ndarray | None) -> View:
+        """Return it in the frame that a (4, 4) pose leads to, if there is one."""
+        if pose is None or self.points is None:
+            return self
+        rotation, translation = pose[:3, :3], pose[:3, 3]
+        return replace(
+            self,
+            points=self.points @ rotation.T + translation,
+            viewpoint=translation + (0 if self.viewpoint is None else rotation @ self.viewpoint),
+            up=None if self.up is None else rotation @ self.up,
+            box=self.box and self.box.moved(pose),
+        )
+
 
 def _common_shape(points: np.ndarray | None, colors: np.ndarray | None) -> tuple[int, ...]:
     shapes = [rows.shape[:-1] for rows in (points, colors) if rows is not None]

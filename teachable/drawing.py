@@ -8,7 +8,7 @@ from itertools import cycle
 import cv2
 import numpy as np
 
-from object_views import Crop
+from object_views import Crop, Surface
 from teachable_core.drawing.annotation import PALETTE, Rectangle, Tags, annotate
 from teachable_core.drawing.projection import portrait
 from teachable_core.results import MapEntry, MisplacedEntry
@@ -28,7 +28,10 @@ _FOOTPRINT = [0, 2, 6, 4]  # Of `Box.corners`.
 
 
 def map_picture(
-    entries: Sequence[MapEntry], misplaced: Sequence[MisplacedEntry] = (), path: Sequence[np.ndarray] = ()
+    entries: Sequence[MapEntry],
+    misplaced: Sequence[MisplacedEntry] = (),
+    path: Sequence[np.ndarray] = (),
+    surfaces: Sequence[Surface] = (),
 ) -> np.ndarray:
     """Return an (H, W, 3) uint8 RGB picture of the entries' footprints. Unknown things are grey.
 
@@ -36,6 +39,7 @@ def map_picture(
         entries: Best first, since only the first `MAX_TAGS` get their labels written.
         misplaced: These are red, with an arrow to their homes.
         path: The camera's positions, each (3,).
+        surfaces: These are outlined, with their names.
     """
     plane = _ground_axes(entries)
     footprints = [entry.box.corners()[_FOOTPRINT] @ plane for entry in entries]
@@ -55,6 +59,8 @@ def map_picture(
     for axis, lines in enumerate((image.swapaxes(0, 1), image)):
         metres = np.arange(-corner[axis] % spacing, (size[axis] - 1) / scale, spacing)
         lines[(metres * scale).astype(int)] = _GRID
+    tables = [(surface.name, pixels(surface.outline @ plane), _PATH) for surface in surfaces]
+    cv2.polylines(image, [outline for _, outline, _ in tables], True, _PATH, 1, cv2.LINE_AA)
     if len(track):
         cv2.polylines(image, [pixels(track)], False, _PATH, 2, cv2.LINE_AA)
         cv2.circle(image, pixels(track[-1]).tolist(), 6, _PATH, -1, cv2.LINE_AA)
@@ -79,6 +85,8 @@ def map_picture(
     tags.caption(f"From above. The grid is {spacing:g} m.{about_path}")
     for label, place, color in named[:MAX_TAGS]:
         tags.tag(label, place, color)
+    for name, outline, color in (table for table in tables if table[0]):
+        tags.tag(name, Rectangle(*cv2.boundingRect(outline)), color)
     return image
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import threading
+import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import takewhile
@@ -15,15 +16,17 @@ from codebook_learner.codebook.mixture import Codebook
 from context_learner.model import ContextModel
 from context_learner.results import LabelProbability
 from object_views import Frame, Segmenter, View
+from object_views.cameras import IDS_PER_CAMERA, MAX_CAMERAS
 from object_views.segmentation.masks import Masks
 from teachable_core.config.limits import checked_time_limit, clean_label
 from teachable_core.config.settings import Settings
 from teachable_core.contexts.stored import StoredContexts
-from teachable_core.errors import RequestError, StorageError, after_commit, refusing
+from teachable_core.errors import ErrorCode, RequestError, StorageError, after_commit, refusing
 from teachable_core.memory.exchange import back_up
 from teachable_core.memory.folder import memory_folder
 from teachable_core.models import ModelClient, wait
 from teachable_core.objects.collector import ViewCollector
+from teachable_core.objects.finding import NOT_YET, find_objects, pose_in
 from teachable_core.objects.recognizer import Recognizer, Views
 from teachable_core.objects.words import StoredCodebook
 from teachable_core.places.stored import StoredMap
@@ -32,6 +35,7 @@ from teachable_core.results import (
     ChangeInfo,
     Context,
     ContextInfo,
+    HomeInfo,
     Imported,
     LabelReview,
     MapEntry,
@@ -75,12 +79,12 @@ class Perception:
         read_only: bool = False,
         separate_contexts: bool = False,
     ) -> None:
-        self._lock = threading.RLock()
+        self._lock = threading.Condition()
         self._settings = settings = settings or Settings()
         self.memory_dir = folder = memory_folder(memory_dir or settings.nodes.memory_dir)
         self._read_only = read_only
         self._models = models = ModelClient.of(settings.nodes)
-        self._segmenter, self._finder = segmenter, ViewFinder(settings.views, models=models)
+        self._segmenter, self._finders, self._camera = segmenter, dict[str, ViewFinder](), ""
         with ExitStack() as parts:
 
             def opened(kind: Callable[..., Part], *arguments: Any, **keywords: Any) -> Part:
@@ -113,28 +117,30 @@ class Perception:
             self._contexts.publish(self._use_context_model)
             self._map.save()
 
-    def observe(self, frame: Frame, *, masks: Masks | None = None) -> Scene:
+    def observe(self, frame: Frame, *, masks: Masks | None = None, camera: str = "") -> Scene:
         """Find and name the objects of a frame, and learn words and contexts from it.
 
         Args:
             masks: Where the things are, if that is known: a label image in which 0 is no thing, or a list of
                 boolean images. Either is in the frame's pixels.
+            camera: The name of one of up to 8. Each follows its own objects, whose ids are unique among all.
         """
         with self._lock:
             if masks is None and self._segmenter is not None:
                 masks = self._segmenter.segment(frame)
-            sight = self._finder.look(frame, masks)
+            sight, self._camera = self._finder(camera).look(frame, masks), camera
             objects = self._see(sight)
             if self._learning:
-                self._words.look(sight.views)
-            self._map.see(objects, frame)
+                self._words.look(sight.views, sight.camera_number)
+            self._map.see(objects, frame, camera=camera)
             self._recognizer.embeddings.link(self._map.in_sight)
             self._contexts.surroundings = self._map.surroundings
-            context = self._contexts.see(objects, frame.stamp, learning=self._learning)
+            context = self._contexts.see(objects, frame.stamp, learning=self._learning, camera=camera)
             self._map.use_contexts(self._contexts.contexts)
             self._map.note_context(context)
             self._pass_on()
-            return Scene(objects, context, sight.explain_empty)
+            self._lock.notify_all()
+            return Scene(objects, context, self._recognizer.surfaces.in_sight(sight), sight.explain_empty)
 
     def pick(
         self,
@@ -143,6 +149,7 @@ class Perception:
         box: Sequence[float] | None = None,
         point: Sequence[float] | None = None,
         dry_run: bool = False,
+        camera: str | None = None,
     ) -> RecognizedObject:
         """Return the object of the last frame that is pointed at. If none was found there, cut one out.
 
@@ -151,13 +158,17 @@ class Perception:
             box: Left, top, right and bottom, in the same pixels.
             point: (x, y, z) in the axes of the frame's points.
             dry_run: Do not follow what is cut out. It has the id 0.
+            camera: Whose last frame is meant, if not the very last.
         """
         with self._lock:
-            object_id, sight = wait(self._finder.pick(pixel, box, point, dry_run))
+            finder = self._finders.get(self._camera if camera is None else camera) or ViewFinder(
+                self._settings.views
+            )
+            object_id, sight = wait(finder.pick(pixel, box, point, dry_run))
             if not object_id:
                 return RecognizedObject.unknown(0, sight.full_views[0])
             self._see(sight)
-            return self._recognizer.describe(object_id, sight.full_views[object_id])
+            return self._recognizer.describe(sight, [object_id])[0]
 
     def cut_out(self, picture: np.ndarray) -> View:
         """Return the main thing of an RGB or RGBA photograph, for `teach` and `ask`."""
@@ -183,12 +194,12 @@ class Perception:
         label, time_limit = clean_label(label), checked_time_limit(time_limit)
         with self._lock:
             collector = ViewCollector(self._recognizer.target(None, object_id).object_id)
-            sight = self._recognizer.targets.fresh_sight()
+            sight = self._recognizer.targets.fresh_sight(collector.object_id)
             collector.add(sight)
         for frame in takewhile(lambda frame: frame.stamp - sight.stamp <= time_limit, frames):
             with self._lock:
-                self.observe(frame)
-                collector.add(self._recognizer.targets.fresh_sight())
+                self.observe(frame, camera=sight.camera)
+                collector.add(self._recognizer.targets.fresh_sight(camera=sight.camera))
         return self.teach(label, collector.result(), seen_as=collector.object_id)
 
     def ignore(self, view: Views = None, *, object_id: int = 0, seen_as: int = 0) -> Taught:
@@ -241,11 +252,42 @@ class Perception:
             )
 
     def find_objects(
-        self, label: str = "", *, min_confidence: float = 0.0, not_before: float = 0.0
+        self,
+        label: str = "",
+        *,
+        min_confidence: float = 0.0,
+        not_before: float = 0.0,
+        surface: str = "",
+        frame_id: str = "",
+        timeout: float = 0.0,
     ) -> list[RecognizedObject]:
-        """Return the objects in the last frame that have a label, or all of them, best first."""
+        """Return the objects in sight that have a label, or all of them, best first.
+
+        Args:
+            surface: The name of the surface that they must stand on.
+            frame_id: Of box, view and surface: the frames' `fixed_frame`, or "map" if that has no name; or
+                one camera's `frame_id`. Empty: each is in its own camera's.
+            timeout: Wait for so many seconds, while another thread calls `observe`.
+        """
+        deadline = time.monotonic() + (timeout and checked_time_limit(timeout, "timeout"))
         with self._lock:
-            return self._recognizer.find_objects(label, min_confidence, not_before)
+            while True:
+                try:
+                    found = find_objects(self._recognizer, label, min_confidence, not_before, surface)
+                    break
+                except RequestError as error:
+                    if error.code not in NOT_YET or time.monotonic() >= deadline:
+                        raise
+                    self._lock.wait(deadline - time.monotonic())
+            sights = self._recognizer.targets.fresh_sights()
+            return (
+                [item.moved(pose_in(frame_id, item.camera, sights)) for item in found] if frame_id else found
+            )
+
+    def name_surface(self, name: str, id: int = 0, *, clear: bool = False) -> int:
+        """Name a surface, by default the one with most things in sight, or `clear` that. Return its id."""
+        with self._passing_on():
+            return self._recognizer.name_surface(name, id, clear)[0]
 
     def forget(self, label: str = "", *, view_id: int = 0) -> int:
         """Forget a category or one view, and return the number of views forgotten."""
@@ -310,10 +352,10 @@ class Perception:
         with self._lock:
             return self._recognizer.get_view(view_id)
 
-    def review_labels(self, labels: Sequence[str] = ()) -> list[LabelReview]:
-        """Tell for these labels, or for all, which get confused and which need another side."""
+    def review_labels(self, labels: Sequence[str] = (), most_views: int = 6) -> list[LabelReview]:
+        """Tell from some views of these labels, or of all, which get confused and which need another side."""
         with self._lock:
-            return self._recognizer.review_labels(labels)
+            return self._recognizer.review_labels(labels, most_views)
 
     @property
     def codebook(self) -> Codebook:
@@ -344,10 +386,18 @@ class Perception:
         with self._lock:
             self._contexts.reset_scene()
 
-    def locate(self, label: str = "") -> list[MapEntry]:
-        """Return where the things of a label are, or all things, in sight or not; best first."""
+    def locate(self, label: str = "", *, surface: str = "") -> list[MapEntry]:
+        """Return where the things of a label are, or all things, in sight or not; best first.
+
+        If there is none, the `RequestError` has the label's `homes`.
+        """
         with self._lock:
-            return self._current_map().locate(label)
+            return self._current_map().locate(label, surface)
+
+    def list_homes(self, label: str = "") -> list[HomeInfo]:
+        """Return the homes that a person gave to a label, or to all."""
+        with self._lock:
+            return self._map.homes(label)
 
     def get_map(self) -> MapOverview:
         """Return all entries, with the homes and the camera's place."""
@@ -367,14 +417,16 @@ class Perception:
         *,
         clear: bool = False,
         add: bool = False,
+        surface: str = "",
     ) -> None:
         """Say where things of a label belong, or with `clear` take that back. It beats what was learned.
 
         Args:
             add: Keep the homes that it has, as for a second mug.
+            surface: The name of one, in place of a position.
         """
         with self._lock:
-            self._map.set_home(label, context_id, position, clear, add)
+            self._map.set_home(label, context_id, position, clear, add, surface)
 
     def clear_map(self, entry_id: int = 0, *, put_back: bool = False) -> int:
         """Forget every position, as for a new map of the building. Return the number of entries.
@@ -406,13 +458,16 @@ class Perception:
         with self._lock:
             self._words.save()
             self._map.save()
+            with suppress(StorageError):
+                self._recognizer.surfaces.save()
             return back_up(self.memory_dir, Path(path))
 
     def set_parameters(self, values: Mapping[str, Any]) -> None:
         """Change settings by their parameter names: all of them, or none. Not every one can be changed."""
         with self._lock, refusing():
             self._settings = settings = self._settings.updated(values)
-            self._finder.settings = settings.views
+            for finder in self._finders.values():
+                finder.settings = settings.views
             self._recognizer.apply(settings)
             self._contexts.apply(settings)
 
@@ -420,11 +475,21 @@ class Perception:
     def _learning(self) -> bool:
         return self._settings.nodes.learning and not self._read_only
 
+    def _finder(self, camera: str) -> ViewFinder:
+        if camera not in self._finders:
+            if len(self._finders) == MAX_CAMERAS:
+                raise RequestError(
+                    ErrorCode.LIMIT, f"There may be {MAX_CAMERAS} cameras: {list(self._finders)}."
+                )
+            first_id = len(self._finders) * IDS_PER_CAMERA + 1
+            self._finders[camera] = ViewFinder(self._settings.views, first_id, self._models, camera)
+        return self._finders[camera]
+
     def _see(self, sight: ObjectsInSight) -> list[RecognizedObject]:
         objects = self._recognizer.see(sight)
-        return (
-            self._recognizer.objects_in_sight() if wait(self._recognizer.embeddings.catch_up()) else objects
-        )
+        if wait(self._recognizer.embeddings.catch_up()):
+            objects = [item for item in self._recognizer.objects_in_sight() if item.camera == sight.camera]
+        return objects
 
     def _current_map(self) -> StoredMap:
         """A lesson may have changed the names in sight since the last frame."""
@@ -453,6 +518,7 @@ class Perception:
         wait(recognizer.embeddings.catch_up())
         self._contexts.follow(table)
         self._map.follow(table)
+        self._map.use_surfaces(recognizer.surfaces.table)
         with suppress(StorageError):
             self._contexts.publish(self._use_context_model)
         self._map.use_contexts(self._contexts.contexts)

@@ -52,12 +52,14 @@ class Feed:
     def __init__(self, sightings: Sightings | None = None) -> None:
         self.browsers = 0
         self.watched = False
+        self._chosen_camera = ""
         self.newest: Snapshot | None = None
         self.portraits: dict[int, bytes] = {}
         self.lessons = 1
         self.sightings = sightings or Sightings()
         self.on_news: Callable[[], object] = lambda: None
         self._state: dict[str, Any] = {"playback": None, "collecting": None, "context": None}
+        self._state["cameras"] = {"names": [], "shown": ""}
         self._codebooks: deque[tuple[float, int]] = deque(maxlen=_CODEBOOK_VERSIONS)
         self._codebook_id, self._codebook_versions = "", 0
 
@@ -74,6 +76,17 @@ class Feed:
     def show(self, snapshot: Snapshot) -> None:
         self.newest = snapshot
         self.on_news()
+
+    def choose_camera(self, name: str) -> dict[str, Any]:
+        """Show this one in every browser, while it runs."""
+        self._chosen_camera = name
+        return {}
+
+    def offer_cameras(self, names: list[str]) -> str:
+        """Take in which cameras run, and return the one to show."""
+        shown = self._chosen_camera if self._chosen_camera in names else next(iter(names), "")
+        self.set("cameras", {"names": names, "shown": shown})
+        return shown
 
     def look(self, stamp: float, objects: Collection[NamedObject], views: Mapping[int, View]) -> bool:
         """Keep what questions and the map will show of some objects. Tell whether more `views` are wanted."""

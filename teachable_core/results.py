@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +11,8 @@ import numpy as np
 from codebook_learner import Answer
 from context_learner.results import LabelProbability
 from context_learner.scenes import State
-from object_views import Box, View
+from object_views import Box, Surface, View
+from teachable_core.errors import ErrorCode, RequestError
 
 ContextState = State
 
@@ -20,7 +21,11 @@ ContextState = State
 class NamedObject:
     """An object in sight. `label` is empty unless `known`; `appearance_*` is without the context's prior.
 
-    `groups` are those of its label, or without one those that it is sure to be in.
+    Attributes:
+        box: Round the whole thing, as estimated, in the axes of its camera's points.
+        groups: Those of its label, or without one those that it is sure to be in.
+        shape: "cylinder" if the upright one in its box fits it better, or else "box".
+        surface_id: Of what it stands on; 0 if it is held, or if that is not in sight.
     """
 
     id: int
@@ -36,13 +41,22 @@ class NamedObject:
     appearance_confidence: float
     appearance_category_id: int
     groups: tuple[str, ...] = field(default=(), kw_only=True)
+    shape: str = field(default="box", kw_only=True)
+    surface_id: int = field(default=0, kw_only=True)
+    camera: str = field(default="", kw_only=True)
 
 
 @dataclass(frozen=True)
 class RecognizedObject(NamedObject):
-    """An object in sight, with its points and colours."""
+    """An object in sight, with its points, colours and mask in `view`, and its `surface`."""
 
     view: View = field(repr=False, compare=False)
+    surface: Surface | None = field(default=None, repr=False, compare=False)
+
+    def moved(self, pose: np.ndarray | None) -> RecognizedObject:
+        """Return it in the frame that a (4, 4) pose leads to, if there is one."""
+        surface = self.surface and self.surface.moved(pose)
+        return replace(self, box=self.box.moved(pose), view=self.view.moved(pose), surface=surface)
 
     @classmethod
     def unknown(cls, object_id: int, view: View) -> RecognizedObject:
@@ -165,12 +179,21 @@ class LabelReview:
     Attributes:
         needs_another_side: Its views are all nearly the same.
         confused_with: The labels that some of its views would be taken for, had they not been taught.
+        confusion_rates: For each of those, the share of the views that were looked at.
     """
 
     label: str
     view_count: int
     needs_another_side: bool
     confused_with: tuple[str, ...]
+    confusion_rates: tuple[float, ...] = ()
+
+    @property
+    def sentence(self) -> str:
+        """Empty if nothing is amiss."""
+        pairs = zip(self.confused_with, self.confusion_rates, strict=True)
+        confused = [f"Taken for {label!r} in {rate:.0%} of its views." for label, rate in pairs]
+        return " ".join(confused + ["Needs another side."] * self.needs_another_side)
 
 
 @dataclass(frozen=True)
@@ -247,10 +270,11 @@ class Context:
 
 @dataclass(frozen=True)
 class Scene:
-    """What one frame showed."""
+    """What one frame showed, in the axes of its points."""
 
     objects: list[RecognizedObject]
     context: Context
+    surfaces: list[Surface] = field(default_factory=list, compare=False)
     _explain: Callable[[], str] = field(default=str, repr=False, compare=False)
 
     @property
@@ -274,6 +298,7 @@ class MapEntry:
         context_id: Of the place where it stands; 0 if that is not known.
         time: When it was last seen, in seconds since 1970 whatever the stamps say; 0 if that is not known.
         last_object_id: The id that it had then; 0 after a restart.
+        shape, surface_id: As of an object in sight.
     """
 
     id: int
@@ -287,11 +312,13 @@ class MapEntry:
     context_id: int
     time: float = field(compare=False)
     last_object_id: int = field(compare=False)
+    shape: str = field(default="box", kw_only=True)
+    surface_id: int = field(default=0, kw_only=True)
 
     @property
     def sentence(self) -> str:
         verb = "is in sight" if self.in_sight else "was last seen"
-        return f"{self.label!r} {verb} at {_place(self.box.center)}."
+        return f"{self.label!r} {verb} at {in_metres(self.box.center)}."
 
 
 @dataclass(frozen=True)
@@ -312,18 +339,33 @@ class MisplacedEntry(MapEntry):
     @property
     def sentence(self) -> str:
         parts = [f"in {self.belongs_in_name!r}"] if self.belongs_in else []
-        parts += [] if self.home is None else [f"at {_place(self.home)}"]
+        parts += [] if self.home is None else [f"at {in_metres(self.home)}"]
         verdict = "is new here" if self.new_here else f"belongs {', '.join(parts) or 'elsewhere'}"
-        return f"{self.label!r} at {_place(self.box.center)} {verdict}."
+        return f"{self.label!r} at {in_metres(self.box.center)} {verdict}."
 
 
 @dataclass(frozen=True, eq=False)
 class HomeInfo:
-    """Where a person said that things of a label belong: a context's id or 0, and a (3,) position or None."""
+    """Where a person said that things of a label belong.
+
+    Attributes:
+        context_id: 0 for none.
+        position: (3,) or None. For a home on a surface, the middle of that.
+        surface: The name of that surface, or empty.
+    """
 
     label: str
     context_id: int
     position: np.ndarray | None
+    surface: str = ""
+
+
+class NotLocatedError(RequestError):
+    """The `RequestError` of `locate` for a thing that is not on the map. `homes` tells where it belongs."""
+
+    def __init__(self, code: ErrorCode, message: str, homes: list[HomeInfo]) -> None:
+        super().__init__(code, message)
+        self.homes = homes
 
 
 @dataclass(frozen=True, eq=False)
@@ -334,7 +376,8 @@ class MapOverview:
     homes: list[HomeInfo]
     camera: np.ndarray | None
     looking_at: np.ndarray | None
+    surfaces: list[Surface] = field(default_factory=list)
 
 
-def _place(point: np.ndarray) -> str:
+def in_metres(point: np.ndarray) -> str:
     return f"({', '.join(f'{round(value, 2) + 0:.2f}' for value in point.tolist())})"

@@ -22,7 +22,7 @@ Found = TypeVar("Found")
 
 
 class Client:
-    """Keeps the newest `objects`, `context` and diagnostics, and is a camera that shows what it is given.
+    """Keeps the first camera's newest `objects`, `context` and diagnostics, and shows what it is given.
 
     It has no thread: it listens and sends frames only while one of its methods waits.
     """
@@ -32,6 +32,7 @@ class Client:
         self.camera = CameraOutput(self.node)
         self.frame_period = 0.1
         self.objects = msg.RecognizedObjectArray()
+        self.objects_of: dict[str, msg.RecognizedObjectArray] = {}
         self.context = msg.Context()
         self.diagnostics: dict[str, DiagnosticStatus] = {}
         self._showing: Iterator[Messages] | None = None
@@ -40,7 +41,7 @@ class Client:
         self._executor = SingleThreadedExecutor()
         self._executor.add_node(self.node)
         listen = self.node.create_subscription
-        listen(msg.RecognizedObjectArray, "objects", lambda m: setattr(self, "objects", m), topics.EVERY)
+        listen(msg.RecognizedObjectArray, "objects", self._on_objects, topics.EVERY)
         listen(msg.Context, "context", lambda m: setattr(self, "context", m), topics.LATCHED)
         listen(DiagnosticArray, "/diagnostics", self._on_diagnostics, topics.EVERY)
 
@@ -92,6 +93,11 @@ class Client:
                 self.camera.send(next(self._showing))
             until = min(until, self._next_frame)
         self._executor.spin_once(timeout_sec=max(0.0, until - time.monotonic()))
+
+    def _on_objects(self, message: msg.RecognizedObjectArray) -> None:
+        self.objects_of[message.camera] = message
+        if message.camera == next(iter(self.objects_of)):
+            self.objects = message
 
     def _on_diagnostics(self, report: DiagnosticArray) -> None:
         for status in report.status:

@@ -36,7 +36,9 @@ def _run(*names: str) -> int:
         nodes = []
         for name in names:
             try:
-                node = getattr(import_module(f"teachable_ros.nodes.{name}"), f"{name.title()}Node")()
+                node = getattr(
+                    import_module(f"teachable_ros.nodes.{name}"), f"{name.title()}Node".replace("_", "")
+                )()
             except ValueError as error:
                 print(f"{name}_node: {error}", file=sys.stderr)
                 return BAD_PARAMETER
@@ -80,7 +82,7 @@ recognizer_node, context_node = partial(_run, "recognizer"), partial(_run, "cont
 map_node, console_node = partial(_run, "map"), partial(_run, "console")
 
 
-models_node = partial(_run, "models")
+models_node, planning_scene_node = partial(_run, "models"), partial(_run, "planning_scene")
 
 
 all_nodes = partial(_run, "recognizer", "codebook", "context", "views")

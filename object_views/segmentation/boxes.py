@@ -133,11 +133,15 @@ def level_axes(grid: Grid, plane: np.ndarray | None) -> tuple[np.ndarray | None,
     up = np.array([0.0, -1, 0]) if frame.up is None else frame.up @ grid.sensor.rotation
     is_guess = frame.up is None or (frame.pose is not None and frame.up @ frame.pose[2, :3] > 0.99)
     plane = plane if plane is not None and (is_guess or plane[:3] @ up > AGREEMENT) else None
-    up = up if plane is None else plane[:3]
+    return plane, upright_axes(up if plane is None else plane[:3])
+
+
+def upright_axes(up: np.ndarray) -> np.ndarray:
+    """Return (3, 3) rows: right, away, and the unit vector `up`."""
     right = np.eye(3)[int(abs(up[0]) > 0.9)]
     right = right - up * (right @ up)
     right /= np.linalg.norm(right)
-    return plane, np.array([right, np.cross(up, right), up])
+    return np.array([right, up[[1, 2, 0]] * right[[2, 0, 1]] - up[[2, 0, 1]] * right[[1, 2, 0]], up])
 
 
 def down_to_support(box: Box, around: np.ndarray) -> Box:
@@ -148,11 +152,12 @@ def down_to_support(box: Box, around: np.ndarray) -> Box:
 
 @kernel
 def _gap_below(points: np.ndarray, size: np.ndarray) -> float:
-    """Return the median distance from a box's bottom down to the points beside it, which are in its axes."""
+    """Return how far below a box the points beside it are, if they are level. They are in its axes."""
     gaps = [
         -size[2] / 2 - z
         for x, y, z in points
         if abs(x) < size[0] / 2 + BESIDE and abs(y) < size[1] / 2 + BESIDE
     ]
     gaps = sorted([gap for gap in gaps if -FLATNESS < gap < 2 * size.max()])
-    return max(gaps[len(gaps) // 2], -size[2] / 2) if len(gaps) else 0.0
+    is_level = len(gaps) > 0 and gaps[3 * len(gaps) // 4] - gaps[len(gaps) // 4] < 1.5 * FLATNESS
+    return max(gaps[len(gaps) // 2], -size[2] / 2) if is_level else 0.0

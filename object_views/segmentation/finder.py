@@ -16,6 +16,7 @@ from object_views.segmentation.masks import Masks, Outlines, as_labels, as_mask
 from object_views.segmentation.network import predict
 from object_views.segmentation.views import ViewCutter
 from object_views.settings import ViewSettings
+from object_views.surfaces import Surface, find_surfaces
 from object_views.view import View
 
 
@@ -36,6 +37,10 @@ class Segmentation:
     @cached_property
     def cutter(self) -> ViewCutter:
         return ViewCutter(self.grid, self.held, self.level)
+
+    @cached_property
+    def surfaces(self) -> list[Surface]:
+        return find_surfaces(self.grid, self.level, self.cutter.axes[2])
 
     def views(self, limits: ViewSettings | None, labels: np.ndarray | None = None) -> list[View]:
         """Cut along the outlines, or along `labels` that have the shape of the frame's points."""

@@ -49,7 +49,7 @@ class ViewCutter:
         self.grid, scale = grid, COARSE * grid.step
         padded = np.pad((255 * held).astype(np.uint8), ((0, 1), (0, 1)), "edge")
         self._held = cv2.resize(padded, None, fx=scale, fy=scale, interpolation=cv2.INTER_NEAREST)
-        self.plane, self._axes = level_axes(grid, find_level_plane(grid, level))
+        self.plane, self.axes = level_axes(grid, find_level_plane(grid, level))
 
     def views(self, labels: np.ndarray, limits: ViewSettings | None, whole: bool = False) -> list[View]:
         """Return a view for each of the (H, W) `labels`, within the `limits`, from left to right."""
@@ -77,7 +77,7 @@ class ViewCutter:
         indices, points, kept = self._points(depth, window, whole)
         if not len(indices):
             return None
-        box = fit_box(self._above_the_surface(points), self._axes @ rotation.T)
+        box = fit_box(self._above_the_surface(points), self.axes @ rotation.T)
         is_held = cv2.mean(self._held[window], mask.view(np.uint8))[0] > 127 and bool(
             abs(self._heights(box.corners()).min()) > LIFTED
         )

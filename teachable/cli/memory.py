@@ -10,10 +10,11 @@ from pathlib import Path
 
 from teachable.cli.options import add_memory_options, memory_and_settings, positive
 from teachable.cli.output import note, print_json, record, shown
+from teachable.coco import export_coco
 from teachable.perception import Perception
 from teachable.readers.groups import read_groups
 from teachable.report import write_report
-from teachable.report.page import ContextNode, context_tree, read_places
+from teachable.report.page import ContextNode, context_tree, read_places, read_reviews
 from teachable_core.errors import InUseError
 from teachable_core.memory.exchange import back_up, export_lessons, request_import
 from teachable_core.memory.folder import LESSONS_FILE
@@ -37,7 +38,7 @@ def memory_arguments(parser: argparse.ArgumentParser) -> None:
 
     listing = action(_list)
     listing.add_argument("label", nargs="?", metavar="LABEL", help="list the ids of this label's views")
-    for subparser in (listing, action(_contexts), action(_changes)):
+    for subparser in (listing, action(_contexts), action(_changes), action(_review)):
         subparser.add_argument("--json", action="store_true", help="print JSON")
     forgotten = action(_forget).add_mutually_exclusive_group(required=True)
     forgotten.add_argument("label", nargs="?", metavar="LABEL")
@@ -52,7 +53,14 @@ def memory_arguments(parser: argparse.ArgumentParser) -> None:
     action(_redo)
     action(_groups).add_argument("path", nargs="?", type=Path, metavar="FILE", help="YAML or CSV to load")
     action(_backup).add_argument("path", type=Path, metavar="FOLDER")
-    action(_export).add_argument("path", type=Path, metavar="FILE")
+    exporting = action(_export)
+    exporting.add_argument("path", type=Path, metavar="FILE")
+    exporting.add_argument(
+        "--format",
+        choices=("lessons", "coco"),
+        default="lessons",
+        help="coco: a folder of crops, masks and labels",
+    )
     importing = action(_import)
     importing.add_argument("path", type=Path, metavar="PATH", help="an export, or a memory's folder")
     importing.add_argument("--sync", action="store_true", help="also forget what was forgotten there")
@@ -161,7 +169,20 @@ def _backup(args: argparse.Namespace) -> None:
 def _export(args: argparse.Namespace) -> None:
     """Write all lessons to a new file."""
     with _lessons(memory_and_settings(args, existing=True)[0]) as store:
-        print(f"Exported {counted(export_lessons(store, args.path), 'view')} to {args.path}.")
+        count = (export_coco if args.format == "coco" else export_lessons)(store, args.path)
+        print(f"Exported {counted(count, 'view')} to {args.path}.")
+        if args.format == "coco" and (left_out := len(store.view_ids()) - count):
+            note(f"Left out {counted(left_out, 'view')} without colours, or with damage.")
+
+
+def _review(args: argparse.Namespace) -> None:
+    """Tell which labels get confused, and how often, by matching each view as if it had not been taught."""
+    reviews = read_reviews(*memory_and_settings(args, existing=True))
+    if args.json:
+        print_json({"reviews": record(reviews)})
+        return
+    for review in reviews:
+        print(shown(f"{review.label} ({counted(review.view_count, 'view')}): {review.sentence or 'Fine.'}"))
 
 
 def _import(args: argparse.Namespace) -> None:

@@ -39,7 +39,11 @@ def record(result: Any) -> Any:
         names = [field.name for field in fields(result)] + [
             n for n in ("label", "view_id") if hasattr(result, n)
         ]
-        plain = {name: getattr(result, name) for name in names if name != "view" and not name.startswith("_")}
+        plain = {
+            name: getattr(result, name)
+            for name in names
+            if name not in ("view", "surface") and not name.startswith("_")
+        }
         return record(_box_fields(plain.pop("box")) | plain if "box" in plain else plain)
     if hasattr(result, "_asdict"):
         return record(result._asdict())

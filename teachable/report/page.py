@@ -25,14 +25,17 @@ from teachable_core.errors import DamagedError, ErrorCode, RequestError
 from teachable_core.memory.folder import LESSONS_FILE, memory_folder, write_private
 from teachable_core.memory.lessons import StoredLessons
 from teachable_core.memory.records import CategoryTable
+from teachable_core.models import ModelClient
+from teachable_core.objects.recognizer import Recognizer
 from teachable_core.objects.words import StoredCodebook
 from teachable_core.places.stored import StoredMap
 from teachable_core.progress import progress
-from teachable_core.results import ContextInfo, MapEntry, MisplacedEntry
+from teachable_core.results import ContextInfo, LabelReview, MapEntry, MisplacedEntry
 
 MAX_WORD_EXAMPLES = 200
 MAX_PICTURES_EACH = 6
 PICTURE_SIDE = 96
+REVIEW_BUDGET = 2000
 PICTURE_BUDGET = 3000
 """Keeps the page to a few megabytes. Every category gets one picture, however many there are."""
 
@@ -65,6 +68,7 @@ def write_report(memory_dir: str | Path, path: str | Path, settings: Settings | 
         folder=folder,
         written=datetime.now().astimezone(),
         categories=categories,
+        confused=[review for review in read_reviews(folder, settings) if review.confused_with],
         codebook=codebook,
         word_maps=word_maps(codebook, settings.objects.method, examples) if codebook else [],
         context_count=len(contexts),
@@ -92,6 +96,16 @@ def read_places(
         stored_map.use_contexts(contexts.contexts)
         entries = stored_map.entries()
         return contexts.contexts.listed(), entries, stored_map.misplaced() if entries else []
+
+
+def read_reviews(folder: Path, settings: Settings) -> list[LabelReview]:
+    """Review every label, by as many of its views as `REVIEW_BUDGET` allows."""
+    with closing(
+        Recognizer(folder, settings.objects, read_only=True, models=ModelClient.of(settings.nodes))
+    ) as recognizer:
+        labels = sorted(recognizer.table.ids, key=natural_order)
+        each = max(REVIEW_BUDGET // max(len(labels), 1), 2)
+        return [recognizer.review_labels([label], each)[0] for label in progress(labels, "Reviewing")]
 
 
 class ContextNode(NamedTuple):

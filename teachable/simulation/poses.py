@@ -26,6 +26,11 @@ class Pose:
     rotation: np.ndarray
     position: np.ndarray
 
+    @property
+    def matrix(self) -> np.ndarray:
+        """(4, 4), as `Frame.pose` takes it."""
+        return np.vstack([np.column_stack([self.rotation, self.position]), [0, 0, 0, 1]])
+
 
 def look_at(eye: ArrayLike, target: ArrayLike) -> Pose:
     """A level camera at `eye` with `target` in the middle of its picture."""

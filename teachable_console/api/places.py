@@ -41,6 +41,7 @@ class Places:
                 "entries": [],
                 "misplaced": [],
                 "homes": [],
+                "surfaces": [],
                 "robot": None,
                 "no_map": why,
             }
@@ -64,6 +65,7 @@ class Places:
             "entries": list(map(listed, known.entries)),
             "misplaced": [listed(entry) | _destination(entry) for entry in misplaced],
             "homes": [_home(home) | {"at": flat(home.position)} for home in known.homes],
+            "surfaces": [{"name": one.name, "outline": flat(one.outline)} for one in known.surfaces],
             "robot": None if known.camera is None else [flat(known.camera), flat(known.looking_at)],
             "no_map": "",
         }
@@ -137,8 +139,8 @@ class Places:
             if not homes:
                 self._robot.set_home(label, clear=True)
             for number, home in enumerate(homes):
-                position = None if home.position is None else home.position.tolist()
-                self._robot.set_home(label, home.context_id, position, add=number > 0)
+                position = None if home.position is None or home.surface else home.position.tolist()
+                self._robot.set_home(label, home.context_id, position, add=number > 0, surface=home.surface)
 
         return self._history.step(description, message, lambda: give(after), lambda: give(before))
 

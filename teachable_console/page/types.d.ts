@@ -76,6 +76,7 @@ type Places = {
   entries: MapEntry[];
   misplaced: Misplaced[];
   homes: Home[];
+  surfaces: { name: string; outline: Corner[] }[];
   robot: [at: Corner, lookingAt: Corner] | null;
   no_map: string;
 };

@@ -58,6 +58,7 @@ def make_app(robot: Robot, feed: Feed, settings: ViewSettings, more_calls: Itera
         *history.calls,
         *places.calls,
         *Words(robot, pointing, questions).calls,
+        feed.choose_camera,
         *more_calls,
     ]
     app.add_routes(map(_call_route, calls))

@@ -14,7 +14,7 @@ MAX_STORED_VIEWS = 100_000
 MAX_REQUEST_POINTS = 1_000_000
 MAX_REQUEST_VIEWS = 200
 DEFAULT_SECONDS, MAX_SECONDS = 10.0, 120.0
-"""Of `teach_views`."""
+"""Of `teach_views`. The second also bounds the wait of `find_objects`."""
 _BLANK_ENDS = re.compile(r"\A[\s\u200b\u2060\ufeff]+|[\s\u200b\u2060\ufeff]+\Z")  # Zero-width ones too.
 _NOT_TEXT = re.compile(r"[\0\ud800-\udfff]")  # Neither a ROS string nor SQLite can hold these.
 
@@ -54,10 +54,10 @@ def checked_text(text: str) -> str:
     return text.encode(errors="replace").decode()
 
 
-def checked_time_limit(seconds: float) -> float:
+def checked_time_limit(seconds: float, field: str = "time_limit") -> float:
     """Return the time limit that a request means. 0 stands for the default."""
     if not seconds >= 0:
-        raise RequestError(ErrorCode.INVALID, f"time_limit is {seconds}. Give a number of seconds.")
+        raise RequestError(ErrorCode.INVALID, f"{field} is {seconds}. Give a number of seconds.")
     if seconds > MAX_SECONDS:
-        raise RequestError(ErrorCode.LIMIT, f"time_limit is {seconds:g} s. Give {MAX_SECONDS:g} at most.")
+        raise RequestError(ErrorCode.LIMIT, f"{field} is {seconds:g} s. Give {MAX_SECONDS:g} at most.")
     return seconds or DEFAULT_SECONDS

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 import math
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, fields
 from difflib import SequenceMatcher
@@ -15,6 +16,7 @@ import yaml
 from codebook_learner import ObjectSettings
 from context_learner import ContextSettings
 from object_views import ViewSettings
+from object_views.cameras import MAX_CAMERAS
 from teachable_core.errors import suggestion
 
 
@@ -31,6 +33,10 @@ class NodeSettings:
         Literal["cloud", "images"],
         "Read `points`, or `depth/image`, `color/image` and `depth/camera_info`.",
     ] = "cloud"
+    camera_name: Annotated[str, "Of this `views_node`'s camera, where there are several."] = ""
+    camera_number: Annotated[
+        int, "Its own number, up to 7. Above 0, its own topics and `pick` begin with `camera_name`."
+    ] = 0
     base_frame: Annotated[str, "TF frame whose z axis is up. Empty: work that out from the scene."] = ""
     output_frame: Annotated[str, "TF frame of the poses. Empty: the camera's."] = ""
     sensor_frame: Annotated[str, "TF frame of the camera, for a cloud that is given in another frame."] = ""
@@ -62,6 +68,12 @@ class NodeSettings:
         for name, value in vars(self).items():
             if name.endswith("_timeout_s") and not value > 0:
                 raise ValueError(f"{name} is {value!r}; give a positive number of seconds")
+        if not 0 <= self.camera_number < MAX_CAMERAS:
+            raise ValueError(f"camera_number is {self.camera_number!r}; give 0 to {MAX_CAMERAS - 1}")
+        if (self.camera_name or self.camera_number) and not re.fullmatch(
+            "[A-Za-z](_?[A-Za-z0-9])*", self.camera_name
+        ):
+            raise ValueError(f"camera_name is {self.camera_name!r}; give letters and digits, such as wrist")
         if self.depth_scale < 0:
             raise ValueError(f"depth_scale is {self.depth_scale!r}; give 0 or more metres")
         if not 0 <= self.console_port <= 65535:

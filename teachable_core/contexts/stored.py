@@ -14,6 +14,7 @@ from context_learner import ContextLearner, ContextModel, ContextSettings, Infer
 from context_learner.results import LabelProbability
 from context_learner.scenes import DaysSeen, OutOfPlaceDays, Situation, UnusualObjects
 from context_learner.units import default_name
+from object_views.cameras import CameraClock
 from teachable_core.config.limits import clean_label
 from teachable_core.config.settings import Settings
 from teachable_core.contexts.checkpoints import ContextCheckpoints
@@ -56,6 +57,7 @@ class StoredContexts:
         self._published_revision = -1
         self.table = CategoryTable()
         self.surroundings = Surroundings()
+        self._cameras, self._standing = CameraClock(), dict[str, set[int]]()
         self._learner: ContextLearner
         self._checkpoints: ContextCheckpoints
         self._marks: ContextMarks
@@ -115,9 +117,20 @@ class StoredContexts:
             self._settings = settings.contexts
             self._follower = self._new_follower()
 
-    def see(self, objects: Iterable[NamedObject], stamp: float, *, learning: bool = True) -> Context:
-        """Take in a frame. A scene holds what stands in sight or nearby, and is known by its appearance."""
-        standing = {item.appearance_category_id for item in objects if item.supported} | self._around.nearby
+    def see(
+        self, objects: Iterable[NamedObject], stamp: float, *, learning: bool = True, camera: str = ""
+    ) -> Context:
+        """Take in a frame. A scene holds what stands in sight or nearby, and is known by its appearance.
+
+        The frames of the first camera that is running keep the time, and the others add their objects.
+        """
+        self._cameras.tick(camera, stamp)
+        self._standing[camera] = {item.appearance_category_id for item in objects if item.supported}
+        if camera != self._cameras.running[0]:
+            return self.current
+        standing = self._around.nearby.union(
+            *(self._standing.get(name, ()) for name in self._cameras.running)
+        )
         keys = [str(category) for category in sorted(standing) if category in self.table.labels]
         situation = self._follower.observe(keys, stamp, learning)
         if situation.learned:
@@ -133,6 +146,7 @@ class StoredContexts:
 
     def reset_scene(self) -> None:
         self._follower.reset()
+        self._standing.clear()
         self.surroundings = replace(self.surroundings, nearby=frozenset())
         self._situation = Situation(min(self._situation.state, ContextState.NOTHING_KNOWN))
 

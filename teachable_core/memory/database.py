@@ -32,7 +32,7 @@ from teachable_core.memory.schema import (
 
 _APPLICATION_ID = int.from_bytes(b"Tchb", "big")
 _LOCK_TIMEOUT = 60.0  # Seconds. A backup of the largest memory takes far longer than any change.
-_DEFINITIONS = """SELECT CAST(type || name || tbl_name || ifnull(sql, '') AS BLOB)
+_DEFINITIONS = """SELECT CAST(quote(type) || quote(name) || quote(tbl_name) || quote(sql) AS BLOB)
     FROM sqlite_master ORDER BY 1"""
 _NOT_DAMAGE = re.compile("locked|full|I/O|readonly|unable to open")  # In SQLite's messages.
 

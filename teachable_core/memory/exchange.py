@@ -30,7 +30,7 @@ _TIMEOUT = 10.0  # Seconds that the node has to take a request.
 
 def export_lessons(store: StoredLessons, path: Path) -> int:
     """Write all lessons to a new file, which has the format of a recognizer's. Return their number."""
-    with _made_whole(path) as draft, closing(StoredLessons(draft)) as copy:
+    with made_whole(path) as draft, closing(StoredLessons(draft)) as copy:
         return _merge(copy, store, "Exporting", sync=True, restore=False)[0].added
 
 
@@ -40,7 +40,7 @@ def back_up(folder: Path, path: Path) -> list[str]:
     A memory with damage is refused, as its copy could take the place of a sound one.
     """
     names = [name for name in LAYOUTS if (folder / name).exists()]
-    with _made_whole(path) as draft:
+    with made_whole(path) as draft:
         draft.mkdir(0o700)
         for name in names:
             with closing(Database(folder / name, read_only=True)) as database:
@@ -53,7 +53,7 @@ def back_up(folder: Path, path: Path) -> list[str]:
 
 
 @contextmanager
-def _made_whole(path: Path) -> Iterator[Path]:
+def made_whole(path: Path) -> Iterator[Path]:
     """Yield where to make a new file or folder, which then gets the name `path`."""
     try:
         if path.exists():

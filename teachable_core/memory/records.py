@@ -103,6 +103,10 @@ class CategoryTable:
     def counts_by_label(self) -> dict[str, int]:
         return {label: self.view_counts[category] for label, category in sorted(self.ids.items())}
 
+    def knows(self, name: str) -> bool:
+        """Tell whether a name as a user typed it is a label or a group."""
+        return bool(name) and ((name := clean_label(name)) in self.ids or name in self.within)
+
     def id_of(self, label: str) -> int:
         """Return the id of a label as a user typed it, or refuse it as never taught."""
         label = clean_label(label)

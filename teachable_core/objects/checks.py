@@ -16,7 +16,6 @@ from teachable_core.results import LabelReview
 from teachable_core.seeing.comparing import Thumbnail
 
 _NEARLY_EQUAL = 0.8  # As difflib measures it. Two swapped letters of six give 0.83.
-_REVIEWED_VIEWS = 6
 
 
 def lesson_warnings(label: str, answers: Iterable[Answer[int]], table: CategoryTable) -> tuple[str, ...]:
@@ -45,20 +44,22 @@ def _taken_for(answer: Answer[int]) -> list[int]:
     return [answer.label] if answer.label else []
 
 
-def review_label(category: int, store: StoredLessons, matcher: Matcher) -> LabelReview:
+def review_label(category: int, store: StoredLessons, matcher: Matcher, most_views: int) -> LabelReview:
     """Judge a label by a few of its views, each matched as if it had not been taught."""
     view_ids, labels, thumbnails = store.view_ids(category), store.table.labels, []
-    sample = view_ids[:: 1 + (len(view_ids) - 1) // _REVIEWED_VIEWS]
+    sample = view_ids[:: 1 + (len(view_ids) - 1) // most_views]
     for view_id in sample:
         with suppress(DamagedError):
             thumbnails.append(Thumbnail.of(store.view(view_id)))
     answers = (matcher.match_with_others(view_id).decide() for view_id in sample)
     rivals = Counter(rival for answer in answers for rival in _taken_for(answer) if rival != category)
+    rates = {labels[rival]: count / len(sample) for rival, count in rivals.most_common() if rival in labels}
     return LabelReview(
         label=labels[category],
         view_count=len(view_ids),
         needs_another_side=not any(other.differs_from(thumbnails[0]) for other in thumbnails[1:]),
-        confused_with=tuple(labels[rival] for rival, _ in rivals.most_common() if rival in labels),
+        confused_with=tuple(rates),
+        confusion_rates=tuple(rates.values()),
     )
 
 

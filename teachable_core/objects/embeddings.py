@@ -90,7 +90,7 @@ class Embeddings:
         self._models.check()
         self._follow_models()
         text = checked_text(text)
-        for key in () if on_map else list(self._targets.fresh_sight().views):
+        for key in () if on_map else [key for sight in self._targets.fresh_sights() for key in sight.views]:
             await self._embed_object(key if self.in_sight.lacks(key) else None)
         known = self.on_map.all(self.of_lessons.model_id) if on_map else self.in_sight.all()
         found = [thing for thing in things() if thing.id in known]

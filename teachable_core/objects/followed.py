@@ -13,6 +13,7 @@ from codebook_learner.classifier.decision import Evidence
 from object_views import View
 from teachable_core.memory.schema import IGNORED
 from teachable_core.seeing.comparing import ViewFingerprint, same_but_for_noise
+from teachable_core.seeing.sight import ObjectsInSight
 
 Prior = Callable[[frozenset[int]], Mapping[int, float]]
 """From the categories of the other objects in sight to the probability of each category."""
@@ -50,21 +51,25 @@ class FollowedObjects:
         self._objects: dict[int, _Followed] = {}
         self._prior: Prior | None = None
         self._turns = itertools.count(1)
-        self._spare, self._stamp = 0.0, -math.inf
+        self._spare, self._stamps = 0.0, dict[str, float]()
 
     def __contains__(self, key: int) -> bool:
         return key in self._objects
 
-    def see(self, views: Mapping[int, View], stamp: float, budget: float = math.inf) -> None:
-        """Match new and changed objects for `budget` seconds. Time left over goes to second looks."""
+    def see(self, sight: ObjectsInSight, in_sight: Collection[int], budget: float = math.inf) -> None:
+        """Match a frame's new and changed objects for `budget` seconds. Time left over goes to second looks.
+
+        Args:
+            in_sight: The objects of all cameras.
+        """
         deadline = time.monotonic() + budget
-        self._objects = {key: self._objects.get(key) or _Followed(view) for key, view in views.items()}
-        for key, view in views.items():
-            self._objects[key].view = view
-            if abs(stamp - self._stamp) > _LONGEST_GAP:
+        self._objects = {key: followed for key, followed in self._objects.items() if key in in_sight}
+        for key, view in sight.views.items():
+            self._objects.setdefault(key, _Followed(view)).view = view
+            if abs(sight.stamp - self._stamps.get(sight.camera, -math.inf)) > _LONGEST_GAP:
                 self._objects[key].doubt()
-        self._stamp = stamp
-        waiting = sorted(self._objects, key=lambda key: self._objects[key].turn)
+        self._stamps[sight.camera] = sight.stamp
+        waiting = sorted(sight.views, key=lambda key: self._objects[key].turn)
         self._spare += budget
         for key in waiting:
             if self._objects[key].outdated or self._has_changed(key):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 import math
 import time
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
@@ -20,6 +21,7 @@ from codebook_learner.features.cues import has_colour
 from context_learner.model import ContextModel
 from context_learner.results import LabelProbability
 from object_views import View
+from object_views.surfaces import surfaces_under
 from teachable_core.config.limits import MAX_REQUEST_VIEWS, clean_label
 from teachable_core.config.settings import Settings
 from teachable_core.errors import DamagedError, ErrorCode, RequestError, StorageError, after_commit
@@ -33,6 +35,7 @@ from teachable_core.objects.checks import lesson_warnings, review_label
 from teachable_core.objects.embeddings import Embeddings
 from teachable_core.objects.followed import FollowedObjects
 from teachable_core.objects.matcher import Matcher
+from teachable_core.objects.shapes import WholeShapes
 from teachable_core.objects.targets import Target, Targets
 from teachable_core.objects.watching import Watcher
 from teachable_core.results import (
@@ -47,6 +50,7 @@ from teachable_core.results import (
 )
 from teachable_core.seeing.comparing import same_but_for_noise
 from teachable_core.seeing.sight import ObjectsInSight
+from teachable_core.seeing.surfaces import KnownSurfaces
 
 _MOST_TAUGHT_OBJECTS = 1000  # Whose last lesson is remembered, in sight or not.
 NO_COLOR = (
@@ -74,6 +78,8 @@ class Recognizer:
         self.database, self._models = self._store.database, models or ModelClient()
         with self.database.closed_on_error():
             self._matcher = Matcher(self._store, settings, seed, self._models.id)
+            self.surfaces = KnownSurfaces(self.database)
+        self._shapes = WholeShapes(self._store)
         self._followed = FollowedObjects(self._match_followed)
         self._watcher, self._self_taught = (
             Watcher(self._match_followed, self._store.category_of),
@@ -81,13 +87,15 @@ class Recognizer:
         )
         self._learning = True
         self._last_lessons: dict[int, int] = {}
-        self._color_lost = False
+        self._color_lost: set[str] = set()
         self.targets = Targets(self._store.id_of, clock)
         self.embeddings = Embeddings(self._models, self._matcher, self._followed, self.targets, self.database)
 
     def close(self) -> None:
         self.embeddings.on_map.save()
         self._matcher.save()
+        with suppress(StorageError):
+            self.surfaces.save()
         self._store.close()
 
     @property
@@ -111,7 +119,10 @@ class Recognizer:
     def problems(self) -> dict[str, str]:
         """Return what is wrong, by kind."""
         damaged = [text for view_id, text in self._store.unreadable.items() if self._is_stored(view_id)]
-        problems = {"damaged view": damaged[-1] if damaged else "", "color": NO_COLOR * self._color_lost}
+        problems = {
+            "damaged view": damaged[-1] if damaged else "",
+            "color": NO_COLOR * bool(self._color_lost),
+        }
         return {kind: text for kind, text in problems.items() if text}
 
     def use_codebook(self, codebook: Codebook) -> None:
@@ -128,44 +139,49 @@ class Recognizer:
     def see(self, sight: ObjectsInSight, budget: float = math.inf) -> list[RecognizedObject]:
         """Name the objects of a frame, matching views for about `budget` seconds."""
         self.targets.see(sight)
-        self.embeddings.in_sight.see(sight)
-        if sight.views:
-            lost = not any(map(has_colour, sight.views.values())) and self._matcher.taught_in_colour
-            if lost and not self._color_lost:
+        self.surfaces.see(sight)
+        views = self.targets.views
+        self.embeddings.in_sight.see(ObjectsInSight(self.targets.cameras.now, views))
+        self._shapes.keep(views)
+        if sight.views and not any(map(has_colour, sight.views.values())) and self._matcher.taught_in_colour:
+            if sight.camera not in self._color_lost:
                 logging.getLogger(__name__).warning(NO_COLOR)
-            self._color_lost = lost
-        for view, lesson in self._watcher.new_sides(sight):
+            self._color_lost.add(sight.camera)
+        elif sight.views:
+            self._color_lost.discard(sight.camera)
+        for view, lesson in self._watcher.new_sides(sight, views):
             if self._learning and self._self_taught.has_room(self._store.category_of(lesson) or 0):
                 with suppress(StorageError):
                     self._revise([self._self_taught.add(view, lesson)])
-        self._followed.see(sight.views, sight.stamp, budget)
+        self._followed.see(sight, views, budget)
         return self._objects(sight)
 
     def objects_in_sight(self) -> list[RecognizedObject]:
-        """Name the objects of the last frame by all that has been learned since."""
-        sight = self.targets.fresh_sight()
+        """Name the objects of each camera's last frame by all that has been learned since."""
+        sights = self.targets.fresh_sights()
         self._followed.refresh_outdated()
-        return self._objects(sight)
+        return [item for sight in sights for item in self._objects(sight)]
 
-    def describe(self, object_id: int, view: View) -> RecognizedObject:
-        """Return what an object in sight is taken for, also if it is to be ignored."""
-        appearance = self._followed.by_appearance(object_id)
-        answer, appearance_label = (
-            self._named(self._followed.in_context(object_id)),
-            self._named(appearance).label,
-        )
-        return replace(
-            RecognizedObject.unknown(object_id, view),
-            label=answer.label,
-            known=answer.known,
-            best_guess=answer.best_guess,
-            confidence=answer.confidence,
-            category_id=self.table.ids.get(answer.label, 0),
-            groups=answer.groups,
-            appearance_label=appearance_label,
-            appearance_confidence=appearance.confidence,
-            appearance_category_id=self.table.ids.get(appearance_label, 0),
-        )
+    def describe(self, sight: ObjectsInSight, object_ids: Sequence[int]) -> list[RecognizedObject]:
+        """Return what some objects of a last frame are taken for, also those that are to be ignored."""
+        objects = [self._describe(sight, key) for key in object_ids]
+        under = surfaces_under([item.box for item in objects], self.surfaces.in_sight(sight))
+        return [
+            replace(item, surface=surface, surface_id=surface.id) if surface and item.supported else item
+            for item, surface in zip(objects, under, strict=True)
+        ]
+
+    def name_surface(self, name: str, surface_id: int = 0, clear: bool = False) -> tuple[int, bool]:
+        """Return the surface's id, and whether the name is stored."""
+        name = "" if clear else clean_label(name, "name")
+        if not surface_id:
+            if not (in_sight := self.surfaces.in_sight(self.targets.fresh_sight())):
+                raise RequestError(
+                    ErrorCode.NO_OBJECT, "No surface is in sight. Look at one, or give its id."
+                )
+            bearing = Counter(item.surface_id for item in self.objects_in_sight())
+            surface_id = max(in_sight, key=lambda surface: bearing[surface.id]).id
+        return surface_id, self.surfaces.name(name, surface_id)
 
     def use_context_model(self, memory_id: str, model: ContextModel) -> None:
         def prior(others: frozenset[int]) -> dict[int, float]:
@@ -233,34 +249,9 @@ class Recognizer:
         """Return the objects in sight that fit a description, or with `on_map` the entries that do."""
         return await self.embeddings.search(text, on_map or self.objects_in_sight, on_map is not None)
 
-    def review_labels(self, labels: Sequence[str] = ()) -> list[LabelReview]:
+    def review_labels(self, labels: Sequence[str] = (), most_views: int = 6) -> list[LabelReview]:
         categories = [self.table.id_of(label) for label in labels or sorted(self.table.ids)]
-        return [review_label(category, self._store, self._matcher) for category in categories]
-
-    def find_objects(
-        self, label: str = "", min_confidence: float = 0.0, not_before: float = 0.0
-    ) -> list[RecognizedObject]:
-        categories, label = (self.table.ids_of(label), clean_label(label)) if label else (set(), "")
-        if not 0 <= min_confidence <= 1:
-            raise RequestError(ErrorCode.INVALID, f"min_confidence is {min_confidence}. Give 0 to 1.")
-        sight = self.targets.fresh_sight()
-        if sight.stamp < not_before:
-            raise RequestError(
-                ErrorCode.STALE_INPUT,
-                f"The newest frame is from {not_before - sight.stamp:.3f} s before not_before. Ask again.",
-            )
-        found = [
-            item
-            for item in self.objects_in_sight()
-            if (not label or item.category_id in categories or label in item.groups)
-            and item.confidence >= min_confidence
-        ]
-        if not found:
-            wanted = repr(label) if label else "object"
-            sure = f" with a confidence of {min_confidence:.2f} or more" if min_confidence else ""
-            remedy = "Look elsewhere." if sight.views else sight.why_empty()
-            raise RequestError(ErrorCode.NO_OBJECT, f"No {wanted} is in sight{sure}. {remedy}")
-        return sorted(found, key=lambda item: -item.confidence)
+        return [review_label(category, self._store, self._matcher, most_views) for category in categories]
 
     def get_lesson(self, after: int) -> Lesson | None:
         return next(self._store.lessons(min(after, self.table.last_lesson)), None)
@@ -471,5 +462,28 @@ class Recognizer:
         return Recognition(named[0].label, known, named[0].probability, others, groups=groups)
 
     def _objects(self, sight: ObjectsInSight) -> list[RecognizedObject]:
-        views, ignored = sight.full_views or sight.views, self._followed.ignored()
-        return [self.describe(key, view) for key, view in views.items() if key not in ignored]
+        ignored = self._followed.ignored()
+        return self.describe(sight, [key for key in sight.views if key not in ignored])
+
+    def _describe(self, sight: ObjectsInSight, key: int) -> RecognizedObject:
+        appearance, answer = self._followed.by_appearance(key), self._named(self._followed.in_context(key))
+        appearance_label, category = self._named(appearance).label, self.table.ids.get(answer.label, 0)
+        item = RecognizedObject.unknown(key, (sight.full_views or sight.views)[key])
+        box, shape = item.box, item.shape
+        if item.view.box and item.view.points is not None:
+            box, shape = self._shapes.of(key, sight.views[key], sight.coarse.pose, category)
+        return replace(
+            item,
+            box=box,
+            shape=shape,
+            camera=sight.camera,
+            label=answer.label,
+            known=answer.known,
+            best_guess=answer.best_guess,
+            confidence=answer.confidence,
+            category_id=category,
+            groups=answer.groups,
+            appearance_label=appearance_label,
+            appearance_confidence=appearance.confidence,
+            appearance_category_id=self.table.ids.get(appearance_label, 0),
+        )

@@ -8,6 +8,7 @@ from copy import deepcopy
 from typing import NamedTuple
 
 from object_views import View
+from object_views.cameras import CameraClock
 from teachable_core.config.limits import check_request_points
 from teachable_core.config.settings import NodeSettings
 from teachable_core.errors import ErrorCode, RequestError
@@ -38,22 +39,36 @@ class Targets:
     def __init__(self, id_of: Callable[[View], int], clock: Callable[[], float]) -> None:
         self.sight_timeout, self.correct_timeout = math.inf, NodeSettings.correct_timeout_s
         self._id_of, self._clock = id_of, clock
-        self._sight: ObjectsInSight | None = None
-        self._seen_at = 0.0
+        self.cameras = CameraClock()
+        self._sights: dict[str, tuple[ObjectsInSight, float]] = {}
         self._choice = 0
         self._asked: dict[int, tuple[float, Target, str]] = {}
 
     def see(self, sight: ObjectsInSight) -> None:
-        self._sight, self._seen_at = sight, self._clock()
+        self.cameras.tick(sight.camera, sight.stamp)
+        self._sights[sight.camera] = sight, self._clock()
+        self._sights = {camera: self._sights[camera] for camera in self.cameras.running}
 
-    def fresh_sight(self) -> ObjectsInSight:
-        age = self._clock() - self._seen_at
-        if self._sight is None or age > self.sight_timeout:
-            since = "yet" if self._sight is None else f"for {age:.0f} s"
-            raise RequestError(
-                ErrorCode.STALE_INPUT, f"No frame has come {since}. Check the camera, or give a cloud."
-            )
-        return self._sight
+    @property
+    def views(self) -> dict[int, View]:
+        """Of the last frame of each camera."""
+        return {key: view for sight, _ in self._sights.values() for key, view in sight.views.items()}
+
+    def fresh_sights(self) -> list[ObjectsInSight]:
+        """Return the last frame of each camera that is running, by their numbers."""
+        ages = [(sight, self._clock() - seen_at) for sight, seen_at in self._sights.values()]
+        if fresh := [sight for sight, age in ages if age <= self.sight_timeout]:
+            return sorted(fresh, key=lambda sight: sight.camera_number)
+        since = f"for {min(age for _, age in ages):.0f} s" if ages else "yet"
+        raise RequestError(
+            ErrorCode.STALE_INPUT, f"No frame has come {since}. Check the camera, or give a cloud."
+        )
+
+    def fresh_sight(self, object_id: int = 0, camera: str | None = None) -> ObjectsInSight:
+        """Return the last frame of a given camera, or of the one that sees an object, or of the first."""
+        if not (sights := [one for one in self.fresh_sights() if camera in (None, one.camera)]):
+            raise RequestError(ErrorCode.STALE_INPUT, f"The camera {camera!r} has stopped. Check it.")
+        return next((one for one in sights if object_id in one.views), sights[0])
 
     def choose(self, object_id: int) -> None:
         """Let every request without an id mean this object, until another is chosen. 0 ends the choice."""
@@ -66,7 +81,7 @@ class Targets:
 
     def in_sight(self, object_id: int, ignored: Collection[int]) -> Target:
         """Return an object of the last frame. 0 means the chosen one, or else the one that is shown."""
-        sight = self.fresh_sight()
+        sight = self.fresh_sight(object_id or self._choice)
         if not object_id and self._choice and self._choice not in sight.views:
             raise RequestError(
                 ErrorCode.NO_OBJECT,
@@ -75,7 +90,9 @@ class Targets:
             )
         object_id = sight.resolve_target(object_id or self._choice, ignored)
         view = sight.views[object_id]
-        place = Place(sight.frame_id, tuple(view.box.center.tolist())) if view.box else None
+        frame = sight.coarse
+        name = frame.frame_id if frame.pose is None else frame.fixed_frame
+        place = Place(name, tuple(view.box.moved(frame.pose).center.tolist())) if view.box else None
         return Target(view, self._id_of(view), object_id, place)
 
     def note_answer(self, target: Target, label: str) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -24,7 +24,7 @@ PER_LABEL, IN_ALL = 6, 300
 LONGEST_GAP = 0.4
 """Seconds between two frames, beyond which a thing may have been swapped unseen."""
 
-KNOWN_WELL = 0.9
+KNOWN_WELL = 0.95
 """A side that gets its label with this probability needs no view."""
 
 _BLUR_MARGIN, _SIZE_RATIO = 0.1, 1.5
@@ -99,7 +99,7 @@ class Watcher:
     ) -> None:
         self._match, self._category_of = match, category_of
         self._watches: dict[int, _Watch] = {}
-        self._stamp = 0.0
+        self._stamps: dict[str, float] = {}
 
     def begin(self, object_id: int, view: View, lesson: int) -> None:
         look = ViewFingerprint.of(view), Thumbnail.of(view)
@@ -108,10 +108,13 @@ class Watcher:
     def end(self, lessons: set[int]) -> None:
         self._watches = {key: watch for key, watch in self._watches.items() if watch.lesson not in lessons}
 
-    def new_sides(self, sight: ObjectsInSight) -> Iterator[tuple[View, int]]:
-        """Yield the views of a frame that are worth keeping, each with its lesson."""
-        has_gap, self._stamp = not 0 <= sight.stamp - self._stamp <= LONGEST_GAP, sight.stamp
-        watches, self._watches = self._watches, {}
+    def new_sides(self, sight: ObjectsInSight, in_sight: Collection[int]) -> Iterator[tuple[View, int]]:
+        """Yield a frame's views that are worth keeping, with their lessons. `in_sight` is of all cameras."""
+        has_gap = not 0 <= sight.stamp - self._stamps.get(sight.camera, 0.0) <= LONGEST_GAP
+        watches, self._stamps[sight.camera] = self._watches, sight.stamp
+        self._watches = {
+            key: watch for key, watch in watches.items() if key in in_sight and key not in sight.views
+        }
         for key in () if has_gap else watches.keys() & sight.views.keys():
             watch, view = watches[key], sight.views[key]
             look = ViewFingerprint.of(view), Thumbnail.of(view)

@@ -16,6 +16,7 @@ from codebook_learner.codebook.mixture import Codebook, Mixture
 from codebook_learner.codebook.online import CodebookLearner
 from codebook_learner.features.cues import VERSION
 from object_views import View
+from object_views.cameras import IDS_PER_CAMERA
 from teachable_core.errors import DamagedError
 from teachable_core.memory.database import Arrays, Database
 from teachable_core.memory.folder import CODEBOOK_FILE
@@ -75,17 +76,19 @@ class StoredCodebook:
         self._last_lessons[memory_id] = number
         self._learn(view, taught=True)
 
-    def look(self, views: Mapping[int, View]) -> None:
-        """Learn from a few of the objects in sight, new ones first."""
+    def look(self, views: Mapping[int, View], camera_number: int = 0) -> None:
+        """Learn from a few of the objects that a camera sees, new ones first."""
         self._fingerprints = {
-            key: fingerprint for key, fingerprint in self._fingerprints.items() if key in views
+            key: fingerprint
+            for key, fingerprint in self._fingerprints.items()
+            if key in views or key // IDS_PER_CAMERA != camera_number
         }
         fingerprints = {key: ViewFingerprint.of(view) for key, view in views.items()}
         new = [key for key in views if key not in self._fingerprints]
         changed = [
             key
             for key, fingerprint in self._fingerprints.items()
-            if fingerprints[key].differs_from(fingerprint)
+            if key in views and fingerprints[key].differs_from(fingerprint)
         ]
         for key in (new + changed)[:_VIEWS_PER_LOOK]:
             self._fingerprints.pop(key, None)  # To the back of the queue.

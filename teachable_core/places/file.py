@@ -50,7 +50,9 @@ class MapFile:
         if summary := summaries.get(fixed_frame):
             entries = (Entry.from_state(record) for key, _, record in rows if key != _SUMMARY)
             object_map = ObjectMap.from_state(summary["map"], entries)
-            homes = [Home(key, context, at and tuple(at)) for key, (context, at) in summary["homes"]]
+            homes = [
+                Home(key, context, at and tuple(at), *rest) for key, (context, at, *rest) in summary["homes"]
+            ]
         free_ids = [other["map"]["next_id"] + _UNSAVED_IDS for other in summaries.values()]
         if free_ids or not is_new:
             object_map.inventory.next_id = max([_first_id_by_the_clock(), *free_ids])

@@ -17,8 +17,9 @@ from numpy.typing import ArrayLike
 
 from context_learner import ContextModel
 from object_map import DepthSample, Entry, ObjectMap, Sighting
-from object_views import Frame
+from object_views import Frame, Surface
 from object_views.frame import as_vector
+from object_views.surfaces import surfaces_under
 from teachable_core.contexts.table import ContextTable, Surroundings
 from teachable_core.errors import ErrorCode, RequestError, StorageError, refusing
 from teachable_core.memory.folder import MAP_FILE
@@ -34,7 +35,10 @@ from teachable_core.results import (
     MapOverview,
     MisplacedEntry,
     NamedObject,
+    NotLocatedError,
+    in_metres,
 )
+from teachable_core.seeing.surfaces import SurfaceTable, label_and_surface, named
 
 NEEDS_POSES = (
     "The object map needs the camera's pose, and no frame has had one. Give each Frame a pose, put a "
@@ -73,7 +77,7 @@ class StoredMap:
         self.table = CategoryTable()
         self.revision = 0
         self.save_failed = False
-        self._contexts = ContextTable()
+        self._contexts, self._surface_table = ContextTable(), SurfaceTable()
         self._model, self._model_memory_id = ContextModel((), {}), ""
         self._categories: dict[int, int] = {}
         self._start(MapContents(ObjectMap(), []))
@@ -98,7 +102,13 @@ class StoredMap:
     @property
     def in_sight(self) -> dict[int, int]:
         """The id of the confirmed entry that each object of the last frame shows, by object id."""
-        return {object_id: entry.id for entry, object_id in self._map.in_sight.items() if entry.confirmed}
+        return {
+            key: entry.id for sight in self._map.sights for entry, key in sight.items() if entry.confirmed
+        }
+
+    @property
+    def surfaces(self) -> list[Surface]:
+        return self._surface_table.in_frame(self.fixed_frame)
 
     @property
     def surroundings(self) -> Surroundings:
@@ -131,34 +141,42 @@ class StoredMap:
             self._contexts = contexts
             self._note_change()
 
+    def use_surfaces(self, table: SurfaceTable) -> None:
+        self.revision += table is not self._surface_table
+        self._surface_table = table
+
     def use_context_model(self, memory_id: str, model: ContextModel) -> None:
         self._model, self._model_memory_id = model, memory_id
 
-    def see(self, objects: Collection[NamedObject], frame: Frame, *, posed: bool = False) -> None:
-        """Take in a frame and its objects. One without a pose only ends all sight.
+    def see(
+        self, objects: Collection[NamedObject], frame: Frame, *, posed: bool = False, camera: str = ""
+    ) -> None:
+        """Take in a frame and its objects. One without a pose only ends its camera's sight.
 
         The boxes are in the fixed frame if they are `posed`, and else in the axes of the frame's points.
         """
         if frame.pose is None or not self.table.memory_id:
-            self.lose_input()
+            self.revision += bool(self._map.sights)
+            self._map.lose_sight([camera])
+            self._has_input &= bool(self._map.sights)
             return
         if frame.fixed_frame != self.fixed_frame:
             self._switch_to(frame.fixed_frame)
-        pose = np.eye(4) if posed else frame.pose
         sightings = [
             Sighting(
                 item.id,
-                item.box.transformed(pose[:3, :3], pose[:3, 3]),
+                item.box.moved(None if posed else frame.pose),
                 self._categories.get(item.appearance_category_id, 0),  # The prior doubts a misplaced thing.
                 item.appearance_confidence,
                 item.supported,
                 item.truncated,
                 self.table.ids.get(item.best_guess, 0) if item.confidence >= POSSIBLE else 0,
+                item.shape,
             )
             for item in objects
         ]
         self._depth = DepthSample(frame)
-        self._map.update(sightings, self._depth, frame.stamp)
+        self._map.update(sightings, self._depth, frame.stamp, camera)
         self.use_names(objects)
         for entry, object_id in self._map.in_sight.items():
             entry.time, self._object_ids[entry] = time.time(), object_id
@@ -172,7 +190,9 @@ class StoredMap:
 
     def use_names(self, objects: Iterable[NamedObject]) -> None:
         """Take in what the objects in sight are called now, from which their entries never differ."""
-        self._names = {item.id: (item.category_id, item.confidence) for item in objects}
+        self._names |= {item.id: (item.category_id, item.confidence) for item in objects}
+        shown = {key for sight in self._map.sights for key in sight.values()}
+        self._names = {key: name for key, name in self._names.items() if key in shown}
 
     def note_context(self, context: Context) -> None:
         """Take in the context of the last frame."""
@@ -197,40 +217,58 @@ class StoredMap:
     def entries(self, categories: Collection[int] = ()) -> list[MapEntry]:
         """Return all entries, or those of some categories; best first."""
         found = [e for e in self._map.entries() if not categories or self._name_of(e)[0] in categories]
-        return [self._describe(entry) for entry in sorted(found, key=self._rank)]
+        return self._described(sorted(found, key=self._rank))
 
-    def locate(self, label: str = "") -> list[MapEntry]:
+    def locate(self, label: str = "", surface: str = "") -> list[MapEntry]:
+        """A refusal for a thing that is not on the map has its `homes`."""
+        label, surface = label_and_surface(label, surface, self.table, self.surfaces)
         categories = self.table.ids_of(label) if label else set()
-        self._check_mapped()
-        if (entries := self.entries(categories)) or not label:
+        surface_ids = {one.id for one in named(self.surfaces, surface)} if surface else set()
+        entries = [
+            entry for entry in self.entries(categories) if not surface or entry.surface_id in surface_ids
+        ]
+        if self._map.clock and (entries or not label):
             return entries
-        cause = "None has been seen standing anywhere"
-        if any(entry.category in categories for entry in self._map.inventory.gone):
+        homes = self.homes(label) if label else []
+        offer = f" {homes[0].label!r} belongs {self._in_words(homes[0])}." if homes else ""
+        if not self._map.clock:
+            raise NotLocatedError(ErrorCode.STALE_INPUT, NEEDS_POSES + offer, homes)
+        cause = "None has been seen standing " + (f"on {surface!r}" if surface else "anywhere")
+        if any(entry.category in categories for entry in self._map.inventory.gone) and not surface:
             cause = "The last one is gone from where it stood"
-        raise RequestError(ErrorCode.NO_OBJECT, f"No {label!r} is on the map. {cause}. Look round.")
+        text = f"No {label!r} is on the map. {cause}.{offer or ' Look round.'}"
+        raise NotLocatedError(ErrorCode.NO_OBJECT, text, homes)
 
     def overview(self) -> MapOverview:
         entries, camera, looking_at = self.locate(), None, None
         if (depth := self._depth) and self._has_input and len(points := depth.points(100)):
             camera, looking_at = depth.viewpoint, depth.pose[:3] @ [*points.mean(axis=0), 1]
-        return MapOverview(entries, self.homes(), camera, looking_at)
+        return MapOverview(entries, self.homes(), camera, looking_at, self.surfaces)
 
-    def homes(self) -> list[HomeInfo]:
+    def homes(self, label: str = "") -> list[HomeInfo]:
+        """Return those of a label or a group, or all."""
+        categories = self.table.ids_of(label) if label else self.table.labels
         return [
             HomeInfo(
-                self.table.labels[category], self._contexts.id_of(key), None if at is None else np.array(at)
+                self.table.labels[category],
+                self._contexts.id_of(home.context_key),
+                None if home.position is None else np.array(home.position),
+                getattr(home.surface_among(self.surfaces), "name", ""),
             )
             for category, homes in self._current_homes().items()
-            for _, key, at in homes
+            for home in homes
+            if category in categories
         ]
 
     def misplaced(self) -> list[MisplacedEntry]:
         self._check_mapped()
         model = self._model if self._model_memory_id == self.table.memory_id else ContextModel((), {})
-        found = misplacements(self._map, self._current_homes(), model, self._contexts, self._categories)
+        found = misplacements(
+            self._map, self._current_homes(), model, self._contexts, self._categories, self.surfaces
+        )
         return [
             MisplacedEntry(
-                **vars(self._describe(entry)),
+                **vars(self._described([entry])[0]),
                 belongs_in=belongs_in,
                 belongs_in_name=self._contexts.get(belongs_in).name if belongs_in else "",
                 home=home,
@@ -247,10 +285,16 @@ class StoredMap:
         position: ArrayLike | None = None,
         clear: bool = False,
         add: bool = False,
+        surface: str = "",
     ) -> None:
         categories = self.table.ids_of(label)
-        if clear == (bool(context_id) or position is not None):
-            raise RequestError(ErrorCode.INVALID, "Give a context_id, a position or both; or else clear.")
+        if clear == (bool(context_id or surface) or position is not None) or (
+            surface and position is not None
+        ):
+            raise RequestError(
+                ErrorCode.INVALID,
+                "Give a context_id, and a position or a surface; one of them; or else clear.",
+            )
         homes = [
             h
             for h in self._homes
@@ -259,11 +303,12 @@ class StoredMap:
         if add and max(len(self._current_homes().get(one, ())) for one in categories) >= MAX_HOMES:
             raise RequestError(ErrorCode.LIMIT, f"A label has {MAX_HOMES} homes at most. Clear them first.")
         if not clear:
+            spots = [one.center for one in named(self.surfaces, surface)] if surface else [position]
             with refusing():
-                point = None if position is None else tuple(as_vector("position", position).tolist())
+                points = [None if at is None else tuple(as_vector("position", at).tolist()) for at in spots]
             key = self._contexts.key_of(self._contexts.get(context_id).id) if context_id else 0
-            homes = list(dict.fromkeys([*homes, *(Home(one, key, point) for one in sorted(categories))]))
-        self._replace(MapContents(self._map, homes, self.fixed_frame))
+            homes += [Home(one, key, point, bool(surface)) for one in sorted(categories) for point in points]
+        self._replace(MapContents(self._map, list(dict.fromkeys(homes)), self.fixed_frame))
 
     def clear_map(self, entry_id: int = 0, put_back: bool = False) -> int:
         """Forget one entry or every position, and return the number of entries. Homes keep their contexts."""
@@ -328,10 +373,18 @@ class StoredMap:
         """Return its category, the confidence in that, and the id of the object that shows it.
 
         A named thing that is not recognised at the moment counts as remembered, and not as in sight.
+        Where cameras disagree, the votes of all decide.
         """
-        object_id = self._map.in_sight.get(entry, 0)
-        category, confidence = self._names.get(object_id, (0, 0.0))
-        if (category := self._categories.get(category, 0)) and category != entry.category:
+        names = [
+            (self._categories.get(category, 0), confidence, sight[entry])
+            for sight in self._map.sights
+            if entry in sight
+            for category, confidence in [self._names.get(sight[entry], (0, 0.0))]
+        ]
+        category, confidence, object_id = max(
+            names, key=lambda name: (name[0] > 0, name[0] == entry.category, name[1]), default=(0, 0.0, 0)
+        )
+        if category and category != entry.category:
             return category, confidence, object_id
         return entry.category, entry.confidence, object_id if category == entry.category else 0
 
@@ -339,7 +392,17 @@ class StoredMap:
         category, confidence, object_id = self._name_of(entry)
         return not category, confidence < SURE, not object_id, -entry.seen_at, -confidence
 
-    def _describe(self, entry: Entry) -> MapEntry:
+    def _described(self, entries: list[Entry]) -> list[MapEntry]:
+        return list(map(self._describe, entries, surfaces_under([e.box for e in entries], self.surfaces)))
+
+    def _in_words(self, home: HomeInfo) -> str:
+        if home.surface:
+            return f"on {home.surface!r}"
+        if home.position is not None:
+            return f"at {in_metres(home.position)}"
+        return f"in {self._contexts.get(home.context_id).name!r}" if home.context_id else "elsewhere"
+
+    def _describe(self, entry: Entry, surface: Surface | None) -> MapEntry:
         category, confidence, object_id = self._name_of(entry)
         return MapEntry(
             id=entry.id,
@@ -353,6 +416,8 @@ class StoredMap:
             context_id=self._contexts.id_of(entry.context_id),
             time=entry.time,
             last_object_id=self._object_ids.get(entry, 0),
+            shape=entry.shape,
+            surface_id=surface.id if surface else 0,
         )
 
     def _check_mapped(self) -> None:

@@ -12,6 +12,8 @@ import numpy as np
 from context_learner import ContextModel
 from object_map import Entry, ObjectMap
 from object_map.table import categories_near, context_at
+from object_views import Box, Surface
+from object_views.surfaces import surfaces_under
 from teachable_core.contexts.table import ContextTable
 
 HOME_RADIUS = 0.3
@@ -19,11 +21,19 @@ HOME_RADIUS = 0.3
 
 
 class Home(NamedTuple):
-    """Of a category: a context's key, a position, or both. A category may have several."""
+    """Of a category: a context's key, a position, or both. A category may have several.
+
+    One that is `on_surface` is the whole surface under its position.
+    """
 
     category: int
     context_key: int = 0
     position: tuple[float, ...] | None = None
+    on_surface: bool = False
+
+    def surface_among(self, surfaces: Sequence[Surface]) -> Surface | None:
+        spot = Box(np.array(self.position), np.eye(3), np.zeros(3)) if self.on_surface else None
+        return surfaces_under([spot], surfaces)[0] if spot else None
 
     def key_on(self, object_map: ObjectMap) -> int:
         """Return the key of the context that was given, or else of that of the position."""
@@ -31,8 +41,10 @@ class Home(NamedTuple):
             return self.context_key
         return context_at(object_map.table, np.array(self.position))
 
-    def holds(self, entry: Entry, contexts: ContextTable) -> bool:
+    def holds(self, entry: Entry, contexts: ContextTable, surfaces: Sequence[Surface]) -> bool:
         """Whether a thing is here. One in a place that has no context is given the benefit of the doubt."""
+        if surface := self.surface_among(surfaces):
+            return surfaces_under([entry.box], surfaces)[0] is surface
         if self.position is not None:
             return math.dist(entry.box.center, self.position) <= HOME_RADIUS
         here, home = contexts.id_of(entry.context_id), contexts.id_of(self.context_key)
@@ -52,6 +64,7 @@ def misplacements(
     model: ContextModel,
     contexts: ContextTable,
     categories: Mapping[int, int],
+    surfaces: Sequence[Surface],
 ) -> Iterator[Misplacement]:
     """Judge each named entry: by a person's word, or else in the scene of the spot from which it was seen.
 
@@ -67,7 +80,7 @@ def misplacements(
     def destination(category: int) -> tuple[int, np.ndarray | None]:
         own = object_map.table.of_category(category)
         free_first = sorted(
-            homes.get(category, ()), key=lambda home: any(home.holds(e, contexts) for e in own)
+            homes.get(category, ()), key=lambda home: any(home.holds(e, contexts, surfaces) for e in own)
         )
         if home := next(iter(free_first), None):
             context_id = contexts.id_of(home.key_on(object_map))
@@ -82,7 +95,7 @@ def misplacements(
         if not category:
             continue
         if category in homes:
-            if not any(home.holds(entry, contexts) for home in homes[category]):
+            if not any(home.holds(entry, contexts, surfaces) for home in homes[category]):
                 yield Misplacement(entry, *destination(category), False)
         elif entry.new_here:
             yield Misplacement(entry, 0, None, True)

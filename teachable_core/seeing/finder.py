@@ -5,12 +5,15 @@ from __future__ import annotations
 import secrets
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
 
 from object_views import Frame, Tracker, View, ViewSettings, explain_no_objects
+from object_views.cameras import IDS_PER_CAMERA
+from object_views.frame import sample_of
 from object_views.photographs import split_alpha, view_of
 from object_views.pointing.picked import PickedThings, is_covered
 from object_views.pointing.pointer import Aim, Pointer, choose_with_masks
@@ -18,22 +21,27 @@ from object_views.segmentation.masks import Masks, as_labels
 from object_views.tracking.video import VideoSegmenter
 from teachable_core.errors import ErrorCode, RequestError, StorageError, refusing
 from teachable_core.memory.database import Database
+from teachable_core.memory.folder import LAYOUTS
 from teachable_core.models import ModelClient
 from teachable_core.seeing.sight import ObjectsInSight
 
 _NO_MASKS = "The masks that were given cover nothing within the range and size limits of `views`."
 _BLOCK = 1000
-_WRAP = 2**31
+_COARSE_POINTS = 400
 
 
 class ViewFinder:
     """Cuts the objects out of each frame, and follows them.
 
     Args:
+        first_id: It also tells the camera's number.
         models: SAM helps `pick`. If it runs in this process, key frames wait for it too.
     """
 
-    def __init__(self, settings: ViewSettings, first_id: int = 1, models: ModelClient | None = None) -> None:
+    def __init__(
+        self, settings: ViewSettings, first_id: int = 1, models: ModelClient | None = None, camera: str = ""
+    ) -> None:
+        self.camera, self.camera_number = camera, first_id // IDS_PER_CAMERA
         self.settings, self._models = settings, models or ModelClient()
         self.video = VideoSegmenter(self._models.models)
         self._tracker = Tracker(first_id)
@@ -100,7 +108,14 @@ class ViewFinder:
         why_empty = cache(partial(explain_no_objects, frame, self.settings))
         if self._has_masks:
             why_empty = cache(lambda: _NO_MASKS)
-        self._last = frame, ObjectsInSight(frame.stamp, thinned, views, frame.frame_id, why_empty)
+        coarse = replace(frame, points=sample_of(frame.points, _COARSE_POINTS).reshape(-1, 3), colors=None)
+        surfaces = self.video.last.surfaces if self.video.last else ()
+        self._last = (
+            frame,
+            ObjectsInSight(
+                frame.stamp, thinned, views, coarse, why_empty, surfaces, self.camera, self.camera_number
+            ),
+        )
         return self._last[1]
 
 
@@ -119,14 +134,18 @@ async def cut_out(picture: np.ndarray, models: ModelClient) -> View:
 class ObjectIdReserve:
     """Notes ids as used before they are given out, a block at a time, so that a kill cannot reuse one."""
 
-    def __init__(self, path: Path) -> None:
-        self.database = Database(path)
-        stored = self.database.load("object_ids")
-        self.first_id = self._free = int(stored["free"]) % _WRAP or 1 if stored else 1
+    def __init__(self, path: Path, camera_number: int = 0) -> None:
+        self.database = Database(
+            Path(f"{path}.{camera_number}") if camera_number else path, LAYOUTS[path.name]
+        )
+        stored, start = self.database.load("object_ids"), camera_number * IDS_PER_CAMERA
+        self.first_id = self._free = start + (
+            int(stored["free"]) % (IDS_PER_CAMERA // 2) or 1 if stored else 1
+        )
         try:
             self._reserve_from(self.first_id)
         except StorageError:  # With no record, ids that start anywhere are the next best thing.
-            self.first_id = self._free = _WRAP + secrets.randbelow(_WRAP // 2)
+            self.first_id = self._free = start + IDS_PER_CAMERA // 2 + secrets.randbelow(IDS_PER_CAMERA // 4)
 
     def close(self) -> None:
         self.database.close()

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from object_views import View
+import numpy as np
+
+from object_views import Frame, Surface, View
 from teachable_core.errors import ErrorCode, RequestError
 
 _NEAR_TIE = math.radians(2)
@@ -20,13 +22,18 @@ class ObjectsInSight:
         views: Thinned, as they are sent, matched and stored.
         full_views: The same at the camera's resolution, where the frame itself is at hand.
         why_empty: Tells the cause and the remedy if there are no views. That takes as long as several frames.
+        coarse: The frame with a few hundred of its points.
+        surfaces: As far as this frame shows them, without ids.
     """
 
     stamp: float
     views: Mapping[int, View]
     full_views: Mapping[int, View] = field(default_factory=dict)
-    frame_id: str = ""
+    coarse: Frame = field(default_factory=lambda: Frame(np.zeros((0, 3))))
     why_empty: Callable[[], str] = lambda: "Put one on a surface in front of the camera, or hold it up."
+    surfaces: Sequence[Surface] = ()
+    camera: str = ""
+    camera_number: int = 0
 
     def explain_empty(self) -> str:
         """Tell why no object is reported."""

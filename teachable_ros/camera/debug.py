@@ -12,6 +12,7 @@ from std_msgs.msg import Header
 from teachable_perception.msg import RecognizedObjectArray
 
 from object_views import Frame
+from object_views.frame import sample_of
 from teachable_core.drawing.annotation import annotate
 from teachable_core.seeing.sight import ObjectsInSight
 from teachable_ros.camera.presets import view_frame
@@ -19,7 +20,6 @@ from teachable_ros.conversion.displays import caption_of
 from teachable_ros.conversion.sensors import (
     cloud_message,
     image_message,
-    sample_of,
     transform_message,
 )
 from teachable_ros.runtime import topics
@@ -41,7 +41,7 @@ class DebugImage:
 
     def __init__(self, node: ManagedNode) -> None:
         self._node = node
-        self._publisher = node.create_publisher(Image, "debug_image", topics.NEWEST)
+        self._publisher = node.create_publisher(Image, f"{node.prefix}debug_image", topics.NEWEST)
         self._subscription: Subscription | None = None
         self._captions: dict[int, str] = {}
         self._drawn_at = 0.0
@@ -51,7 +51,7 @@ class DebugImage:
             self.stop()
             return
         self._subscription = self._subscription or self._node.create_subscription(
-            RecognizedObjectArray, "objects", self._on_objects, topics.NEWEST
+            RecognizedObjectArray, "objects", self._on_objects, topics.NEWEST_OF_EACH
         )
         if time.monotonic() - self._drawn_at >= _IMAGE_PERIOD:
             self._drawn_at = time.monotonic()
@@ -64,7 +64,8 @@ class DebugImage:
             self._subscription, self._captions = None, {}
 
     def _on_objects(self, message: RecognizedObjectArray) -> None:
-        self._captions = {item.id: caption_of(item) for item in message.objects}
+        if message.camera == self._node.settings.nodes.camera_name:
+            self._captions = {item.id: caption_of(item) for item in message.objects}
 
 
 class DebugCloud:
@@ -76,7 +77,7 @@ class DebugCloud:
 
     def __init__(self, node: GuardedNode) -> None:
         self._node = node
-        self._clouds = node.create_publisher(PointCloud2, "debug_cloud", topics.NEWEST)
+        self._clouds = node.create_publisher(PointCloud2, f"{node.prefix}debug_cloud", topics.NEWEST)
         self._static = TFMessage and node.create_publisher(TFMessage, "/tf_static", topics.LATCHED)
         self._fixed_to = ("", False)
         self._sent_at = -math.inf
@@ -89,9 +90,14 @@ class DebugCloud:
         colors = np.full(points.shape, _GREY) if frame.colors is None else sample_of(frame.colors, _POINTS)
         self._clouds.publish(cloud_message(points, colors, header))
         up = next((view.up for view in sight.views.values()), frame.up)
-        if self._static and self._fixed_to not in (
-            (header.frame_id, True),
-            (header.frame_id, up is not None),
+        if (
+            self._static
+            and not self._node.prefix
+            and self._fixed_to
+            not in (
+                (header.frame_id, True),
+                (header.frame_id, up is not None),
+            )
         ):
             self._fix_view_frame(points.reshape(-1, 3), frame.viewpoint, up, header)
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -20,13 +20,15 @@ from object_views import Frame
 from object_views.layouts import LayoutError, decode_cloud, decode_images
 from object_views.layouts.compressed import JPEG_DEPTH, decompress_image
 from object_views.layouts.geometry import GeometryCheck
-from teachable_ros.camera.presets import TRANSPORTS, info_beside, names_of
+from teachable_core.config.settings import NodeSettings
+from teachable_ros.camera.presets import TOPIC_ARGUMENTS, TRANSPORTS, info_beside, names_of
 from teachable_ros.camera.transforms import SensorFinder, TransformError, Transforms
 from teachable_ros.conversion.sensors import seconds
 from teachable_ros.runtime.join import StampJoin
 from teachable_ros.runtime.node import PATIENCE, GuardedNode
 from teachable_ros.runtime.profiles import loss_remedy
 
+INPUTS = tuple(TOPIC_ARGUMENTS)
 _COLORLESS_AFTER = 2.0  # Seconds of depth images with no colour image between them.
 _LONGEST_OFFSET = 0.2  # Seconds between depth and its colour, however slow the camera.
 _TOLERATED_LOSS = 0.1
@@ -42,18 +44,31 @@ class Capture(NamedTuple):
     masks: Image | None = None
 
 
+class CameraSource(NamedTuple):
+    """`topics` are by the names of `INPUTS`."""
+
+    settings: NodeSettings
+    topics: Mapping[str, str]
+
+
 class CameraInput:
     """Delivers captures until its node is deactivated.
 
-    It follows the node's settings `input`, `sensor_frame` and `depth_scale`.
+    It follows the node's settings `input`, `sensor_frame` and `depth_scale`, unless it is given those
+    of another node's camera.
     """
 
-    def __init__(self, node: GuardedNode, deliver: Callable[[Capture], None]) -> None:
+    def __init__(
+        self, node: GuardedNode, deliver: Callable[[Capture], None], other: CameraSource | None = None
+    ) -> None:
         self._node, self._deliver = node, deliver
+        self._source = other or CameraSource(
+            node.settings.nodes, {name: node.prefix + name for name in INPUTS}
+        )
         self.transforms = Transforms(node)
         node.while_active.callback(self.transforms.close)
-        self.sensor = SensorFinder(node, self.transforms)
-        self._depth_scale = node.settings.nodes.depth_scale or None
+        self.sensor = SensorFinder(node, self.transforms, self._source.settings.sensor_frame)
+        self._depth_scale = self._source.settings.depth_scale or None
         self._pairs = StampJoin(lambda depth, color: deliver(self._capture(depth, color)))
         self.geometry = GeometryCheck()
         self._info: CameraInfo | None = None
@@ -71,9 +86,8 @@ class CameraInput:
     @property
     def topics(self) -> dict[str, str]:
         """Where each input is read, by its name before remapping."""
-        names = ("depth/image", "color/image", "depth/camera_info", "color/camera_info")
         topics = [subscription.topic for subscription in self.subscriptions]
-        return dict(zip(names if len(topics) > 1 else ["points"], topics, strict=True))
+        return dict(zip(INPUTS[1:] if len(topics) > 1 else INPUTS[:1], topics, strict=True))
 
     def check(self) -> None:
         """Tell the node's health about frames that are lost, wrong or missing. Call it once a second."""
@@ -109,15 +123,19 @@ class CameraInput:
 
     def _subscribe(self) -> list[MatchedSubscription]:
         subscribe, resolve = partial(MatchedSubscription, self._node), self._node.resolve_topic_name
-        if self._node.settings.nodes.input != "images":
-            return [subscribe(PointCloud2, "points", self._on_cloud)]
-        color_info = "color/camera_info"
-        if resolve(color_info) == resolve(color_info, only_expand=True):
-            color_info = info_beside(resolve("color/image"))
+        points, depth, color, depth_info, color_info = (
+            self._source.topics.get(name, name) for name in INPUTS
+        )
+        if self._source.settings.input != "images":
+            return [subscribe(PointCloud2, points, self._on_cloud)]
+        if color_info == self._node.prefix + INPUTS[-1] and resolve(color_info) == resolve(
+            color_info, only_expand=True
+        ):
+            color_info = info_beside(resolve(color))
         return [
-            subscribe(Image, "depth/image", self._on_depth),
-            subscribe(Image, "color/image", self._on_color),
-            subscribe(CameraInfo, "depth/camera_info", partial(setattr, self, "_info")),
+            subscribe(Image, depth, self._on_depth),
+            subscribe(Image, color, self._on_color),
+            subscribe(CameraInfo, depth_info, partial(setattr, self, "_info")),
             subscribe(CameraInfo, color_info, partial(setattr, self, "_color_info")),
         ]
 
@@ -207,8 +225,8 @@ class MaskInput:
     def __init__(self, node: GuardedNode, deliver: Callable[[Capture], None]) -> None:
         self._node, self._deliver, self._unmatched = node, deliver, 0
         self._pairs = StampJoin(self._on_pair, kept=_WAITING)
-        self._topic = MatchedSubscription(node, Image, "masks", self._pairs.add_second).topic
-        self._is_remapped = self._topic != node.resolve_topic_name("masks", only_expand=True)
+        self._topic = MatchedSubscription(node, Image, f"{node.prefix}masks", self._pairs.add_second).topic
+        self._is_remapped = self._topic != node.resolve_topic_name(f"{node.prefix}masks", only_expand=True)
 
     def add(self, capture: Capture) -> None:
         if not (self._is_remapped or self._node.count_publishers(self._topic)):

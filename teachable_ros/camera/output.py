@@ -62,6 +62,11 @@ def pose_messages(frame: Frame, fixed_frame: str, links: Mapping[tuple[str, str]
     return {"camera_pose": PoseStamped(header=Header(frame_id=fixed_frame), pose=pose_message(frame.pose))}
 
 
+def of_camera(name: str, messages: Messages) -> Messages:
+    """Return the messages under the topics of a further camera."""
+    return {topic if topic == _TF else f"{name}/{topic}": message for topic, message in messages.items()}
+
+
 class CameraOutput:
     """Stamps the messages of a frame with the time of sending, so the same ones can be sent again."""
 

@@ -46,7 +46,9 @@ class CameraPoses:
         self._waiting: list[tuple[float, Capture]] = []
         self._given: deque[tuple[float, np.ndarray]] = deque(maxlen=100)
         if self._output_frame:
-            node.subscribe(Topic("camera_pose", PoseStamped, topics.EVERY_BEST_EFFORT), self._on_pose)
+            node.subscribe(
+                Topic(f"{node.prefix}camera_pose", PoseStamped, topics.EVERY_BEST_EFFORT), self._on_pose
+            )
             node.every(0.02, self._deliver_newest)
 
     def add(self, capture: Capture) -> None:

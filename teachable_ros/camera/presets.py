@@ -5,9 +5,15 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from posixpath import dirname, join
+from typing import NamedTuple
+
+import yaml
+
+from object_views.cameras import MAX_CAMERAS
+from teachable_core.config.settings import NodeSettings
 
 NODES = ("views_node", "codebook_node", "recognizer_node", "context_node")
 _CAMERA_READERS = ("views_node", "console_node")
@@ -20,6 +26,14 @@ TOPIC_ARGUMENTS = {
     "color/camera_info": "color_camera_info",
 }
 """The launch argument for each input of `views_node`."""
+_OF_ONE_CAMERA = (
+    "camera",
+    "camera_namespace",
+    *TOPIC_ARGUMENTS.values(),
+    "masks",
+    "depth_scale",
+    "sensor_frame",
+)
 
 
 @dataclass(frozen=True)
@@ -125,6 +139,9 @@ class LaunchArguments:
     depth_camera_info: str = _argument("The depth's CameraInfo, if it is not `camera_info` beside the image.")
     color_camera_info: str = _argument("The same for colour. It is needed if depth is not aligned.")
     masks: str = _argument("An Image topic of your own segmenter's labels, in place of the default's.")
+    cameras: str = _argument(
+        "Several cameras, by name: {head: realsense, wrist: {camera: realsense, camera_namespace: /wrist}}."
+    )
     depth_scale: str = _argument("The unit of depth, such as 0.0001, if not millimetres or metres.")
     namespace: str = _argument("Namespace of the nodes. Each has a memory of its own.", "teachable")
     params_file: str = _argument("YAML file of parameters, in place of config/perception.yaml.")
@@ -137,6 +154,7 @@ class LaunchArguments:
     map: str = _argument("true to remember where objects are. It needs a fixed `output_frame`.", "false")
     console: str = _argument("true to serve the page for teaching in a browser.", "false")
     models: str = _argument("true to start the pretrained models, for `suggest` and `search`.", "false")
+    planning_scene: str = _argument("true to keep things and surfaces in MoveIt's planning scene.", "false")
     console_host: str = _argument("The address on which the console listens.")
     console_port: str = _argument("The console's port.")
 
@@ -153,6 +171,51 @@ class LaunchArguments:
         for node in (*self.optional_nodes, "views_node"):
             self.parameters(node)
         self._is_true("rviz")
+        self.starts()
+
+    def starts(self) -> list[NodeStart]:
+        """The nodes to start, with a `views_node` for each camera."""
+        cameras = self._each_camera() or {"": self}
+        first = next(iter(cameras.values()))
+        views = [
+            NodeStart(f"views_node_{name}" if number else "views_node", "views_node", own, name, number)
+            for number, (name, own) in enumerate(cameras.items())
+        ]
+        return [*views, *(NodeStart(node, node, first) for node in (*NODES[1:], *self.optional_nodes))]
+
+    def _each_camera(self) -> dict[str, LaunchArguments]:
+        if not self.cameras:
+            return {}
+        try:
+            entries = yaml.load(self.cameras, yaml.BaseLoader)
+        except yaml.YAMLError:
+            entries = None
+        if not (isinstance(entries, dict) and entries and all(entries.values())):
+            example = "{head: realsense, wrist: {points: /wrist/points}}"
+            raise ValueError(
+                f'cameras:={self.cameras} is not like "{example}". Each colon needs a blank after it.'
+            )
+        if (
+            len(entries) != len(getattr(yaml.compose(self.cameras), "value", ()))
+            or len(entries) > MAX_CAMERAS
+        ):
+            raise ValueError(f"cameras:= takes up to {MAX_CAMERAS} cameras, each with a name of its own.")
+        if given := [name for name in _OF_ONE_CAMERA[:-2] if getattr(self, name)]:
+            raise ValueError(f"With cameras:=, give {given[0]} there, for each camera.")
+        cameras = {}
+        for name, entry in entries.items():
+            NodeSettings(camera_name=name, camera_number=1)
+            own = entry if isinstance(entry, dict) else {"points" if "/" in entry else "camera": entry}
+            if not all(key in _OF_ONE_CAMERA and isinstance(value, str) for key, value in own.items()):
+                raise ValueError(
+                    f"cameras:= gives {name} {entry}. A camera takes {', '.join(_OF_ONE_CAMERA)}."
+                )
+            cameras[name] = replace(self, cameras="", **own)
+        inputs = [dict(own.remappings()) for own in cameras.values()]
+        depths = [topic for own in inputs if (topic := own.get("points") or own.get("depth/image"))]
+        if len(set(depths)) < len(depths):
+            raise ValueError("Two of cameras:= read the same topic. Give each its camera_namespace.")
+        return cameras
 
     @property
     def starts_rviz(self) -> bool:
@@ -160,7 +223,9 @@ class LaunchArguments:
 
     @property
     def optional_nodes(self) -> list[str]:
-        return [f"{name}_node" for name in ("map", "console", "models") if self._is_true(name)]
+        return [
+            f"{name}_node" for name in ("map", "console", "models", "planning_scene") if self._is_true(name)
+        ]
 
     def fixed_frame(self, enclosing_namespace: str = "/") -> str:
         """The best frame for RViz to draw in."""
@@ -235,3 +300,21 @@ class LaunchArguments:
             if not value or 0 <= kind(value) < math.inf:
                 return value and kind(value)
         raise ValueError(f"{name}:={value} is not a {'whole ' if kind is int else ''}number from 0 up.")
+
+
+class NodeStart(NamedTuple):
+    """A node, with the `arguments` that hold for it."""
+
+    name: str
+    executable: str
+    arguments: LaunchArguments
+    camera_name: str = ""
+    camera_number: int = 0
+
+    def parameters(self) -> dict[str, object]:
+        camera = {"camera_name": self.camera_name, "camera_number": self.camera_number}
+        return self.arguments.parameters(self.executable) | (camera if self.camera_name else {})
+
+    def remappings(self, enclosing_namespace: str = "/") -> list[tuple[str, str]]:
+        prefix = f"{self.camera_name}/" * bool(self.camera_number)
+        return [(prefix + name, topic) for name, topic in self.arguments.remappings(enclosing_namespace)]

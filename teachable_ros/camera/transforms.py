@@ -17,7 +17,7 @@ from std_msgs.msg import Header
 from object_views import Frame
 from object_views.layouts.sensor_search import choose_sensor, names_a_camera
 from teachable_ros.conversion.sensors import pose_matrix, seconds
-from teachable_ros.runtime.node import GuardedNode
+from teachable_ros.runtime.node import GuardedNode, take_waiting
 
 try:
     import tf2_ros
@@ -114,12 +114,8 @@ class Transforms:
     def _catch_up(self) -> None:
         """The executor takes one transform for each frame, so a busy /tf would fall ever further behind."""
         assert self._listener is not None
-        subscription = self._listener.tf_sub
-        for _ in range(subscription.qos_profile.depth):
-            with subscription.handle:
-                if not (taken := subscription.handle.take_message(subscription.msg_type, False)):
-                    return
-            subscription.callback(taken[0])
+        for message in take_waiting(self._listener.tf_sub):
+            self._listener.tf_sub.callback(message)
 
     def _parents(self) -> dict[str, str]:
         self.listen()
@@ -130,8 +126,8 @@ class Transforms:
 class SensorFinder:
     """`sensor_frame` is the one that was set, or else the optical frame in TF that fits the cloud best."""
 
-    def __init__(self, node: GuardedNode, transforms: Transforms) -> None:
-        self.sensor_frame = node.settings.nodes.sensor_frame
+    def __init__(self, node: GuardedNode, transforms: Transforms, sensor_frame: str) -> None:
+        self.sensor_frame = sensor_frame
         self._node, self._transforms = node, transforms
         self._searches = not self.sensor_frame
         self._searched_at = -math.inf

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, get_type_hints
@@ -49,8 +49,8 @@ _REPLY_SECONDS, _TRANSFER_SECONDS = 30.0, 600.0
 class RemoteRobot:
     """A method of `Robot` that is not written out here calls the service of its name with its arguments."""
 
-    def __init__(self, services: Services, models: ModelClient) -> None:
-        self._services, self._models = services, models
+    def __init__(self, services: Services, models: ModelClient, pick: Callable[[float, Any], Any]) -> None:
+        self._services, self._models, self._pick = services, models, pick
 
     def __getattr__(self, name: str) -> Any:
         method = getattr(Robot, name)
@@ -67,7 +67,7 @@ class RemoteRobot:
 
     def pick(self, *, point: Sequence[float] | None = None, **others: Any) -> RecognizedObject:
         """The object has no name yet."""
-        reply = self._call("pick", point=None if point is None else {"point": point}, **others)
+        reply = self._pick(_REPLY_SECONDS, {"point": None if point is None else {"point": point}, **others})
         return RecognizedObject.unknown(reply.object_id, view_from(reply.view[0]))
 
     def cut_out(self, picture: np.ndarray) -> View:

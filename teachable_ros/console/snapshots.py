@@ -18,12 +18,12 @@ from teachable_console.pictures import Snapshot
 from teachable_console.server.viewers import MAX_RATE_HZ
 from teachable_core.results import RecognizedObject
 from teachable_core.seeing.sight import ObjectsInSight
-from teachable_ros.camera.input import CameraInput, Capture
+from teachable_ros.camera.input import CameraInput, CameraSource, Capture
 from teachable_ros.conversion.messages import from_message
 from teachable_ros.conversion.objects import sight_from
 from teachable_ros.runtime import topics
 from teachable_ros.runtime.join import StampJoin
-from teachable_ros.runtime.node import GuardedNode
+from teachable_ros.runtime.node import GuardedNode, take_waiting
 
 _KEPT = 10  # Messages of each topic that wait for the others.
 _MAX_GAP = 0.07  # Seconds between a picture and the frame of its outlines. Two readers skip different frames.
@@ -54,7 +54,7 @@ class _OnDemand:
         self._node, self._subscribe = node, subscribe
         self._made: ExitStack | None = None
         self._needed_at = 0.0
-        node.while_active.callback(self._close)
+        node.while_active.callback(self.close)
 
     def __bool__(self) -> bool:
         return self._made is not None
@@ -70,9 +70,9 @@ class _OnDemand:
             finally:
                 self._node.while_active = lasting
         elif time.monotonic() - self._needed_at > _LINGER:
-            self._close()
+            self.close()
 
-    def _close(self) -> None:
+    def close(self) -> None:
         made, self._made = self._made, None
         if made:
             made.close()
@@ -86,11 +86,14 @@ class Snapshots:
         heard_at: When `objects` last came, by `time.monotonic`.
         overdue_since: Since when a browser has waited for a picture.
         in_sight: The number of objects.
+        sources: How each running camera is read, by its name, the first one first. Its owner sets it.
     """
 
     def __init__(self, node: GuardedNode, feed: Feed) -> None:
         self._node, self._feed = node, feed
         self.camera: CameraInput | None = None
+        self.sources: dict[str, CameraSource | None] = {}
+        self._shown: tuple[str, CameraSource | None] = ("", None)
         self.heard_at, self.overdue_since, self.in_sight = -math.inf, math.inf, 0
         self._named, self._pictured = (
             StampJoin(self._on_named, 0, _KEPT),
@@ -99,29 +102,44 @@ class Snapshots:
         self._joined_at = 0.0
         self._view_wanted = False
         self._reading_camera = _OnDemand(node, self._read_camera)
-        self._reading_views = _OnDemand(node, partial(node.subscribe, _EVERY_VIEW, self._named.add_first))
+        self._reading_views = _OnDemand(node, partial(node.subscribe, _EVERY_VIEW, self._on_views))
         self._gate, on_objects = _Gate(), node.guarded(self._on_objects)
-        objects = node.create_subscription(
-            msg.RecognizedObjectArray, "objects", on_objects, topics.NEWEST, callback_group=self._gate
+        self._objects = node.create_subscription(
+            msg.RecognizedObjectArray, "objects", on_objects, topics.NEWEST_OF_EACH, callback_group=self._gate
         )
-        node.while_active.callback(node.destroy_subscription, objects)
+        node.while_active.callback(node.destroy_subscription, self._objects)
         node.every(0.25, self._follow_demand)
 
     def _follow_demand(self) -> None:
+        name = self._feed.offer_cameras(list(self.sources))
+        if self._shown != (name, self.sources.get(name)):
+            self._shown = name, self.sources.get(name)
+            self._reading_camera.close()
         watched = self._feed.watched or bool(self._feed.state["collecting"])
         self._reading_camera.update(watched)
         self._reading_views.update(watched or self._view_wanted)
         self._gate.open = bool(self._reading_views) or time.monotonic() - self.heard_at >= _IDLE_PERIOD
 
     def _read_camera(self) -> None:
-        self.camera, self.overdue_since = CameraInput(self._node, self._pictured.add_first), time.monotonic()
+        self.camera, self.overdue_since = (
+            CameraInput(self._node, self._pictured.add_first, self._shown[1]),
+            time.monotonic(),
+        )
         self._node.while_active.callback(self._leave_camera)
 
     def _leave_camera(self) -> None:
         self.camera, self.overdue_since, self._feed.newest = None, math.inf, None
         self._pictured.firsts.clear()
+        self._pictured.seconds.clear()
 
-    def _on_objects(self, message: msg.RecognizedObjectArray) -> None:
+    def _on_views(self, message: msg.ObjectViewArray) -> None:
+        if message.frame.camera == self._shown[0]:
+            self._named.add_first(message)
+
+    def _on_objects(self, first: msg.RecognizedObjectArray) -> None:
+        messages = [one for one in (first, *take_waiting(self._objects)) if one.camera == self._shown[0]]
+        if not (message := messages[-1] if messages else None):
+            return
         self.heard_at, self._gate.open = time.monotonic(), bool(self._reading_views)
         self.in_sight = len(message.objects)
         if self._reading_views:

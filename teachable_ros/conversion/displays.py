@@ -28,9 +28,13 @@ def caption_of(item: RecognizedObject) -> str:
     return f"{item.id}: {item.label} {item.confidence:.0%}" if item.known else f"{item.id}: ?"
 
 
-def object_markers(message: RecognizedObjectArray) -> MarkerArray:
-    things = [(item, _KNOWN if item.known else _UNKNOWN, caption_of(item)) for item in message.objects]
-    return _markers(things, message.header, 0.025, Duration(sec=3))
+def object_markers(*messages: RecognizedObjectArray) -> MarkerArray:
+    """Of the last message of each camera."""
+    markers: list[Marker] = []
+    for message in messages:
+        things = [(item, _KNOWN if item.known else _UNKNOWN, caption_of(item)) for item in message.objects]
+        markers += _markers(things, message.header, 0.025, Duration(sec=3)).markers[bool(markers) :]
+    return MarkerArray(markers=markers)
 
 
 def map_markers(message: ObjectMap) -> MarkerArray:
@@ -46,7 +50,8 @@ def _markers(
     letters = Vector3(x=0.4 * height, z=height)  # x is the width of a space, which RViz does not scale.
     for item, color, text in things:
         at = partial(Marker, header=header, id=item.id % 2**31, pose=item.pose, lifetime=life)
-        markers.append(at(ns="boxes", type=Marker.CUBE, scale=item.size, color=color))
+        kind = Marker.CYLINDER if item.shape == "cylinder" else Marker.CUBE
+        markers.append(at(ns="boxes", type=kind, scale=item.size, color=color))
         if text:
             markers.append(
                 at(ns="labels", type=Marker.TEXT_VIEW_FACING, text=text, scale=letters, color=_TEXT)

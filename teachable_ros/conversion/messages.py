@@ -24,9 +24,12 @@ from object_views import Box
 from teachable_core.errors import refusing
 from teachable_core.results import MapEntry
 from teachable_ros.conversion.objects import (
+    array_from,
     codebook_message,
     crop_from,
     crop_message,
+    surface_from,
+    surface_message,
     view_from,
     view_message,
 )
@@ -47,11 +50,13 @@ _PACKERS: dict[type, Callable[[Any], Any]] = {
     msg.ObjectCrop: crop_message,
     msg.ObjectView: view_message,
     msg.LabelProbability: lambda pair: msg.LabelProbability(label=pair[0], probability=float(pair[1])),
+    msg.Surface: surface_message,
     Point: point_message,
     Time: lambda time: Time(sec=int(time // 1), nanosec=min(round(time % 1 * 1e9), 10**9 - 1)),
 }
 _UNPACKERS: dict[type, Callable[[Any], Any]] = {
-    msg.Array: lambda array: np.frombuffer(array.data, array.dtype).reshape(array.shape),
+    msg.Array: array_from,
+    msg.Surface: surface_from,
     msg.ContextModel: lambda model: ContextModel(model.labels, _mapping(model, "arrays", np.ndarray)),
     msg.ObjectCrop: crop_from,
     msg.ObjectView: view_from,

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from geometry_msgs.msg import Vector3
+from geometry_msgs.msg import Point, Vector3
 from sensor_msgs.msg import PointCloud2
 from std_msgs.msg import Header
 from teachable_perception import msg
@@ -19,7 +19,7 @@ from teachable_perception.msg import (
 )
 
 from codebook_learner.codebook.mixture import Codebook, Mixture
-from object_views import Crop, View
+from object_views import Crop, Frame, Surface, View
 from object_views.layouts import decode_cloud
 from teachable_core.config.limits import check_request_points
 from teachable_core.errors import refusing
@@ -31,6 +31,7 @@ from teachable_ros.conversion.sensors import (
     cloud_message,
     point_from,
     point_message,
+    pose_matrix,
     seconds,
 )
 
@@ -54,7 +55,7 @@ def view_message(view: View, object_id: int = 0, header: Header | None = None) -
 
 
 @refusing()
-def view_from(message: ObjectView) -> View:
+def view_from(message: ObjectView, box_to_points: np.ndarray | None = None) -> View:
     width = message.mask_width
     return View(
         *_points_and_colors(message.cloud),
@@ -62,7 +63,7 @@ def view_from(message: ObjectView) -> View:
         viewpoint=next(map(point_from, message.viewpoint), None),
         up=next(map(point_from, message.up), None),
         white=np.array(message.white) if len(message.white) else None,
-        box=box_from(message),
+        box=box_from(message).moved(box_to_points),
         supported=message.supported,
         truncated=message.truncated,
         off_axis=message.off_axis,
@@ -71,9 +72,49 @@ def view_from(message: ObjectView) -> View:
 
 
 def sight_from(message: ObjectViewArray) -> ObjectsInSight:
-    views, why_empty = {view.id: view_from(view).thinned() for view in message.views}, message.frame.why_empty
-    sight = ObjectsInSight(seconds(message.header.stamp), views, frame_id=message.header.frame_id)
+    """Return all in the axes of the camera's points."""
+    info, pose = message.frame, pose_of(message.frame)
+    back = None if pose is None else np.linalg.inv(pose)
+    views = {view.id: view_from(view, back).thinned() for view in message.views}
+    coarse = Frame(
+        next(map(array_from, message.samples), np.zeros((0, 3))),
+        frame_id=info.header.frame_id or message.header.frame_id,
+        pose=pose if info.is_fixed else None,
+        fixed_frame=info.fixed_frame,
+        viewpoint=point_from(info.viewpoint),
+    )
+    sight = ObjectsInSight(
+        seconds(message.header.stamp),
+        views,
+        coarse=coarse,
+        surfaces=list(map(surface_from, message.surfaces)),
+        camera=info.camera,
+        camera_number=info.camera_number,
+    )
+    why_empty = info.why_empty
     return replace(sight, why_empty=lambda: why_empty) if why_empty else sight
+
+
+def pose_of(info: msg.FrameInfo) -> np.ndarray | None:
+    """Return the camera's (4, 4) pose in `output_frame`, if that is set."""
+    return pose_matrix(info.pose.position, info.pose.orientation) if info.fixed_frame else None
+
+
+def array_from(array: msg.Array) -> np.ndarray:
+    return np.frombuffer(array.data, array.dtype).reshape(array.shape)
+
+
+def surface_message(surface: Surface) -> msg.Surface:
+    outline = [Point(x=x, y=y, z=z) for x, y, z in surface.outline.tolist()]
+    normal = point_message(surface.normal, Vector3)
+    return msg.Surface(
+        id=surface.id, name=surface.name, normal=normal, offset=surface.offset, outline=outline
+    )
+
+
+def surface_from(message: msg.Surface) -> Surface:
+    outline = np.array([(corner.x, corner.y, corner.z) for corner in message.outline])
+    return Surface(point_from(message.normal), outline, message.id, message.name)
 
 
 @refusing()

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import array
-import math
 from typing import Any
 
 import numpy as np
@@ -127,12 +126,3 @@ def box_from(message: Any) -> Box:
     return Box.from_pose(
         point_from(message.pose.position), (turn.x, turn.y, turn.z, turn.w), point_from(message.size)
     )
-
-
-def sample_of(rows: np.ndarray, most: int) -> np.ndarray:
-    """Return every so many pixels of (H, W, 3), or points of (N, 3), so that no more than `most` are left."""
-    ratio = max(1, rows.size // 3) / most
-    if rows.ndim == 2:
-        return rows[:: math.ceil(ratio) | 1]  # An even step could keep to a few of the camera's columns.
-    step = math.ceil(math.sqrt(ratio))
-    return rows[::step, ::step]

@@ -23,7 +23,7 @@ from teachable.simulation import SimulatedCamera
 from teachable_core.results import counted
 from teachable_ros.camera.presets import NODES
 from teachable_ros.demo.simulated_tour import SimulatedTour
-from teachable_ros.demo.teacher import FIXED_FRAME, Teacher
+from teachable_ros.demo.teacher import FIXED_FRAME, WRIST, Teacher
 from teachable_ros.runtime.local_graph import LocalGraph, local_ros
 
 _LONGEST = 60.0  # Seconds.
@@ -55,7 +55,8 @@ def _run(path: Path | None, output: Path, seed: int) -> None:
     output.mkdir(parents=True, exist_ok=True)
     with local_ros(), tempfile.TemporaryDirectory() as folder, closing(LocalGraph(Path(folder))) as graph:
         print("Starting the nodes with an empty, temporary memory. A first start compiles for a while.")
-        graph.start(*NODES, *["map_node"] * posed, output_frame=FIXED_FRAME * posed)
+        optional = ["map_node"] * posed + [f"views_node_{WRIST}"] * (not recordings)
+        graph.start(*NODES, *optional, output_frame=FIXED_FRAME * posed)
         teacher = Teacher(graph, output)
         if recordings:
             play_recording(teacher, recordings, posed)

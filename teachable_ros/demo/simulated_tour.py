@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 from teachable_perception.msg import RecognizedObject
 
-from object_views import Box
+from object_views import Box, Frame
 from teachable.simulation import (
     THINGS_OF_ROOM,
     Pose,
@@ -22,7 +22,7 @@ from teachable.simulation import (
     random_thing,
 )
 from teachable_ros.conversion.sensors import box_from
-from teachable_ros.demo.teacher import Teacher
+from teachable_ros.demo.teacher import WRIST, Teacher
 
 _ROOMS = ("kitchen", "office", "workshop")
 _ORIGINS = {"kitchen": (0, 0, 0), "office": (4, 0, 0), "workshop": (2, 4, 0), "corridor": (4, -8, 0)}
@@ -47,6 +47,9 @@ class SimulatedTour:
                 self._visit(self._rooms[kind], f"simulated_{kind}")
                 if lap == rounds - 1 and self._graph.context.id:
                     print(f"  Naming it: {self._graph.call('name_context', name=kind).message}")
+                    print(
+                        f"  And its table: {self._graph.call('name_surface', name=f'{kind} table').message}"
+                    )
         print("\nSimulated corridor:")
         self._drive(make_room("corridor", self._seed), down_corridor(4))
         self._graph.wait(2.0)
@@ -63,25 +66,34 @@ class SimulatedTour:
         answer = self._graph.call("locate", label=_WANTED)
         print(f"  locate: {answer.message}")
         if answer.success:
-            self._fetch(box_from(answer.entries[0]))
+            table = {one.id: one.name for one in answer.surfaces}.get(answer.entries[0].surface_id, "")
+            self._fetch(box_from(answer.entries[0]), table)
         print('\n"Tidy up."')
         print(f"  misplaced: {self._graph.call('misplaced').message}")
 
-    def _fetch(self, box: Box) -> None:
-        """Drive to what the map said, knowing nothing else."""
+    def _fetch(self, box: Box, table: str) -> None:
+        """Drive to what the map said, knowing nothing else, and reach out with a second camera."""
         kind = min(_ROOMS, key=lambda kind: np.linalg.norm(box.center - _ORIGINS[kind]))
-        target = box.center - _ORIGINS[kind]
-        print(f"  The robot drives there, which is in the {kind}.")
-        self._drive(self._rooms[kind], [look_at(target + facing_table().position * (1, 1, 0.4), target)] * 3)
+        room, target = self._rooms[kind], box.center - _ORIGINS[kind]
+        print(f"  The robot drives there, which is in the {kind}, and looks with its wrist camera too.")
+        head = self._drive(room, [look_at(target + facing_table().position * (1, 1, 0.4), target)] * 3)
+        wrist = self._camera.render(room, look_at(target + np.array([0.3, -0.3, 0.35]), target))
+        self._teacher.show(_on_map(head), _on_map(wrist))
+        self._graph.wait_for(lambda: WRIST in self._graph.objects_of, "the wrist camera")
         self._teacher.take_picture("simulated_fetching")
-        answer = self._graph.call("find_objects", label=_WANTED)
-        if answer.success:
-            error = np.linalg.norm(box_from(answer.objects[0]).center - box.center)
-            print(
-                f"  find_objects: the {_WANTED} is in sight, {100 * error:.1f} cm from where the map had it."
-            )
-        else:
+        self._teacher.take_picture("simulated_wrist_camera", f"{WRIST}/debug_image")
+        answer = self._graph.call("find_objects", label=_WANTED, surface=table, include_cloud=True)
+        if not answer.success:
             print(f"  find_objects: {answer.message}")
+            return
+        found = answer.objects[0]
+        error, sides = np.linalg.norm(box_from(found).center - box.center), 1000 * box_from(found).size
+        print(f"  find_objects: the {_WANTED} is in sight, {100 * error:.1f} cm from where the map had it.")
+        print(
+            f"  It is a {found.shape} of {' × '.join(f'{side:.0f}' for side in sides)} mm on the {table or 'table'},",
+            end=" ",
+        )
+        print(f"and the {found.camera or 'head'} camera has {found.cloud.width:,} points of it.")
 
     def _visit(self, room: Room, picture: str) -> None:
         self._drive(room, [facing_table(-6)])
@@ -103,10 +115,15 @@ class SimulatedTour:
 
     def _drive(self, room: Room, path: list[Pose]) -> Shot:
         for pose in path:
-            shot, matrix = self._camera.render(room, pose), np.eye(4)
-            matrix[:3, :3], matrix[:3, 3] = pose.rotation, pose.position + _ORIGINS[room.kind]
-            self._teacher.show(replace(shot.frame, pose=matrix))
+            shot = self._camera.render(room, pose)
+            self._teacher.show(_on_map(shot))
         return shot
+
+
+def _on_map(shot: Shot) -> Frame:
+    pose = shot.pose.matrix
+    pose[:3, 3] += _ORIGINS[shot.room.kind]
+    return replace(shot.frame, pose=pose)
 
 
 def _point_at(shot: Shot, objects: list[RecognizedObject]) -> dict[int, str]:

@@ -11,13 +11,13 @@ from teachable_perception.msg import Context, RecognizedObject
 
 from object_views import Frame
 from teachable.drawing import map_picture
-from teachable_core.results import MapEntry, MisplacedEntry
-from teachable_ros.camera.output import as_cloud, pose_messages
+from teachable_core.results import MapOverview, MisplacedEntry
+from teachable_ros.camera.output import as_cloud, of_camera, pose_messages
 from teachable_ros.conversion.messages import from_message
 from teachable_ros.runtime import topics
 from teachable_ros.runtime.local_graph import LocalGraph
 
-FIXED_FRAME = "map"
+FIXED_FRAME, WRIST = "map", "wrist"
 
 
 class Teacher:
@@ -28,9 +28,12 @@ class Teacher:
         self._pictures = 0
         self._right = self._asked = 0
 
-    def show(self, frame: Frame) -> list[RecognizedObject]:
+    def show(self, frame: Frame, from_wrist: Frame | None = None) -> list[RecognizedObject]:
         """Keep sending a frame with its pose, and return the objects that the nodes see in it."""
-        return self.graph.look_at(pose_messages(frame, FIXED_FRAME, {}) | as_cloud(frame))
+        head, wrist = (
+            pose_messages(one, FIXED_FRAME, {}) | as_cloud(one) if one else {} for one in (frame, from_wrist)
+        )
+        return self.graph.look_at(head | of_camera(WRIST, wrist))
 
     def quiz(self, names: Mapping[int, str]) -> None:
         """Ask about each object, by id. Teach one that is new, and correct a wrong answer."""
@@ -70,20 +73,22 @@ class Teacher:
             if labels := [item.label for item in context.out_of_place if new == (item.probability == 0)]:
                 print(f"  {heading}: {', '.join(labels)}.")
 
-    def take_picture(self, name: str) -> None:
+    def take_picture(self, name: str, topic: str = "debug_image") -> None:
         """Save a `debug_image`; the third, since the first are drawn before the names have arrived."""
         images: list[Image] = []
-        subscription = self.graph.node.create_subscription(Image, "debug_image", images.append, topics.NEWEST)
-        image = self.graph.wait_for(lambda: images[2:], "debug_image")[0]
+        subscription = self.graph.node.create_subscription(Image, topic, images.append, topics.NEWEST)
+        image = self.graph.wait_for(lambda: images[2:], topic)[0]
         self.graph.node.destroy_subscription(subscription)
         self._pictures += 1
         picture = PIL.Image.frombytes("RGB", (image.width, image.height), bytes(image.data))
         picture.save(self._output / f"{self._pictures:02}_{name}.png")
 
     def draw_map(self) -> None:
-        entries = from_message(list[MapEntry], self.graph.call("locate").entries)
+        known = from_message(MapOverview, self.graph.call("locate"))
         misplaced = from_message(list[MisplacedEntry], self.graph.call("misplaced").entries)
-        PIL.Image.fromarray(map_picture(entries, misplaced)).save(self._output / "map.png")
+        PIL.Image.fromarray(map_picture(known.entries, misplaced, surfaces=known.surfaces)).save(
+            self._output / "map.png"
+        )
 
     def sum_up(self) -> None:
         categories = self.graph.call("list_categories")

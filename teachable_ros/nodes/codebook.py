@@ -71,7 +71,7 @@ class CodebookNode(ManagedNode):
         serialized, self._newest_views = self._newest_views, None
         if serialized and self.learning:
             message = deserialize_message(serialized, msg.ObjectViewArray)
-            self._words.look(sight_from(message).views)
+            self._words.look(sight_from(message).views, message.frame.camera_number)
             self._publish_if_new()
             self.note_processed(message.header.stamp)
 

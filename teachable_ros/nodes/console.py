@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Mapping
+from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 
@@ -11,7 +12,8 @@ from teachable_console.feed import Feed, Health, Part
 from teachable_console.server.access import Access
 from teachable_console.server.running import Server, listen
 from teachable_console.sightings import Sightings
-from teachable_core.config.settings import PARAMETERS
+from teachable_core.config.settings import PARAMETERS, NodeSettings
+from teachable_ros.camera.input import INPUTS, CameraSource
 from teachable_ros.camera.presets import NODES
 from teachable_ros.console.robot import OFFERS, RemoteRobot
 from teachable_ros.console.snapshots import Snapshots
@@ -20,7 +22,7 @@ from teachable_ros.runtime import topics
 from teachable_ros.runtime.clients import RemoteModels, Services
 from teachable_ros.runtime.node import PATIENCE, ManagedNode
 
-_OPTIONAL_NODES = ("map_node", "models_node", "console_node")
+_OPTIONAL_NODES = ("map_node", "models_node", "planning_scene_node", "console_node")
 
 
 class ConsoleNode(ManagedNode):
@@ -31,6 +33,7 @@ class ConsoleNode(ManagedNode):
     def __init__(self) -> None:
         super().__init__()
         self._others, self._models = Services(self, OFFERS), RemoteModels(self, blocking=True)
+        self._pickers: dict[str, Services] = {}
 
     def open(self) -> None:
         self._sightings = self.own(Sightings(self.folder))
@@ -48,7 +51,7 @@ class ConsoleNode(ManagedNode):
         server = Server(
             listener,
             Access(host, self.folder),
-            RemoteRobot(self._others, self._models),
+            RemoteRobot(self._others, self._models, self._pick),
             feed,
             self.settings.views,
         )
@@ -58,6 +61,11 @@ class ConsoleNode(ManagedNode):
         print(server.announcement, flush=True)  # The log would publish the token on /rosout.
 
     def check(self) -> Mapping[str, object]:
+        cameras = self._reports.cameras()
+        self._snapshots.sources = {facts["camera"]: self._source_of(facts) for facts in cameras}
+        for facts in cameras:
+            if facts["camera"] not in self._pickers and facts["prefix"]:
+                self._pickers[facts["camera"]] = Services(self, {"views_node": [facts["prefix"] + "pick"]})
         self._feed.note_health(self._reports.health(self._snapshots))
         self._feed.set("models", self.count_publishers(self.resolve_topic_name("models")) > 0)
         return {
@@ -65,6 +73,25 @@ class ConsoleNode(ManagedNode):
             "browsers": self._feed.browsers,
             "sightings": len(self._sightings.by_id()),
         }
+
+    def _source_of(self, facts: Mapping[str, str]) -> CameraSource | None:
+        """A further camera is read as its `views_node` reports, and the first by this node's settings."""
+        settings = NodeSettings(
+            input="cloud" if "points" in facts else "images",
+            depth_scale=float(facts["depth scale"]),
+            sensor_frame=facts["sensor frame"],
+        )
+        return (
+            CameraSource(settings, {name: facts[name] for name in INPUTS if name in facts})
+            if facts["prefix"]
+            else None
+        )
+
+    def _pick(self, timeout: float, fields: Mapping[str, Any]) -> Any:
+        """Point into the frame of the camera that is shown."""
+        if services := self._pickers.get(camera := self._feed.state["cameras"]["shown"]):
+            return services.call_and_wait(f"{camera}/pick", timeout, fields)
+        return self._others.call_and_wait("pick", timeout, fields)
 
 
 class NodeReports:
@@ -78,11 +105,21 @@ class NodeReports:
     def add(self, message: DiagnosticArray) -> None:
         for status in message.status:
             namespace, _, name = status.name.rpartition("/")
-            if namespace == self._namespace and name in (*NODES, *_OPTIONAL_NODES):
+            if namespace == self._namespace and name.startswith((*NODES, *_OPTIONAL_NODES)):
                 self._reports[name] = time.monotonic(), status
 
+    def cameras(self) -> list[Mapping[str, str]]:
+        """The facts of each active `views_node` that gets frames, or else of the first."""
+        parts = [
+            self._part(name, time.monotonic())
+            for name in sorted(self._reports)
+            if name.startswith("views_node")
+        ]
+        active = [part.facts for part in parts if part and "camera" in part.facts]
+        return [facts for facts in active if float(facts["input rate (Hz)"])] or active[:1]
+
     def health(self, snapshots: Snapshots) -> Health:
-        now, names = time.monotonic(), [*NODES, *(name for name in _OPTIONAL_NODES if name in self._reports)]
+        now, names = time.monotonic(), [*NODES, *sorted(self._reports.keys() - NODES)]
         parts = {name: part for name in names if (part := self._part(name, now))}
         views, recognizer = (
             parts.get(name, Part(name)).problem for name in ("views_node", "recognizer_node")

@@ -65,8 +65,8 @@ class ContextNode(ManagedNode):
     def _on_objects(self, message: msg.RecognizedObjectArray) -> None:
         self._header = message.header
         stamp = seconds(message.header.stamp) or time.monotonic()  # Some drivers leave stamps at 0.
-        context = self._stored.see(message.objects, stamp, learning=self.learning)
-        self.note_processed(message.header.stamp)
+        context = self._stored.see(message.objects, stamp, learning=self.learning, camera=message.camera)
+        self.note_processed(message.header.stamp, message.camera)
         if context != self._published:
             self._publish()
 

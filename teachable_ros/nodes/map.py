@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from collections import defaultdict
 from collections.abc import Mapping
 from functools import partial
 
@@ -50,13 +51,14 @@ class MapNode(ManagedNode):
         self._published = None
 
     def start(self) -> None:
-        frames = StampJoin(self._map, tolerance=0, kept=_UNPAIRED)
+        frames = defaultdict[str, StampJoin](lambda: StampJoin(self._map, tolerance=0, kept=_UNPAIRED))
+        self.subscribe(topics.SURFACE_TABLE, self._stored.use_surfaces)
         self.subscribe(topics.CATEGORIES, self._stored.follow)
         self.subscribe(topics.CONTEXTS, self._stored.use_contexts)
         self.subscribe(topics.CONTEXT_MODEL, self._on_model)
         self.subscribe(topics.CONTEXT, partial(setattr, self, "_current"))
-        self.subscribe(topics.COARSE_FRAME, frames.add_first)
-        self.subscribe(topics.OBJECTS, frames.add_second)
+        self.subscribe(topics.COARSE_FRAME, lambda coarse: frames[coarse.camera].add_first(coarse))
+        self.subscribe(topics.OBJECTS, lambda objects: frames[objects.camera].add_second(objects))
         self.every(0.5, self._tick)
         self.while_active.callback(self._stop)
 
@@ -76,10 +78,12 @@ class MapNode(ManagedNode):
     def _map(self, coarse: msg.CoarseFrame, objects: msg.RecognizedObjectArray) -> None:
         frame = from_message(Frame, coarse, stamp=seconds(coarse.header.stamp))
         self._header, self._posed = objects.header, frame.pose is not None
-        self._stored.see(from_message(list[NamedObject], objects.objects), frame, posed=True)
+        self._stored.see(
+            from_message(list[NamedObject], objects.objects), frame, posed=True, camera=objects.camera
+        )
         if self._current.state != ContextState.NO_INPUT:
             self._stored.note_context(self._current)
-        self.note_processed(objects.header.stamp)
+        self.note_processed(objects.header.stamp, objects.camera)
         if self._stored.surroundings != self._sent:
             self._send_surroundings()
 
@@ -106,7 +110,8 @@ class MapNode(ManagedNode):
         state, start = (self._stored.revision, self._markers.get_subscription_count()), time.monotonic()
         if state != self._published:
             self._published = state
-            message = publish(self._maps, {"header": self._map_header(), "entries": self._stored.entries()})
+            entries, surfaces = self._stored.entries(), self._stored.surfaces
+            message = publish(self._maps, {}, header=self._map_header(), entries=entries, surfaces=surfaces)
             if self._markers.get_subscription_count():
                 self._markers.publish(map_markers(message))
             self._publish_at = start + (time.monotonic() - start) / _PUBLISHING_SHARE
@@ -121,9 +126,12 @@ class MapNode(ManagedNode):
         return self._stored
 
     def _locate(self, request: srv.Locate.Request) -> Reply:
-        if request.label:
-            entries = self._ready_map().locate(request.label)
-            return {"message": entries[0].sentence, "header": self._map_header(), "entries": entries}
+        if request.label or request.surface:
+            entries = self._ready_map().locate(request.label, request.surface)
+            homes = self._stored.homes(request.label) if self._stored.table.knows(request.label) else []
+            message = entries[0].sentence if entries else "Nothing stands there."
+            found = {"entries": entries, "homes": homes, "surfaces": self._stored.surfaces}
+            return {"message": message, "header": self._map_header(), **found}
         overview = self._ready_map().overview()
         message = f"Things on the map: {len(overview.entries)}."
         return {"message": message, "header": self._map_header(), **vars(overview)}
@@ -135,7 +143,9 @@ class MapNode(ManagedNode):
 
     def _set_home(self, request: srv.SetHome.Request) -> Reply:
         position = next(map(point_from, request.position), None)
-        self._ready_map().set_home(request.label, request.context_id, position, request.clear, request.add)
+        self._ready_map().set_home(
+            request.label, request.context_id, position, request.clear, request.add, request.surface
+        )
         return {"message": f"The home of {request.label!r} is {'taken back' if request.clear else 'stored'}."}
 
     def _clear_map(self, request: srv.ClearMap.Request) -> Reply:

@@ -41,11 +41,13 @@ class Picking:
         self._node, self._chosen = node, node.publisher(topics.CHOSEN_OBJECT)
         self.shown: Shown | None = None
         self._click: tuple[PointStamped, float] | None = None
-        node.serve(self._pick)
+        node.serve_as(f"{node.prefix}pick", self._pick)
 
     def start(self, finder: ViewFinder, transforms: Transforms) -> None:
         self._finder, self._transforms, self.shown = finder, transforms, None
-        self._node.subscribe(Topic("clicked_point", PointStamped, topics.EVERY), self._on_click)
+        self._node.subscribe(
+            Topic(f"{self._node.prefix}clicked_point", PointStamped, topics.EVERY), self._on_click
+        )
         self._node.every(0.1, lambda: self._node.begin(self._follow_click) if self._click else None)
 
     async def _pick(self, request: srv.Pick.Request) -> Reply:

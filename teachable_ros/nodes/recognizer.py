@@ -14,20 +14,23 @@ from visualization_msgs.msg import MarkerArray
 
 from codebook_learner.learner import warm_up
 from context_learner import ContextModel
+from object_views import shapes
 from teachable_core.errors import ErrorCode, RequestError
 from teachable_core.memory.exchange import back_up, serve_import_requests
 from teachable_core.memory.records import CategoryTable
 from teachable_core.objects.recognizer import Recognizer
 from teachable_core.results import Imported, Taught
+from teachable_core.seeing.surfaces import SurfaceTable
 from teachable_ros.console.transfer import Transfers
 from teachable_ros.conversion.displays import object_markers, to_detections, to_detections_2d, vision
 from teachable_ros.conversion.messages import from_message, publish, to_message
 from teachable_ros.conversion.objects import (
     codebook_from,
+    pose_of,
     requested_view,
     sight_from,
 )
-from teachable_ros.conversion.sensors import seconds
+from teachable_ros.nodes.finding import Finding
 from teachable_ros.nodes.teach_views import TeachViewsServer
 from teachable_ros.runtime import topics
 from teachable_ros.runtime.clients import RemoteModels
@@ -57,12 +60,18 @@ class RecognizerNode(ManagedNode):
             vision.Detection2DArray, "detections_2d", topics.EVERY
         )
         self._teach_views, self._models = TeachViewsServer(self), RemoteModels(self)
-        self._views, self._codebook_refusal = msg.ObjectViewArray(), ""
+        self._finding, self._codebook_refusal = Finding(self), ""
+        self._surfaces, self._surface_tables = (
+            self.publisher(topics.SURFACES),
+            self.publisher(topics.SURFACE_TABLE),
+        )
+        self._published_surfaces: SurfaceTable | None = None
+        self._named: dict[str, msg.RecognizedObjectArray] = {}
         self._map: bytes | None = None
         self._published_table: CategoryTable | None = None
         self.serve(self._teach, self._correct, self._ignore, self._forget, self._rename)
         self.serve(self._undo, self._redo, self._set_group)
-        self.serve(self._ask, self._find_objects, self._suggest, self._search)
+        self.serve(self._ask, self._name_surface, self._suggest, self._search)
         self.serve(
             self._list_categories, self._list_views, self._export_lessons, self._import_lessons, self._backup
         )
@@ -73,13 +82,15 @@ class RecognizerNode(ManagedNode):
     def open(self) -> None:
         self._recognizer = self.own(Recognizer(self.folder, self.settings.objects, models=self._models))
         warm_up()
+        shapes.warm_up()
 
     def apply_settings(self) -> None:
         self._recognizer.apply(self.settings)
         self._recognizer.targets.sight_timeout = self.settings.nodes.input_timeout_s
 
     def start(self) -> None:
-        self.subscribe(topics.OBJECT_VIEWS, self._on_views)
+        self._finding.start(self._recognizer)
+        self.subscribe_by_camera(topics.OBJECT_VIEWS, lambda message: message.frame.sender, self._on_views)
         self.subscribe(topics.CODEBOOK, self._on_codebook)
         self.subscribe(topics.CONTEXT_MODEL, self._on_context_model)
         self.subscribe(topics.CHOSEN_OBJECT, lambda message: self._recognizer.targets.choose(message.data))
@@ -97,6 +108,9 @@ class RecognizerNode(ManagedNode):
             self._published_table = self._recognizer.table
             publish(self._tables, self._published_table)
             self._background.reset()
+        if self._published_surfaces is not self._recognizer.surfaces.table:
+            self._published_surfaces = self._recognizer.surfaces.table
+            publish(self._surface_tables, self._published_surfaces)
 
     def check(self) -> Mapping[str, object]:
         self.expect_input(topics.OBJECT_VIEWS, "Is views_node running, and does it get frames?")
@@ -119,17 +133,25 @@ class RecognizerNode(ManagedNode):
         }
 
     def _on_views(self, message: msg.ObjectViewArray) -> None:
-        sight, self._views = sight_from(message), message
-        found = self._recognizer.see(sight, min(_MATCHING_SHARE * self.health.silence, _LONGEST_BUDGET))
-        objects = publish(self._objects, {"header": message.header, "objects": found})
-        self.note_processed(message.header.stamp)
+        sight, pose, cameras = sight_from(message), pose_of(message.frame), self._recognizer.targets.cameras
+        budget = _MATCHING_SHARE * self._finding.admit(message) / max(len(cameras.running), 1)
+        found = [
+            {**vars(item), "box": item.box.moved(pose)}
+            for item in self._recognizer.see(sight, min(budget, _LONGEST_BUDGET))
+        ]
+        frame = {"header": message.header, "camera": sight.camera}
+        objects = self._named[sight.camera] = publish(self._objects, frame, objects=found)
+        self.note_processed(message.header.stamp, sight.camera)
+        if self._surfaces.get_subscription_count():
+            surfaces = [surface.moved(pose) for surface in self._recognizer.surfaces.in_sight(sight)]
+            publish(self._surfaces, frame, surfaces=surfaces)
         if vision and self._detections.get_subscription_count():
             self._detections.publish(to_detections(objects))
         if vision and self._detections_2d.get_subscription_count():
             crops = {key: view.crop for key, view in sight.views.items() if view.crop}
             self._detections_2d.publish(to_detections_2d(objects, crops, message.frame.header))
         if self._markers.get_subscription_count():
-            self._markers.publish(object_markers(objects))
+            self._markers.publish(object_markers(*(self._named[name] for name in cameras.running)))
 
     def _on_map(self, serialized: bytes) -> None:
         self._map = serialized
@@ -207,6 +229,17 @@ class RecognizerNode(ManagedNode):
         self._recognizer.set_groups({request.name: request.members})
         return {}
 
+    def _name_surface(self, request: srv.NameSurface.Request) -> Reply:
+        surface_id, lasts = self._recognizer.name_surface(request.name, request.id, request.clear)
+        name = "unnamed" if request.clear else repr(request.name)
+        limit = (
+            "" if lasts or request.clear else " With no fixed output_frame, that holds while it is in sight."
+        )
+        return {
+            "message": f"Surface {surface_id} is now {name}.{limit}",
+            "id": surface_id,
+        }
+
     async def _ask(self, request: srv.Ask.Request) -> srv.Ask.Response:
         view = requested_view(request)
         answer = self._recognizer.ask(
@@ -222,22 +255,13 @@ class RecognizerNode(ManagedNode):
             message = "Nothing has been taught yet. Call teach first."
         return to_message(srv.Ask.Response, answer, message=message)
 
-    def _find_objects(self, request: srv.FindObjects.Request) -> Reply:
-        found = self._recognizer.find_objects(
-            request.label, request.min_confidence, seconds(request.not_before)
-        )
-        clouds = {view.id: view.cloud for view in self._views.views if request.include_cloud}
-        objects = [to_message(msg.RecognizedObject, item, cloud=clouds.get(item.id)) for item in found]
-        return {"message": f"Found {len(found)}.", "header": self._views.header, "objects": objects}
-
     async def _suggest(self, request: srv.Suggest.Request) -> Reply:
         object_id, names = await self._recognizer.suggest(requested_view(request), request.object_id)
         return {"message": f"It may be: {names[0].label}.", "object_id": object_id, "suggestions": names}
 
     async def _search(self, request: srv.Search.Request) -> Reply:
         if not request.on_map:
-            found = await self._recognizer.search(request.text)
-            return {"message": f"Found {len(found)}.", "header": self._views.header, "objects": found}
+            return await self._finding.reply(await self._recognizer.search(request.text))
         if self._map is None:
             raise RequestError(ErrorCode.INACTIVE, "There is no object map. Launch with map:=true.")
         known = deserialize_message(self._map, msg.ObjectMap)

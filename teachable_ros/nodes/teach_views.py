@@ -71,7 +71,8 @@ class TeachViewsServer:
         clean_label(goal.request.label)
         time_limit = checked_time_limit(goal.request.time_limit)
         collector = ViewCollector(self._recognizer.target(None, goal.request.object_id).object_id)
-        collector.add(self._recognizer.targets.fresh_sight())
+        collector.add(sight := self._recognizer.targets.fresh_sight(collector.object_id))
+        self._camera = sight.camera
         self._running = _Running(
             goal, collector, time.monotonic(), time_limit, Future(executor=self._node.executor)
         )
@@ -86,7 +87,7 @@ class TeachViewsServer:
             self._end()
             return
         try:
-            collector.add(self._recognizer.targets.fresh_sight())
+            collector.add(self._recognizer.targets.fresh_sight(camera=self._camera))
         except RequestError as error:
             collector.hint = str(error)
         feedback = to_message(

@@ -22,7 +22,8 @@ class Health:
         self._started = time.monotonic()
         self._busy, self._busy_since = 0.0, self._started
         self._last_input: float | None = None
-        self._frames: deque[tuple[float, float, float]] = deque(maxlen=200)  # Time, stamp, latency.
+        self._frames: deque[tuple[float, float]] = deque(maxlen=200)  # Time and latency.
+        self._stamps: dict[str, list[float]] = {}
         self._dropped: Counter[str] = Counter()
         self._problems: dict[str, tuple[float, str]] = {}
         self._error_at = -math.inf
@@ -47,11 +48,11 @@ class Health:
     def heard(self) -> None:
         self._last_input = time.monotonic()
 
-    def processed(self, stamp: float, now: float) -> None:
+    def processed(self, stamp: float, now: float, camera: str = "") -> None:
         """Count a frame. Those that DDS drops while the node is busy show only as gaps in the stamps."""
         self.heard()
-        self._frames.append((time.monotonic(), stamp, now - stamp))
-        stamps = [stamp for _, stamp, _ in list(self._frames)[-10:]]
+        self._frames.append((time.monotonic(), now - stamp))
+        stamps = self._stamps[camera] = [*self._stamps.get(camera, ()), stamp][-10:]
         gaps = [later - earlier for earlier, later in pairwise(stamps)]
         if len(gaps) > 2 and min(gaps) > 0 and gaps[-1] < 1:
             self._dropped["gaps in the stamps"] += max(0, round(gaps[-1] / statistics.median(gaps)) - 1)
@@ -84,7 +85,7 @@ class Health:
         busy, self._busy, self._busy_since = self._busy / (now - self._busy_since), 0.0, now
         problems = self.problems
         level = DiagnosticStatus.WARN if problems else DiagnosticStatus.OK
-        latencies = [latency for when, _, latency in self._frames if now - when < _WINDOW]
+        latencies = [latency for when, latency in self._frames if now - when < _WINDOW]
         values = {
             "input rate (Hz)": f"{len(latencies) / _WINDOW:.1f}",
             "latency (ms)": f"{1000 * statistics.median(latencies):.0f}" if latencies else "",

@@ -65,14 +65,20 @@ class LocalGraph(Client):
         super().close()
 
     def spawn(self, executable: str, *arguments: str, **parameters: object) -> subprocess.Popen:
-        """Start an executable and do not wait for it."""
+        """Start an executable and do not wait for it. `views_node_NAME` is that of a further camera."""
         module, entry = ("replay", "main") if executable == "replay" else ("main", executable)
+        if executable.startswith("views_node_"):
+            entry, parameters = (
+                "views_node",
+                {"camera_name": executable.split("_", 2)[2], "camera_number": 1, **parameters},
+            )
         parameters = {"memory_dir": str(self.memory_dir), **parameters}
         settings = self.folder / f"{executable}.yaml"
         settings.write_text(json.dumps({"/**": {"ros__parameters": parameters}}, ensure_ascii=False))
         program = f"from teachable_ros.{module} import {entry}; raise SystemExit({entry}())"
         command = [sys.executable, "-c", program, *arguments, "--ros-args", "--params-file", str(settings)]
         command += ["-r", f"__ns:={self.node.get_namespace()}"]
+        command += ["-r", f"__node:={executable}"] * (module == "main" and entry != executable)
         with self.log_of(executable).open("ab") as log:
             self.processes[executable] = subprocess.Popen(
                 command, stdout=log, stderr=log, env={**os.environ, "ROS_LOG_DIR": str(self.folder / "log")}

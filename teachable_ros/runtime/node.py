@@ -5,7 +5,7 @@ from __future__ import annotations
 import inspect
 import time
 import traceback
-from collections.abc import Awaitable, Callable, Collection, Mapping
+from collections.abc import Awaitable, Callable, Collection, Iterator, Mapping
 from contextlib import ExitStack
 from functools import partial
 from typing import Any, ClassVar, TypeVar
@@ -20,6 +20,7 @@ from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackRet
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 from rclpy.publisher import Publisher
+from rclpy.subscription import Subscription
 from rclpy.timer import Timer
 from std_srvs.srv import Trigger
 from teachable_perception import srv
@@ -29,6 +30,7 @@ from teachable_core.config.settings import PARAMETERS, Settings, is_ours, near_m
 from teachable_core.errors import ErrorCode, RequestError
 from teachable_core.memory.database import Database
 from teachable_core.memory.folder import DEFAULT_NAMESPACE, memory_folder
+from teachable_core.results import NotLocatedError
 from teachable_ros.conversion.messages import from_message, to_message
 from teachable_ros.conversion.sensors import seconds
 from teachable_ros.runtime import topics
@@ -44,7 +46,16 @@ PATIENCE = 5.0
 
 
 def service_type(name: str) -> Any:
-    return getattr(srv, name.removeprefix("internal/").title().replace("_", ""), Trigger)
+    return getattr(srv, name.rpartition("/")[2].title().replace("_", ""), Trigger)
+
+
+def take_waiting(subscription: Subscription) -> Iterator[Any]:
+    """Yield the messages in a subscription's queue, of which the executor takes only one at a time."""
+    for _ in range(subscription.qos_profile.depth):
+        with subscription.handle:
+            if not (taken := subscription.handle.take_message(subscription.msg_type, False)):
+                return
+        yield taken[0]
 
 
 class GuardedNode(LifecycleNode):
@@ -52,6 +63,8 @@ class GuardedNode(LifecycleNode):
 
     NAME: ClassVar[str]
     settings: Settings
+    prefix = ""
+    """Of the names that each camera has for itself."""
 
     def __init__(self, **options: Any) -> None:
         super().__init__(
@@ -75,6 +88,19 @@ class GuardedNode(LifecycleNode):
         name, kind, profile, value = topic
         receive = callback if raw or not value else lambda message: callback(from_message(value, message))
         subscription = self.create_subscription(kind, name, self.guarded(receive), profile, raw=raw)
+        self.while_active.callback(self.destroy_subscription, subscription)
+
+    def subscribe_by_camera(
+        self, topic: Topic, camera_of: Callable[[Any], Any], callback: Callable[[Any], object]
+    ) -> None:
+        """Skip to the newest message of each camera, so that none is crowded out by another."""
+
+        def receive(first: Any) -> None:
+            messages = [first, *take_waiting(subscription)]
+            for message in {camera_of(message): message for message in messages}.values():
+                self.guarded(callback)(message)
+
+        subscription = self.create_subscription(topic.kind, topic.name, receive, topics.NEWEST_OF_EACH)
         self.while_active.callback(self.destroy_subscription, subscription)
 
     def begin(self, work: Callable[[], Awaitable[Any]]) -> None:
@@ -153,6 +179,8 @@ class GuardedNode(LifecycleNode):
             reply.success = True
         except Exception as error:
             code, reply.message = self.explain(error)
+            if isinstance(error, NotLocatedError):
+                reply = to_message(type(reply), error, message=reply.message)
             if code is ErrorCode.STORAGE:
                 self.health.problem(code.value, reply.message)
             if hasattr(reply, "error_code"):
@@ -206,8 +234,8 @@ class ManagedNode(GuardedNode):
         """Tell `health` what is wrong, once a second while active. Return facts for the diagnostics."""
         raise NotImplementedError
 
-    def note_processed(self, stamp: Time) -> None:
-        self.health.processed(seconds(stamp), self.get_clock().now().nanoseconds * 1e-9)
+    def note_processed(self, stamp: Time, camera: str = "") -> None:
+        self.health.processed(seconds(stamp), self.get_clock().now().nanoseconds * 1e-9, camera)
 
     def expect_input(self, topic: Topic, remedy: str) -> None:
         if self.health.silence > PATIENCE:

@@ -7,12 +7,17 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from std_msgs.msg import UInt32
 from teachable_perception import msg
 
+from object_views.cameras import MAX_CAMERAS
 from teachable_core.contexts.table import ContextTable, Surroundings
 from teachable_core.memory.records import CategoryTable
 from teachable_core.results import Context
+from teachable_core.seeing.surfaces import SurfaceTable
 
 NEWEST = QoSProfile(depth=1)
 """Reliable, but a reader that falls behind skips to the newest message."""
+
+NEWEST_OF_EACH = QoSProfile(depth=MAX_CAMERAS)
+"""For a reader of several cameras' messages, which skips to the newest of each by itself."""
 
 NEWEST_BEST_EFFORT = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
 
@@ -40,12 +45,14 @@ class Topic(NamedTuple):
 
 OBJECT_VIEWS = Topic("object_views", msg.ObjectViewArray, NEWEST)
 OBJECTS = Topic("objects", msg.RecognizedObjectArray, EVERY)
+SURFACES = Topic("surfaces", msg.SurfaceArray, EVERY)
 CODEBOOK = Topic("codebook", msg.Codebook, LATCHED)
 CONTEXT = Topic("context", msg.Context, LATCHED, Context)
 OBJECT_MAP = Topic("object_map", msg.ObjectMap, LATCHED)
 MODELS = Topic("models", msg.ModelsInfo, LATCHED)
 DIAGNOSTICS = Topic("/diagnostics", DiagnosticArray, EVERY)
 CATEGORIES = Topic("internal/categories", msg.CategoryTable, LATCHED, CategoryTable)
+SURFACE_TABLE = Topic("internal/surfaces", msg.SurfaceTable, LATCHED, SurfaceTable)
 CONTEXTS = Topic("internal/contexts", msg.ContextTable, LATCHED, ContextTable)
 CONTEXT_MODEL = Topic("internal/context_model", msg.ContextModel, LATCHED)
 SURROUNDINGS = Topic("internal/surroundings", msg.Surroundings, NEWEST, Surroundings)

@@ -30,7 +30,7 @@ def given(simulation, tmp_path, monkeypatch):
         names = {"robot": robot, "frame": frame, "frames": [frame], "view": find_views(frame)[0]}
         names |= {"points": frame.points, "colors": frame.colors, "camera_to_map": np.eye(4)}
         names |= {kind.__name__: kind for kind in (Frame, Perception, Settings, View)}
-        yield names | {"memory_dir": tmp_path / "memory", "recording": "recording"}
+        yield names | {"memory_dir": tmp_path / "memory", "recording": "recording", "picture": shot.color}
 
 
 def run(blocks, given):
@@ -44,7 +44,7 @@ def run(blocks, given):
 
 def test_python(examples, given):
     names = run(examples("python"), given)
-    assert given["robot"].list_categories().keys() == {"fork", "drill"}
+    assert given["robot"].list_categories().keys() == {"fork", "mug", "drill"}
     assert names["answer"].label == "mug" and names["context"].expected[0].label == "kettle"
 
 

@@ -2,14 +2,16 @@ import os
 import signal
 from contextlib import contextmanager, suppress
 
+import numpy as np
 import psutil
 import pytest
 from rcl_interfaces.srv import GetParameters
 
 from teachable import Perception
 from teachable_core.memory.folder import TOKEN_FILE
-from teachable_ros.camera.output import as_images
+from teachable_ros.camera.output import as_cloud, as_images
 from teachable_ros.camera.presets import CAMERAS, NODES
+from teachable_ros.conversion.sensors import transform_message
 
 pytest.importorskip("ros2launch", reason="`ros2 launch` is not installed")
 pytestmark = pytest.mark.slow
@@ -70,6 +72,20 @@ def test_the_graph_reads_a_presets_topics_and_outlives_a_kill(graph, kitchen):
         recognizer.kill()
         graph.wait_for(lambda: not recognizer.is_running(), "the end of the node")
         graph.wait_for(lambda: "mug" in [found.label for found in graph.look_at(frame)], "the mug again")
+
+
+def test_two_cameras_are_answered_and_a_reply_comes_in_a_frame_of_tf(graph, kitchen):
+    tf = pytest.importorskip("tf2_msgs.msg")
+    with launched(graph, "input: images", "cameras:={head: /head/points, wrist: /wrist/points}"):
+        wait_until_active(graph)
+        (cloud,), lifted = as_cloud(kitchen.frame).values(), np.eye(4)
+        lifted[2, 3] = 5
+        links = tf.TFMessage(transforms=[transform_message("arm", cloud.header.frame_id, lifted)])
+        graph.show({"/tf": links, "/head/points": cloud, "/wrist/points": cloud})
+        graph.wait_for(lambda: graph.objects_of.keys() == {"head", "wrist"}, "both cameras")
+        own, in_arm = (graph.call("find_objects", frame_id=name) for name in ("", "arm"))
+    heights = [sorted(item.pose.position.z for item in reply.objects) for reply in (own, in_arm)]
+    assert len(heights[0]) == 3 and np.subtract(heights[1], heights[0]) == pytest.approx(5, abs=0.01)
 
 
 def test_a_mistyped_parameter_ends_the_launch_and_is_named(graph):

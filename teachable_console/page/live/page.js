@@ -12,7 +12,7 @@ import { inSightPanel } from "./in-sight.js";
 import { namingPanel } from "./naming.js";
 import { objects } from "./objects.js";
 import { held, shown, want } from "./pictures.js";
-import { playbackBar, playbackKeys } from "./playback.js";
+import { cameraBar, playbackBar, playbackKeys } from "./playback.js";
 import { listenForPointing } from "./pointing.js";
 import { searchPanel } from "./search.js";
 import { stage } from "./stage.js";
@@ -99,7 +99,13 @@ export function livePage() {
     "section",
     { class: "live" },
     h("h1", { class: "unseen" }, "Live"),
-    h("div", { class: "viewer" }, h("div", { class: "stage" }, picture.element, holding, noPicture()), playbackBar()),
+    h(
+      "div",
+      { class: "viewer" },
+      h("div", { class: "stage" }, picture.element, holding, noPicture()),
+      playbackBar(),
+      cameraBar(),
+    ),
     h("aside", { class: "panel" }, naming, collectingPanel(), inSight),
   );
   return {

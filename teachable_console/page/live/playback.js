@@ -1,4 +1,4 @@
-// Pause and step, for a recording or the simulated camera.
+// Pause and step, for a recording or the simulated camera; and the choice among a robot's cameras.
 
 import { call } from "../shell/api.js";
 import { pushed } from "../shell/state.js";
@@ -37,6 +37,25 @@ export function playbackBar() {
     toggle.title = toggle.ariaLabel = action;
     nextRoom.hidden = !state.has_rooms;
     setText(source, state.source);
+  });
+  return element;
+}
+
+export function cameraBar() {
+  const element = h("div", { class: "playback", role: "group", "aria-label": "Camera" });
+  pushed.cameras.watch(({ names, shown }) => {
+    element.hidden = names.length < 2;
+    const buttons = names.map((name) => {
+      const one = button(
+        "live",
+        name || "camera",
+        () => call("choose_camera", { name }).catch(toastError),
+        name === shown ? "primary" : "quiet",
+      );
+      one.ariaPressed = String(name === shown);
+      return one;
+    });
+    fill(element, ...buttons);
   });
   return element;
 }

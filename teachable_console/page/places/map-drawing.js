@@ -1,4 +1,4 @@
-// Paints the object map: a grid, the rooms, the camera, homes, things, and the names that there is room for.
+// Paints the object map: a grid, surfaces, the rooms, the camera, homes, things, and the names that there is room for.
 
 /** @typedef {Omit<Places, "no_map"> & { wanted: MapEntry[], marked: MapEntry[] }} MapContent */
 /** @typedef {{ name: string, at: Corner }} Name */
@@ -16,7 +16,7 @@ const SIDES = [
 ];
 
 /** @param {HTMLCanvasElement} canvas @param {MapContent} content @param {{ x: number, y: number, scale: number }} view */
-export function drawMap(canvas, { entries, marked, misplaced, homes, contexts, robot }, view) {
+export function drawMap(canvas, { entries, marked, misplaced, homes, contexts, surfaces, robot }, view) {
   const [width, height] = [canvas.clientWidth, canvas.clientHeight];
   Object.assign(canvas, { width: width * devicePixelRatio, height: height * devicePixelRatio });
   const pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
@@ -35,6 +35,13 @@ export function drawMap(canvas, { entries, marked, misplaced, homes, contexts, r
   drawGrid(pen, toScreen(0, 0), cell * view.scale, width, height);
   pen.fillStyle = muted;
   pen.fillText(`One square: ${cell} m`, 12, 20);
+  for (const { name, outline } of surfaces) {
+    const corners = outline.map(([x, y]) => toScreen(x, y));
+    pen.globalAlpha = 0.12;
+    pen.fill(new Path2D(`M${corners.join("L")}z`));
+    pen.globalAlpha = 1;
+    pen.fillText(name, ...corners.reduce((lowest, corner) => (corner[1] > lowest[1] ? corner : lowest)));
+  }
 
   const [wantedIds, misplacedIds] = [marked, misplaced].map((some) => new Set(some.map((entry) => entry.id)));
   const importance = (/** @type {MapEntry} */ entry) =>

@@ -19,7 +19,16 @@ export function mapView(onTap) {
     "aria-label": "Map from above. Arrow keys move it, and Enter taps its middle.",
   });
   /** @type {import("./map-drawing.js").MapContent} */
-  let content = { entries: [], wanted: [], marked: [], misplaced: [], homes: [], contexts: [], robot: null };
+  let content = {
+    entries: [],
+    wanted: [],
+    marked: [],
+    misplaced: [],
+    homes: [],
+    contexts: [],
+    surfaces: [],
+    robot: null,
+  };
   let view = { x: 0, y: 0, scale: 100 };
   let steered = false;
 

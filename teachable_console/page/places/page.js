@@ -16,7 +16,7 @@ const REFRESH_MS = 1500;
 /** @returns {Page} */
 export function placesPage() {
   /** @type {Places} */
-  let places = { contexts: [], entries: [], misplaced: [], homes: [], robot: null, no_map: "" };
+  let places = { contexts: [], entries: [], misplaced: [], homes: [], surfaces: [], robot: null, no_map: "" };
   let [timer, drawnTree, tappedId] = [0, "", 0];
   /** The label whose home the next tap on the map gives. */
   let homeless = "";

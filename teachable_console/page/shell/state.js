@@ -33,6 +33,7 @@ export const pushed = {
   codebook: new Watched(/** @type {CodebookGrowth} */ ({ versions: 0, cues: {}, history: [] })),
   /** Whether the pretrained models are on. */
   models: new Watched(false),
+  cameras: new Watched(/** @type {{ names: string[], shown: string }} */ ({ names: [], shown: "" })),
   playback: new Watched(/** @type {Playback | null} */ (null)),
   collecting: new Watched(/** @type {Collecting | null} */ (null)),
 };

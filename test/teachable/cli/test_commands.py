@@ -102,7 +102,7 @@ def test_json_has_the_fields_of_the_message(teachable, recording):
     lines = (ROOT / "msg" / "RecognizedObject.msg").read_text().splitlines()
     fields = {line.split()[1] for line in lines if line.partition("#")[0].strip()}
     [frame] = teachable("run", recording / "0_depth.png", "--json")
-    assert set(frame["objects"][0]) == fields - {"cloud"}
+    assert set(frame["objects"][0]) == fields - {"cloud", "crop"}
 
 
 def test_run_leaves_no_trace(teachable, recording, home):

@@ -137,7 +137,7 @@ def test_things_are_renamed_merged_moved_deleted_and_carried(start_console, open
 def test_a_thousand_labels_need_only_the_elements_in_view(start_console, open_page, dome):
     console = start_console()
     view = dome(1)
-    console.robot.list_views = lambda: [ViewInfo(n + 1, f"thing {n // 10:03}", 0) for n in range(10_000)]
+    console.robot.list_views = lambda **_: [ViewInfo(n + 1, f"thing {n // 10:03}", 0) for n in range(10_000)]
     console.robot.get_view = lambda view_id: view
     page = open_page(console.link + "#things")
     expect(page.get_by_text("1,000 things, 10,000 views")).to_be_visible()

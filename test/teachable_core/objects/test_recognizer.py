@@ -9,6 +9,7 @@ from codebook_learner.codebook.online import CodebookLearner
 from object_views import View
 from teachable import ErrorCode, RequestError
 from teachable_core.memory import lessons
+from teachable_core.objects.finding import find_objects
 from teachable_core.objects.recognizer import Recognizer
 from teachable_core.seeing.sight import ObjectsInSight
 
@@ -159,11 +160,11 @@ def test_find_objects_tells_its_three_failures_apart(robot, dome):
     robot.teach("mug", dome(1))
     robot.teach("can", dome(2))
     robot.see(ObjectsInSight(5.0, {1: dome(1, noise=1)}))
-    assert [item.id for item in robot.find_objects("mug", not_before=5.0)] == [1]
-    assert refusal(robot.find_objects, "drill") == ErrorCode.UNKNOWN_LABEL
-    assert refusal(robot.find_objects, "can") == ErrorCode.NO_OBJECT
-    assert refusal(robot.find_objects, "mug", not_before=5.1) == ErrorCode.STALE_INPUT
-    assert refusal(robot.find_objects, "mug", min_confidence=math.nan) == ErrorCode.INVALID
+    assert [item.id for item in find_objects(robot, "mug", not_before=5.0)] == [1]
+    assert refusal(find_objects, robot, "drill") == ErrorCode.UNKNOWN_LABEL
+    assert refusal(find_objects, robot, "can") == ErrorCode.NO_OBJECT
+    assert refusal(find_objects, robot, "mug", not_before=5.1) == ErrorCode.STALE_INPUT
+    assert refusal(find_objects, robot, "mug", min_confidence=math.nan) == ErrorCode.INVALID
 
 
 def test_rename_keeps_the_id_and_merges_only_when_asked(robot, dome):

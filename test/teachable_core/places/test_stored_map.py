@@ -27,6 +27,7 @@ def see(stored, categories, frames=3, fixed_frame=""):
             confidence=0.9,
             best_guess="",
             supported=True,
+            shape="box",
             truncated=False,
         )
         for number, category in enumerate(categories, 1)

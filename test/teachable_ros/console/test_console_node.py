@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 import pytest
 
-from teachable_ros.camera.output import as_cloud, as_images, pose_messages
+from teachable_ros.camera.output import as_cloud, as_images, of_camera, pose_messages
 
 playwright = pytest.importorskip("playwright.sync_api")
 expect = playwright.expect
@@ -152,3 +152,23 @@ def test_on_images_models_node_finds_a_thing_by_words_and_suggests_its_name(grap
         cv2.imwrite(str(photograph := graph.folder / "table.png"), kitchen.color[..., ::-1])
         page.locator("input[multiple]").set_input_files(photograph)
         expect(page.get_by_alt_text("What was cut out")).to_be_visible()
+
+
+def test_the_page_switches_between_two_cameras_and_teaches_from_either(graph, page, kitchen, simulation):
+    room = simulation.make_room(things=["toolbox"])
+    wrist = simulation.SimulatedCamera(240, 240).render(room, simulation.facing_table())
+    graph.frame_period = 0.25
+    graph.spawn("views_node_wrist", input="images")
+    graph.start("all_nodes", "console_node", camera_name="head", console_port=0)
+    with filming(graph, as_cloud(kitchen.frame) | of_camera("wrist", as_images(wrist))):
+        page.goto(graph.console_link())
+        in_sight, cameras = page.locator(".in-sight li"), page.get_by_role("group", name="Camera")
+        expect(cameras.get_by_role("button", name="head")).to_have_attribute("aria-pressed", "true")
+        expect(in_sight).to_have_count(3)
+        cameras.get_by_role("button", name="wrist").click()
+        expect(in_sight).to_have_count(1)
+        page.locator(".picture").click()
+        page.get_by_role("combobox").fill("toolbox")
+        page.keyboard.press("Enter")
+        expect(page.locator(".toast")).to_contain_text("toolbox")
+    assert graph.call("find_objects", label="toolbox", timeout=5.0).objects[0].camera == "wrist"

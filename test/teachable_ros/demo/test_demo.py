@@ -28,7 +28,7 @@ def test_the_tour_ends_by_fetching_a_thing_and_saying_where_the_drill_belongs(
     graph, simulation, tmp_path, capsys
 ):
     graph.start("all_nodes", output_frame=FIXED_FRAME)
-    graph.start("map_node")
+    graph.start("map_node", "views_node_wrist", output_frame=FIXED_FRAME)
     tour = SimulatedTour(Teacher(graph, tmp_path), simulation.SimulatedCamera(320, 240), seed=0)
     tour.learn(rounds=2)
     tour.run_errands()
@@ -37,6 +37,7 @@ def test_the_tour_ends_by_fetching_a_thing_and_saying_where_the_drill_belongs(
         "Out of place: drill.",
         "'stapler' was last seen at",
         "the stapler is in sight",
+        "mm on the office table",
         "in 'workshop'",
     ):
         assert words in told

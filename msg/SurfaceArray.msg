@@ -1,0 +1,5 @@
+# The surfaces that one frame shows a part of.
+
+std_msgs/Header header   # As on `objects`.
+string camera
+Surface[] surfaces
