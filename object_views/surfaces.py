@@ -131,8 +131,10 @@ def find_surfaces(grid: Grid, level: np.ndarray, up: np.ndarray) -> list[Surface
         if len(points) < MIN_SAMPLES:
             break
         heights, tolerance = points @ up, NOISE + NOISE_GROWTH * points[:, 2] ** 2
-        steps = ((heights - heights.min()) / (2 * NOISE)).astype(np.intp)
-        chosen = abs(heights - heights.min() - 2 * NOISE * (np.bincount(steps).argmax() + 0.5)) < tolerance
+        counts = np.bincount(((heights - heights.min()) / (2 * NOISE)).astype(np.intp))
+        if counts.max() < MIN_SAMPLES / 2:
+            break
+        chosen = abs(heights - heights.min() - 2 * NOISE * (counts.argmax() + 0.5)) < tolerance
         looked_at = chosen
         for _ in range(2):  # `up` may be a few degrees off.
             center = points[looked_at].mean(axis=0)

@@ -25,7 +25,13 @@ _LESSONS, _SIGHTINGS = 4, 12
 
 @dataclass
 class _Held:
-    """All is in the fixed frame, if there is one. `mean` and `spread` are of the points that gave `shape`."""
+    """All is in the fixed frame, if there is one.
+
+    Attributes:
+        mean, spread: Of the points that gave `shape`.
+        doubts: Frames in a row that gave another shape.
+        carried: How far it has been moved along with its points since it was fitted.
+    """
 
     view: View
     shape: Shape
@@ -33,6 +39,7 @@ class _Held:
     spread: np.ndarray
     category: int
     doubts: int = 0
+    carried: float = 0.0
     earlier: deque[Shape] = field(default_factory=lambda: deque(maxlen=_SIGHTINGS))
 
 
@@ -51,15 +58,14 @@ class WholeShapes:
         """Return the shape in the view's axes, which `pose` takes to a fixed frame."""
         held = self._held.get(object_id)
         if not held or held.view is not view or held.category != category:
-            held = self._held[object_id] = self._updated(
-                held, view, np.eye(4) if pose is None else pose, category
-            )
+            held = self._held[object_id] = self._updated(held, view, pose, category)
         return (
             held.shape if pose is None else Shape(held.shape.box.moved(np.linalg.inv(pose)), held.shape.kind)
         )
 
-    def _updated(self, held: _Held | None, view: View, pose: np.ndarray, category: int) -> _Held:
+    def _updated(self, held: _Held | None, view: View, pose: np.ndarray | None, category: int) -> _Held:
         assert view.points is not None
+        is_posed, pose = pose is not None, np.eye(4) if pose is None else pose
         rotation, middle = pose[:3, :3], np.full(len(view), 1 / len(view), np.float32) @ view.points
         offsets = view.points - middle
         mean, spread = (
@@ -67,8 +73,12 @@ class WholeShapes:
             rotation @ (offsets.T @ offsets) @ rotation.T / len(view),
         )
         looks_same = held and abs(spread - held.spread).max() < SAME_LOOK * spread.trace()
-        if held and looks_same and abs(mean - held.mean).max() < STILL and held.category == category:
-            return replace(held, view=view, doubts=0)
+        if held and looks_same and held.category == category:
+            if abs(shift := mean - held.mean).max() < STILL:
+                return replace(held, view=view, doubts=0)
+            if not is_posed and (carried := held.carried + abs(shift).max()) < MOVED:  # Spares most fits.
+                shape = Shape(held.shape.box.transformed(np.eye(3), shift), held.shape.kind)
+                return replace(held, view=view, shape=shape, mean=mean, carried=carried)
         whole = seen = fit_shape(view)
         if not view.truncated:
             lessons = self._of_category(category, self._store.table.view_counts[category]) if category else ()
