@@ -56,7 +56,7 @@ def answer(robot: Perception, names: dict[View, str], count: int, seed: int, che
     """The person names the first sighting of a question, and if `checks`, ticks all that show the same."""
     sightings = Sightings()
     for number, view in enumerate(names):
-        item = SimpleNamespace(id=number, confidence=0.0, truncated=view.truncated)
+        item = SimpleNamespace(id=number, kind_id=0, confidence=0.0, truncated=view.truncated)
         sightings.look(number, [item], {number: view})
     for lessons in range(1, count + 1):
         if not (questions := rank_questions(sightings.by_id().values(), robot.ask, lessons)):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import NamedTuple
 
@@ -15,6 +15,7 @@ from context_learner.model import ContextModel
 from context_learner.results import NOT_SURE, Context, ContextProbability, Inference, LabelProbability
 from context_learner.settings import ContextSettings
 from context_learner.units import (
+    NAME_OBJECTS,
     Estimator,
     LabelIndex,
     Unit,
@@ -38,16 +39,23 @@ SURE = 0.9
 PREFERENCE = 3.0
 """A preferred context stays the answer until another is this many times as likely."""
 
+TOLD = 0.95
+"""The probability of the context that a person has given to such a scene."""
+
+ANONYMOUS_SHARE = 0.3
+"""An anonymous label is so much less telling for a name."""
+
 NAME_REVIEW_SCENES = 32
 """Automatic names are reviewed when a context comes or goes, and otherwise once in this many scenes."""
 
 
 class _Layout(NamedTuple):
-    """The hidden units by id, and the ids and (V,) mean presence of the finest."""
+    """The hidden units by id, the ids and (V,) mean presence of the finest; and the anonymous labels."""
 
     units: dict[int, Unit]
     finest: list[int]
     mean_presence: np.ndarray
+    anonymous: np.ndarray
 
 
 class ContextLearner:
@@ -56,11 +64,13 @@ class ContextLearner:
     Attributes:
         settings: As given.
         revision: Counts the changes, so that a caller can tell when its answers are out of date.
+        is_anonymous: Tells the labels that are evidence, but are not listed as `objects` or `expected`.
     """
 
     def __init__(self, settings: ContextSettings | None = None, seed: int = 0) -> None:
         self.settings = settings or ContextSettings()
         self.revision = 0
+        self.is_anonymous: Callable[[str], bool] = lambda label: False
         kind = DeepMachine if self.settings.method in ("default", "flat") else PublishedMachine
         self._estimator: Estimator = kind(self.settings, seed)
         self._label_index = LabelIndex()
@@ -103,12 +113,17 @@ class ContextLearner:
             labels: The objects in sight.
             prefer: A context that wins a near tie, such as the last answer.
         """
-        scene = self._label_index.scene(labels)
+        scene = self._label_index.scene(labels := distinct_labels(labels))
         finest = self._layout().finest
         if not len(scene) or not finest:
             return Inference()
         network = self._estimator.network()
-        activity = network.activate(scene)
+        activity, new_place = network.activate(scene), 0.0
+        if isinstance(machine := self._estimator, DeepMachine):
+            new_place = machine.network().new_place(scene, len(labels) - len(scene))
+            if (told := machine.told_context(scene)) is not None:
+                activity, new_place = (1 - TOLD) * activity, (1 - TOLD) * new_place
+                activity[told] += TOLD
         order = np.argsort(-activity, kind="stable").tolist()
         best = order[0]
         prefer = self.resolve(prefer)
@@ -117,6 +132,11 @@ class ContextLearner:
         others = [other for other in order if other != best and activity[other] >= LIKELY][:LISTED_OTHERS]
         path = self._path(finest[best])
         odd, here = network.out_of_place(scene, [best, *(other for other in others if activity[other] > 0.5)])
+        activity, odds = (
+            (1 - new_place) * activity,
+            network.presence[best, scene] / self._layout().mean_presence[scene],
+        )
+        telling = scene[np.argsort(-odds * network.presence[best, scene], kind="stable")[:NAME_OBJECTS]]
         return Inference(
             id=finest[best],
             name=self._name_of(finest[best]),
@@ -126,6 +146,8 @@ class ContextLearner:
             expected=self._expected(scene, network.predict(scene)),
             out_of_place=tuple(map(LabelProbability, (self.labels[i] for i in odd), here.tolist())),
             sure=self._sure(path, activity),
+            because=tuple(self.labels[i] for i in telling),
+            new_place=new_place,
         )
 
     def _path(self, context_id: int) -> list[int]:
@@ -146,6 +168,7 @@ class ContextLearner:
 
     def _expected(self, scene: np.ndarray, probabilities: np.ndarray) -> tuple[LabelProbability, ...]:
         unseen = np.delete(np.arange(len(probabilities)), scene)
+        unseen = unseen[~self._layout().anonymous[unseen]]
         return self._listed(unseen[np.argsort(-probabilities[unseen], kind="stable")], probabilities)
 
     def _listed(self, order: np.ndarray, probabilities: np.ndarray) -> tuple[LabelProbability, ...]:
@@ -157,30 +180,44 @@ class ContextLearner:
         """Return every context, the finest first."""
         return [self._describe(unit) for unit in self._layout().units.values()]
 
+    def presence_of(self, label: str) -> dict[int, float]:
+        """Return the probability of a label in each of the finest contexts; none if it was never learned."""
+        units, finest, *_ = self._layout()
+        column = self._label_index.index.get(label)
+        return {} if column is None else {unit: float(units[unit].presence[column]) for unit in finest}
+
     def _describe(self, unit: Unit) -> Context:
-        objects = self._listed(
-            most_telling(unit.presence, self._layout().mean_presence, LISTED_OBJECTS), unit.presence
+        telling = most_telling(unit.presence, self._layout().mean_presence, len(self.labels))
+        is_anonymous = self._layout().anonymous[telling]
+        objects, anonymous = (
+            self._listed(telling[some], unit.presence) for some in (~is_anonymous, is_anonymous)
         )
         name, given, labels = self._name_of(unit.id), self._names.get(unit.id, ""), self._named_after[unit.id]
-        return Context(unit.id, unit.layer, unit.parent, name, given, objects, unit.scenes, tuple(labels))
+        return Context(
+            unit.id, unit.layer, unit.parent, name, given, objects, unit.scenes, tuple(labels), anonymous
+        )
 
     def _name_of(self, context_id: int) -> str:
         return self._names.get(context_id) or default_name(self._named_after[context_id])
 
     def _review_names(self) -> None:
-        units, _, anywhere = self._layout()
+        units, _, anywhere, anonymous = self._layout()
+        shares = np.where(anonymous, ANONYMOUS_SHARE, 1)
         former, self._named_after = self._named_after, {}
         index = self._label_index.index
         for unit in units.values():
             name = [index[label] for label in former.get(unit.id, ()) if label in index]
-            self._named_after[unit.id] = [self.labels[i] for i in revised_name(name, unit.presence, anywhere)]
+            name = revised_name(name, shares * unit.presence, shares * anywhere)
+            self._named_after[unit.id] = [self.labels[i] for i in name]
 
     def _layout(self) -> _Layout:
         if self._cached_layout is None:
             units = {unit.id: unit for unit in self._estimator.units()}
             finest = [unit.id for unit in units.values() if unit.layer == 0]
             mean = self._estimator.network().presence.mean(axis=0) if finest else np.zeros(0)
-            self._cached_layout = _Layout(units, finest, mean)
+            self._cached_layout = _Layout(
+                units, finest, mean, np.array([*map(self.is_anonymous, self.labels)], bool)
+            )
         return self._cached_layout
 
     def resolve(self, context_id: int) -> int:
@@ -200,7 +237,7 @@ class ContextLearner:
 
     def _find_heirs(self, former: Iterable[Context]) -> None:
         """Lead each id that leads nowhere to the context of its objects, else the largest, else the next."""
-        units, finest, _ = self._layout()
+        units, finest, *_ = self._layout()
         largest = max(finest, key=lambda unit: units[unit].scenes, default=self._estimator.last_id + 1)
         for context in former:
             if not self.resolve(context.id):
@@ -223,6 +260,35 @@ class ContextLearner:
             self._names[unit] = name
         self.revision += 1
 
+    def correct(self, labels: Iterable[str], name: str) -> int:
+        """Learn that a scene, and any like it, is in the context of a name, or a new one. Return its id."""
+        machine, labels = self._correctable(), distinct_labels(labels)
+        if not (labels and name):
+            raise ValueError("a correction needs a name, and a scene with something in it")
+        self.learn(labels)
+        scene = self._label_index.scene(labels)
+        activity = dict(zip(machine.ids, machine.network().activate(scene), strict=True))
+        named = [unit for unit in machine.ids if name in map(self._names.get, self._path(unit))]
+        unit, heirs = machine.correct(scene, max(named, key=activity.__getitem__, default=0), self._names)
+        self._names |= {} if named else {unit: name}
+        self._changed(heirs)
+        self._review_names()
+        return unit
+
+    def merge(self, context_id: int, into: int) -> int:
+        """Make two of the finest contexts one, for good. Return its id."""
+        machine, unit, into = self._correctable(), self.resolve(context_id), self.resolve(into)
+        if unit == into or not {unit, into} <= {*machine.ids}:
+            raise ValueError("only two different contexts of layer 0 can be merged")
+        self._changed(machine.merge(unit, into, self._names))
+        self._review_names()
+        return into
+
+    def _correctable(self) -> DeepMachine:
+        if not isinstance(self._estimator, DeepMachine):
+            raise ValueError(f"the method {self.settings.method!r} takes no corrections")
+        return self._estimator
+
     def forget(self, label: str) -> None:
         """Forget a label, if it is known. A context that held nothing else goes with it."""
         if label in self._label_index.index:
@@ -239,7 +305,9 @@ class ContextLearner:
             self._drop(label, self._label_index.index[new_label])
         else:
             self._label_index = LabelIndex(new_label if old == label else old for old in self.labels)
-            self.revision += 1
+            self._changed({})
+            if self.is_anonymous(label) != self.is_anonymous(new_label):
+                self._review_names()
 
     def _drop(self, label: str, heir: int | None) -> None:
         former = self.contexts()
@@ -310,3 +378,4 @@ class ContextLearner:
         self._named_after = dict(header.get("named_after", ()))
         if self._named_after.keys() != self._layout().units.keys():
             self._review_names()
+        self._cached_layout = None  # Its owner may yet set `is_anonymous`.

@@ -32,6 +32,7 @@ class Context:
         objects: The most telling objects first, each with the probability of seeing it here.
         scenes: How many remembered scenes belong to it.
         named_after: Up to three telling labels. One is replaced only when another is twice as telling.
+        anonymous: As `objects`, for the labels that the learner was told are anonymous.
     """
 
     id: int
@@ -42,6 +43,7 @@ class Context:
     objects: tuple[LabelProbability, ...]
     scenes: int
     named_after: tuple[str, ...] = ()
+    anonymous: tuple[LabelProbability, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,8 @@ class Inference:
         expected: The ten likeliest objects that were not seen, likeliest first.
         out_of_place: Objects that were seen but belong elsewhere, each with its probability here.
         sure: The most specific of `id` and `ancestors` whose probability is 0.9 or more; id 0 if none is.
+        because: Up to three of the objects that speak most for it.
+        new_place: The probability of a place that has not been seen. The published machines give 0.
     """
 
     id: int = 0
@@ -67,3 +71,5 @@ class Inference:
     expected: tuple[LabelProbability, ...] = ()
     out_of_place: tuple[LabelProbability, ...] = ()
     sure: ContextProbability = NOT_SURE
+    because: tuple[str, ...] = ()
+    new_place: float = 0.0

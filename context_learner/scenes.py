@@ -249,6 +249,10 @@ class SceneFollower:
         state = self._follow(objects, settled)
         return Situation(state, self._shown, objects, bool(learned), learned, new)
 
+    def show(self, context_id: int) -> None:
+        """Change to a context at once, as after a correction."""
+        self._shown, self._inferred_from = Inference(context_id), None
+
     def _settled(self) -> bool:
         """Whether nothing has joined for a while, and nothing is a mere leftover of the place before."""
         window, settle_s = self._window, self.settings.settle_s

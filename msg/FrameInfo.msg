@@ -8,4 +8,5 @@ string camera                   # Its name and number, and a random number of th
 uint8 camera_number
 uint32 sender
 geometry_msgs/Point viewpoint   # The sensor's position in `header.frame_id`: zero, unless the cloud was moved.
+string[] furniture              # With `models`: what the picture as a whole shows. Up to a second old.
 string why_empty                # The cause and the remedy if the frame gave no object. Up to two seconds old.

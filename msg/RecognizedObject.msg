@@ -7,6 +7,7 @@ string best_guess                # The likeliest label, even if not `known`. Emp
 float32 confidence               # In `best_guess`, from 0 to 1.
 uint32 category_id               # A lasting id of `label`, which no other label gets; 0 unless `known`.
 string[] groups                  # Of `label`; without one, those that it is sure to be in.
+uint32 kind_id                   # Shared by untaught things that look alike and keep being seen; else 0.
 
 string appearance_label          # As `label`, but without the context's prior. Contexts learn from this alone.
 float32 appearance_confidence

@@ -17,10 +17,12 @@ from context_learner.model import ContextModel
 from context_learner.results import LabelProbability
 from object_views import Frame, Segmenter, View
 from object_views.cameras import IDS_PER_CAMERA, MAX_CAMERAS
+from object_views.photographs import split_alpha
 from object_views.segmentation.masks import Masks
 from teachable_core.config.limits import checked_time_limit, clean_label
 from teachable_core.config.settings import Settings
 from teachable_core.contexts.stored import StoredContexts
+from teachable_core.contexts.units import checked_labels
 from teachable_core.errors import ErrorCode, RequestError, StorageError, after_commit, refusing
 from teachable_core.memory.exchange import back_up
 from teachable_core.memory.folder import memory_folder
@@ -30,6 +32,7 @@ from teachable_core.objects.finding import NOT_YET, find_objects, pose_in
 from teachable_core.objects.recognizer import Recognizer, Views
 from teachable_core.objects.words import StoredCodebook
 from teachable_core.places.stored import StoredMap
+from teachable_core.places.tidying import with_places
 from teachable_core.progress import progress
 from teachable_core.results import (
     ChangeInfo,
@@ -38,6 +41,7 @@ from teachable_core.results import (
     HomeInfo,
     Imported,
     LabelReview,
+    LikelyContext,
     MapEntry,
     MapOverview,
     MisplacedEntry,
@@ -92,11 +96,10 @@ class Perception:
                 parts.callback(part.close)
                 return part
 
-            self._recognizer = opened(Recognizer, settings.objects, seed=seed, models=models)
+            scope = "/separate" * separate_contexts
+            self._recognizer = opened(Recognizer, settings.objects, seed=seed, models=models, scope=scope)
             self._words = opened(StoredCodebook, settings.objects, seed=seed)
-            self._contexts = opened(
-                StoredContexts, settings.contexts, seed=seed, scope="/separate" * separate_contexts
-            )
+            self._contexts = opened(StoredContexts, settings.contexts, seed=seed, scope=scope)
             self._map = opened(StoredMap)
             self._recognizer.apply(settings)
             self._pass_on()
@@ -117,25 +120,38 @@ class Perception:
             self._contexts.publish(self._use_context_model)
             self._map.save()
 
-    def observe(self, frame: Frame, *, masks: Masks | None = None, camera: str = "") -> Scene:
+    def observe(
+        self, frame: Frame, *, masks: Masks | None = None, camera: str = "", labels: Iterable[str] = ()
+    ) -> Scene:
         """Find and name the objects of a frame, and learn words and contexts from it.
 
         Args:
             masks: Where the things are, if that is known: a label image in which 0 is no thing, or a list of
                 boolean images. Either is in the frame's pixels.
             camera: The name of one of up to 8. Each follows its own objects, whose ids are unique among all.
+            labels: What a detector of your own sees. They count for the contexts alone.
         """
         with self._lock:
+            labels, finder = checked_labels(labels), self._finder(camera)
             if masks is None and self._segmenter is not None:
                 masks = self._segmenter.segment(frame)
-            sight, self._camera = self._finder(camera).look(frame, masks), camera
+            sight, self._camera = finder.look(frame, masks), camera
+            wait(finder.look_at_the_room())
             objects = self._see(sight)
             if self._learning:
                 self._words.look(sight.views, sight.camera_number)
             self._map.see(objects, frame, camera=camera)
             self._recognizer.embeddings.link(self._map.in_sight)
             self._contexts.surroundings = self._map.surroundings
-            context = self._contexts.see(objects, frame.stamp, learning=self._learning, camera=camera)
+            self._contexts.follow_kinds(self._recognizer.kinds.table)
+            context = self._contexts.see(
+                objects,
+                frame.stamp,
+                learning=self._learning,
+                camera=camera,
+                labels=labels,
+                furniture=finder.furniture,
+            )
             self._map.use_contexts(self._contexts.contexts)
             self._map.note_context(context)
             self._pass_on()
@@ -372,6 +388,32 @@ class Perception:
         with self._passing_on():
             return self._contexts.name_context(name, id, clear)
 
+    def correct_context(self, name: str) -> int:
+        """Say that the scene in sight is in the context of this name, which may be new. Return its id."""
+        with self._passing_on():
+            return self._contexts.correct_context(name)
+
+    def merge_contexts(self, id: int, into: int) -> int:
+        """Make two of the finest contexts one, for good. Return its id."""
+        with self._passing_on():
+            return self._contexts.merge_contexts(id, into)
+
+    def where_to_look(self, label: str) -> list[LikelyContext]:
+        """Rank the finest contexts by how strongly they expect a thing, each with its places on the map."""
+        with self._lock:
+            contexts, known = (
+                self._contexts.where_to_look(label),
+                MapOverview([], self._map.homes(), None, None),
+            )
+            with suppress(RequestError):  # There is no map.
+                known = self.get_map()
+            return with_places(contexts, self._contexts.contexts, known, self._contexts.table.members(label))
+
+    def scene_labels(self, picture: np.ndarray) -> list[str]:
+        """Return the furniture and common things in an RGB picture of a room. Needs `models`."""
+        with self._lock, refusing():
+            return list(wait(self._models.call("furniture", picture=split_alpha(picture)[0])))
+
     def list_contexts(self) -> list[ContextInfo]:
         with self._lock:
             return self._contexts.contexts.listed()
@@ -517,6 +559,7 @@ class Perception:
         recognizer.work(_VIEWS_PER_CALL)
         wait(recognizer.embeddings.catch_up())
         self._contexts.follow(table)
+        self._contexts.follow_kinds(recognizer.kinds.table)
         self._map.follow(table)
         self._map.use_surfaces(recognizer.surfaces.table)
         with suppress(StorageError):

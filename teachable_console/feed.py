@@ -111,6 +111,9 @@ class Feed:
             "id": context.id,
             "probability": round(float(context.probability), 2),
             "objects": list(context.objects),
+            "untaught": list(context.untaught),
+            "because": list(context.because),
+            "new_place": round(float(context.new_place), 2),
             "expected": [item.label for item in context.expected if item.probability >= _LIKELY],
             "out_of_place": [item.label for item in context.out_of_place],
         }

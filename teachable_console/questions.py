@@ -4,31 +4,21 @@ from __future__ import annotations
 
 import time
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.cluster.hierarchy import fcluster, linkage
 
 from codebook_learner import Alternative
 from object_views import View
 from teachable_console.sightings import DoubtfulView
 from teachable_core.results import Recognition
+from teachable_core.seeing.kinds import alike_groups
 
-ALIKE = 1.0
-"""The greatest distance between two appearances in one group."""
 SURELY_ALIKE = 0.4
 """Sightings this near the first of a question are ticked in advance."""
 MAX_GROUP = 12
 """Sightings in one question: as many as a person checks at a glance."""
-
-
-def alike_groups(appearances: Sequence[np.ndarray]) -> list[list[int]]:
-    """Return positions in `appearances`, grouped by complete linkage."""
-    if len(appearances) < 2:
-        return [[0]] * len(appearances)
-    numbers = fcluster(linkage(np.array(appearances), "complete"), ALIKE, "distance")
-    return [np.flatnonzero(numbers == number).tolist() for number in np.unique(numbers)]
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,6 @@ from pathlib import Path
 
 import numpy as np
 
-from codebook_learner.features.colour import opponent_colours, tints
 from object_views import View
 from teachable_console.pictures import new_id
 from teachable_core.errors import DamagedError, StorageError
@@ -21,6 +20,7 @@ from teachable_core.memory.database import Arrays, Database
 from teachable_core.memory.folder import QUESTIONS_FILE
 from teachable_core.memory.views import rounded, view_arrays, view_from
 from teachable_core.results import NamedObject, Recognition
+from teachable_core.seeing.kinds import appearance
 
 MAX_SIGHTINGS = 400
 SURE = 0.9
@@ -28,9 +28,6 @@ SURE = 0.9
 LOOK_PERIOD = 0.9
 """Seconds between two looks at the objects in sight."""
 _MAX_LOOKS = 9
-_QUANTILES = (0.1, 0.3, 0.5, 0.7, 0.9)
-_COLOR_STEP, _SIZE_STEP = 7.0, 0.5
-_NOISE = 0.003  # Metres.
 
 
 @dataclass(eq=False)
@@ -41,6 +38,7 @@ class DoubtfulView:
         looks: How many looks found its object in sight.
         asked_at: The revision of the lessons that `answer` and `confidence` are from; 0 for none.
         answered: A person has named it. It stays, so that its question is back if that is undone.
+        kind_id: Its object's, or 0.
     """
 
     id: int
@@ -50,6 +48,7 @@ class DoubtfulView:
     answer: Recognition | None = None
     asked_at: int = 0
     answered: bool = False
+    kind_id: int = 0
 
     @property
     def worth(self) -> float:
@@ -109,8 +108,12 @@ class Sightings:
             if abs(stamp - self._looked_at) >= LOOK_PERIOD:
                 self._looked_at = stamp
                 self._in_sight = {item.id: kept for item in objects if (kept := self._in_sight.get(item.id))}
-                for kept in self._in_sight.values():
-                    kept.looks = min(kept.looks + 1, _MAX_LOOKS)
+                for item in objects:
+                    if kept := self._in_sight.get(item.id):
+                        kept.looks, kept.kind_id = (
+                            min(kept.looks + 1, _MAX_LOOKS),
+                            item.kind_id or kept.kind_id,
+                        )
                 for item in new:
                     if item.id in views:
                         self._add(item, views[item.id])
@@ -140,7 +143,7 @@ class Sightings:
         if len(self._kept) >= self._limit:
             in_sight = set(self._in_sight.values())
             del self._kept[min(self._kept.values(), key=lambda one: (one in in_sight, one.worth)).id]
-        kept = DoubtfulView(new_id(), view.thinned(), item.confidence)
+        kept = DoubtfulView(new_id(), view.thinned(), item.confidence, kind_id=item.kind_id)
         self._kept[kept.id] = self._in_sight[item.id] = kept
         self.revision += 1
 
@@ -152,15 +155,17 @@ class Sightings:
                 logging.getLogger(__name__).warning(f"Questions in {database.path} are damaged, and dropped.")
                 return {}
 
-        for key, confidence, looks in load(self._name).get("rows", ()):
+        for key, confidence, looks, kind_id in load(self._name).get("rows", ()):
             self._stored.add(key := int(key))
             if arrays := load(f"{self._name}/{key}"):
-                self._kept[key] = DoubtfulView(key, view_from(arrays), float(confidence), int(looks))
+                self._kept[key] = DoubtfulView(
+                    key, view_from(arrays), float(confidence), int(looks), kind_id=int(kind_id)
+                )
 
     def _save(self) -> None:
         if not self.database:
             return
-        rows = np.array([(one.id, one.confidence, one.looks) for one in self._kept.values()])
+        rows = np.array([(one.id, one.confidence, one.looks, one.kind_id) for one in self._kept.values()])
         states: dict[str, Arrays | None] = {self._name: {"rows": rows}}
         for key in self._stored ^ self._kept.keys():
             states[f"{self._name}/{key}"] = (
@@ -169,14 +174,3 @@ class Sightings:
         with suppress(StorageError):  # They are still asked about in this run.
             self.database.save(states)
             self._stored = set(self._kept)
-
-
-def appearance(view: View) -> np.ndarray:
-    """Describe a view by the quantiles of its colours, and its extents. Turning it changes neither."""
-    colors, extents = np.zeros(3 * len(_QUANTILES)), np.zeros(3)
-    if view.colors is not None:
-        colors = np.quantile(tints(opponent_colours(view.colors)), _QUANTILES, axis=0).ravel()
-    if view.points is not None:
-        spreads = np.linalg.svd(view.points - view.points.mean(axis=0), compute_uv=False) / len(view) ** 0.5
-        extents[: len(spreads)] = np.log1p(spreads / _NOISE)
-    return np.concatenate([colors / _COLOR_STEP, extents / _SIZE_STEP])

@@ -24,6 +24,7 @@ class NamedObject:
     Attributes:
         box: Round the whole thing, as estimated, in the axes of its camera's points.
         groups: Those of its label, or without one those that it is sure to be in.
+        kind_id: Shared by untaught things that look alike and keep being seen; else 0.
         shape: "cylinder" if the upright one in its box fits it better, or else "box".
         surface_id: Of what it stands on; 0 if it is held, or if that is not in sight.
     """
@@ -43,6 +44,7 @@ class NamedObject:
     groups: tuple[str, ...] = field(default=(), kw_only=True)
     shape: str = field(default="box", kw_only=True)
     surface_id: int = field(default=0, kw_only=True)
+    kind_id: int = field(default=0, kw_only=True)
     camera: str = field(default="", kw_only=True)
 
 
@@ -238,7 +240,13 @@ NO_CONTEXT = ContextMatch(0, "", 0.0)
 
 @dataclass(frozen=True)
 class ContextInfo:
-    """One learned context. Layer 0 is the finest, and `parent_id` is 0 at the top."""
+    """One learned context. Layer 0 is the finest, and `parent_id` is 0 at the top.
+
+    Attributes:
+        objects: Taught labels, and a detector's; the most telling first.
+        untaught: Likewise, its anonymous kinds, whose ids are `kind_ids`, and its furniture.
+        suggestion: A name such as "kitchen", from its furniture; or empty.
+    """
 
     id: int
     name: str
@@ -247,13 +255,36 @@ class ContextInfo:
     parent_id: int
     scenes: int
     objects: tuple[LabelProbability, ...]
+    untaught: tuple[str, ...] = ()
+    kind_ids: tuple[int, ...] = ()
+    suggestion: str = ""
+
+
+@dataclass(frozen=True)
+class LikelyContext:
+    """A context in which to look for a thing.
+
+    Attributes:
+        probability: That such a thing is there; 1 if a person made it its home.
+        places: (3,) positions on the map: its homes there, and the middle of the things on each surface.
+    """
+
+    id: int
+    name: str
+    probability: float
+    places: list[np.ndarray] = field(default_factory=list, compare=False)
 
 
 @dataclass(frozen=True)
 class Context:
     """The kind of place of a scene. `id` is 0 for none, and `ancestors` go from general to specific.
 
-    `sure` is the most specific of this context and its ancestors whose probability is 0.9 or more.
+    Attributes:
+        objects: The scene's taught labels, and a detector's.
+        sure: The most specific of this context and its ancestors whose probability is 0.9 or more.
+        untaught: The scene's anonymous kinds, such as "small red thing", and its furniture.
+        because: Those of `objects` and `untaught` that speak most for this context.
+        new_place: The probability of a place that has not been seen.
     """
 
     state: ContextState
@@ -266,6 +297,9 @@ class Context:
     expected: tuple[LabelProbability, ...] = ()
     out_of_place: tuple[LabelProbability, ...] = ()
     sure: ContextMatch = NO_CONTEXT
+    untaught: tuple[str, ...] = ()
+    because: tuple[str, ...] = ()
+    new_place: float = 0.0
 
 
 @dataclass(frozen=True)

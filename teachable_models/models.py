@@ -13,7 +13,8 @@ from object_views import Crop, Frame
 from object_views.layouts import Intrinsics, frame_from_depth
 from teachable_models import runtimes, segmenter
 from teachable_models.embedders import Dinov2, Siglip
-from teachable_models.pictures import squared
+from teachable_models.furniture import IN_A_PICTURE, PLACE_OF
+from teachable_models.pictures import resized, squared
 from teachable_models.sam import Sam
 from teachable_models.vocabulary import Name, Progress, Vocabulary, read_names
 from teachable_models.weights import DINOV2, SAM, SIGLIP, Weights, digest
@@ -64,6 +65,7 @@ class Models:
         picture = np.zeros((8, 8, 3), np.uint8)
         embedding = self.embed(Crop(0, 0, np.ones((8, 8), bool), picture))
         self.suggest(embedding)
+        self.furniture(picture)
         self.match("a thing", embedding[None])
         self.outline(picture, box=np.array([2, 2, 6, 6]))
 
@@ -86,6 +88,11 @@ class Models:
     def match(self, text: str, embeddings: np.ndarray) -> list[int]:
         """Return the rows of `embeddings` that fit a description, best first."""
         return self._household_names.match(text, embeddings[_SIGLIP_PART]) if len(embeddings) else []
+
+    def furniture(self, picture: np.ndarray) -> list[str]:
+        """Return what an (H, W, 3) picture of a room shows, likeliest first."""
+        names = self._furniture.suggest(self._siglip.embed(resized(picture, SIGLIP_SIDE)), 0.0, IN_A_PICTURE)
+        return [name for name, _ in names]
 
     def outline(
         self, picture: np.ndarray, pixel: np.ndarray | None = None, box: np.ndarray | None = None
@@ -110,6 +117,10 @@ class Models:
     @cached_property
     def _household_names(self) -> Vocabulary:
         return Vocabulary(read_names(), self._siglip, self._progress)
+
+    @cached_property
+    def _furniture(self) -> Vocabulary:
+        return Vocabulary(list(map(Name, PLACE_OF)), self._siglip, self._progress)
 
     @cached_property
     def _sam(self) -> Sam:

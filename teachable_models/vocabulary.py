@@ -91,7 +91,7 @@ class Vocabulary:
         self._sizes = np.array([name.size or np.nan for name in names])
         self._priors = COMMON * np.array([name.common for name in names])
 
-    def suggest(self, picture: np.ndarray, size: float) -> list[tuple[str, float]]:
+    def suggest(self, picture: np.ndarray, size: float, count: int = SUGGESTIONS) -> list[tuple[str, float]]:
         """Return the likeliest names for a picture's embedding, given that it shows one of them."""
         log_odds = SHARPNESS * self._embeddings @ picture + self._priors
         if size > 0:
@@ -99,7 +99,7 @@ class Vocabulary:
             misfits = np.minimum((ratios / np.where(ratios > 0, LARGER, SMALLER)) ** 2 / 2, WRONG_SIZE)
             log_odds -= np.nan_to_num(misfits, nan=ANY_SIZE)
         odds = np.exp(log_odds - log_odds.max())
-        return [(self.names[i].text, float(odds[i] / odds.sum())) for i in np.argsort(-odds)[:SUGGESTIONS]]
+        return [(self.names[i].text, float(odds[i] / odds.sum())) for i in np.argsort(-odds)[:count]]
 
     def match(self, text: str, pictures: np.ndarray) -> list[int]:
         """Return the rows of (N, D) `pictures` that fit a description, best first.

@@ -1,4 +1,4 @@
-"""The layers above the contexts. A group is on when one of its children is, and lends them its weights."""
+"""The layers above the contexts. A group is on when one of its children is. It only organises them."""
 
 from __future__ import annotations
 
@@ -23,9 +23,6 @@ KEEP = 0.7
 
 SAME_GROUP = 0.5
 """A group keeps its id while its members overlap with the former ones by this Jaccard index."""
-
-BORROWED_SCENES = 1.0
-"""A unit's own scenes are joined by this many that are like its parent's."""
 
 
 def candidate_groups(ids: list[int], presence: np.ndarray, scenes: np.ndarray) -> dict[frozenset[int], float]:
@@ -72,35 +69,6 @@ def regroup(
             del free[likest]
     groups.update((next(new_ids), group) for group, strength in free.items() if strength >= 1)
     return dict(sorted(groups.items()))
-
-
-def inherited_presence(
-    ids: list[int], groups: Groups, presence: np.ndarray, scenes: np.ndarray
-) -> np.ndarray:
-    """Draw each unit towards its parent, from the top layer down. The fewer its scenes, the further.
-
-    Args:
-        ids: The K finest contexts.
-        groups: The units above them.
-        presence: (K, V) probability of each label in each context, going by its own scenes.
-        scenes: (K,) how many those are.
-    """
-    if not groups:
-        return presence
-    rows = {unit: row for row, unit in enumerate(ids)}
-    scenes = scenes.astype(np.float32)
-    above = np.zeros((len(groups) + 1, presence.shape[1]), np.float32)  # Row 0 stands for no parent.
-    parents = np.zeros(len(ids), np.intp)
-    for row, group in enumerate(sorted(groups.values(), key=len, reverse=True), 1):
-        members = sorted(rows[unit] for unit in group)
-        parent = parents[members[0]]
-        lent = BORROWED_SCENES if parent else 0.0
-        above[row] = (scenes[members] @ presence[members] + lent * above[parent]) / (
-            scenes[members].sum() + lent
-        )
-        parents[members] = row
-    share = np.where(parents > 0, BORROWED_SCENES / (scenes + BORROWED_SCENES), 0)
-    return np.asarray(presence + share[:, None] * (above[parents] - presence))
 
 
 def arrange(ids: list[int], groups: Groups) -> tuple[dict[int, int], dict[int, int]]:

@@ -7,10 +7,10 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 from scipy.special import logit
 
-from context_learner.deep.hierarchy import Groups, arrange, candidate_groups, inherited_presence, regroup
+from context_learner.deep.hierarchy import Groups, arrange, candidate_groups, regroup
 from context_learner.deep.links import Links
 from context_learner.deep.network import DeepNetwork
-from context_learner.deep.replay_memory import ReplayMemory
+from context_learner.deep.replay_memory import PINNED, SAID, ReplayMemory
 from context_learner.deep.review import Prior, find_merges, find_split, replay
 from context_learner.deep.subcontexts import Subcontexts
 from context_learner.settings import ContextSettings
@@ -39,11 +39,15 @@ FIRST_STEPS = 12
 ANSWER_PRIOR = 0.5
 """The prior's weight in answers, in scenes. It is lighter than in decisions, so that a few visits show."""
 
+LIKE_TOLD, SAME_SCENE = 0.6, 0.8
+"""Cosines. From the first, a scene follows its nearest place if a person has spoken of that one. From the
+second, a place moves along with a scene that is corrected."""
+
 
 class DeepMachine:
     """Learns each scene at once, and now and then reviews a context against the replay memory.
 
-    The method `flat` finds its contexts in the same way, but has no subcontexts, and inherits no weights.
+    The method `flat` finds its contexts in the same way, but has no subcontexts.
     """
 
     def __init__(self, settings: ContextSettings, seed: int) -> None:
@@ -83,6 +87,42 @@ class DeepMachine:
                 self.subcontexts.add(scene, self.places.context[place], random)
         return heirs
 
+    def told_context(self, scene: np.ndarray) -> int | None:
+        """Return the position of the context that a person's word gives a scene, if any."""
+        if not self.places.told.any():
+            return None
+        nearest = (likeness := self.places.likeness(scene)).argmax()
+        return (
+            int(self.places.context[nearest])
+            if self.places.told[nearest] and likeness[nearest] >= LIKE_TOLD
+            else None
+        )
+
+    def correct(self, scene: np.ndarray, unit: int, names: Mapping[int, str]) -> tuple[int, dict[int, int]]:
+        """Move a learned scene to a context, or for 0 to a new one. Return its id, and the heirs."""
+        if not unit:
+            self.ids.append(unit := next(self._new_ids()))
+        likeness = self.places.likeness(scene)
+        moved = (likeness >= SAME_SCENE) & (self.places.told < SAID)
+        moved[likeness.argmax()] = True
+        heirs = self._move(moved, unit, names)
+        self.places.told[likeness.argmax()] = SAID
+        return unit, heirs
+
+    def merge(self, unit: int, into: int, names: Mapping[int, str]) -> dict[int, int]:
+        return self._move(self.places.context == self.ids.index(unit), into, names)
+
+    def _move(self, moved: np.ndarray, unit: int, names: Mapping[int, str]) -> dict[int, int]:
+        """Put some places into a context, and pin all of its places. Return the heirs."""
+        places, context = self.places, self.ids.index(unit)
+        places.context[moved] = context
+        places.told = np.maximum(places.told, PINNED * (places.context == context))
+        heirs = {other: unit for row, other in enumerate(self.ids) if row not in places.context}
+        self._drop_empty(heirs)
+        heirs, self._network = heirs | self._regroup(names), None
+        self._resample(np.random.default_rng([self.seed, self.scenes]))
+        return heirs
+
     def _review(
         self, place: int, surprising: bool, names: Mapping[int, str], random: np.random.Generator
     ) -> dict[int, int]:
@@ -111,7 +151,9 @@ class DeepMachine:
             self.places.revisit(place, scene, self.scenes)
             return place, False
         self.places.make_room(self.capacity)
-        place = self.places.add(scene, int(joint.argmax()), self.scenes)
+        told = self.told_context(scene)
+        place = self.places.add(scene, int(joint.argmax()) if told is None else told, self.scenes)
+        self.places.told[place] = PINNED * (told is not None)
         blank = np.log(1 - prior.frequency).sum() + logit(prior.frequency[scene]).sum()
         return place, blank - np.log(len(self.places)) > known
 
@@ -209,8 +251,6 @@ class DeepMachine:
             sightings, scenes = self.places.tally(self.places.visits, self.labels)
             prior = Prior.from_tally(sightings.sum(axis=0), scenes.sum())
             presence = prior.presence(sightings, scenes, ANSWER_PRIOR)
-            if self.deep:
-                presence = inherited_presence(self.ids, self.groups, presence, scenes + ANSWER_PRIOR)
             sizes = np.bincount(self.places.context, self.places.evidence_weights())
             self._network = DeepNetwork(presence, sizes.astype(np.float32), self.links, self.subcontexts)
         return self._network

@@ -10,7 +10,7 @@ all scenes that a unit and a context have in common. T is 0 from a child to its 
 So Z = 1, and one pass through the layers gives exact posteriors.
 
 The first layer holds the subcontexts and a copy of each context, all of them twice: seen whole, and seen in
-part. Their weights are inherited down the layers (`hierarchy.inherited_presence`, `Subcontexts.resampled`).
+part. A subcontext's weights begin as its context's (`Subcontexts.resampled`).
 """
 
 from __future__ import annotations
@@ -47,6 +47,10 @@ FOREIGN_ODDS = 0.1
 ELSEWHERE = 2.0
 """An object is out of place below these odds beside the others, if some context has it this many times as
 often as theirs."""
+
+ANYWHERE, STRANGER = 0.1, 0.25
+"""A place that was never seen has a label as often as the known ones do, with one more that has it with the
+first probability. A label that no scene has held is the second times as likely in a known place."""
 
 YOUNG_SCENES = 2.0
 """In a context of this many scenes those odds are doubled, because its prior keeps every label likely."""
@@ -162,6 +166,16 @@ class DeepNetwork:
         single, mixed = normalised(np.concatenate([alone, paired])).reshape(2, -1)
         mixed[best] = mixed.sum()
         return np.asarray(np.minimum(single.sum() * posterior + mixed, 1))
+
+    def new_place(self, scene: np.ndarray, strangers: int) -> float:
+        """Return the probability of a place that was never seen. Beforehand, it is that of each context.
+
+        Only what is in sight counts, with so many labels that no scene has held: the rest may be out of view.
+        """
+        presence = self.presence[:, scene]
+        elsewhere = (presence.sum(axis=0) + ANYWHERE) / (len(presence) + 1)
+        log_odds = np.log(presence / elsewhere).sum(axis=1) + strangers * np.log(STRANGER)
+        return float(expit(-np.logaddexp.reduce(log_odds)))
 
     def _with_links(self, odds: np.ndarray, frequency: np.ndarray, field: np.ndarray) -> np.ndarray:
         """Return log odds from the product of two experts: the hidden layers and the links."""

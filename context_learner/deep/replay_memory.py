@@ -29,8 +29,11 @@ FAINTEST = 0.02
 SPARE_ROOM = 0.005
 """Dropping any place rewrites the whole table, so this share of the capacity goes with it."""
 
+PINNED, SAID = 1, 2
+"""A place stays in its context: by what a person said of others, or of this very one."""
+
 _BY_ENTRY = ("entry_places", "entry_labels", "entry_shares")
-_BY_PLACE = ("visits", "last_visit", "context")
+_BY_PLACE = ("visits", "last_visit", "context", "told")
 
 
 class ReplayMemory:
@@ -41,6 +44,7 @@ class ReplayMemory:
         visits: (P,) scenes seen at each place.
         last_visit: (P,) the number of the last of them.
         context: (P,) the position of each place's hidden unit.
+        told: (P,) 0, `PINNED` or `SAID`.
         revisit_rate: Share of recent scenes that were revisits.
     """
 
@@ -51,6 +55,7 @@ class ReplayMemory:
         self.visits = np.zeros(0, np.int64)
         self.last_visit = np.zeros(0, np.int64)
         self.context = np.zeros(0, np.int64)
+        self.told = np.zeros(0, np.int64)
         self.revisit_rate = REVISIT_RATE_RANGE[0]
 
     def __len__(self) -> int:
@@ -111,7 +116,13 @@ class ReplayMemory:
         self.visits = np.append(self.visits, 1)
         self.last_visit = np.append(self.last_visit, now)
         self.context = np.append(self.context, context)
+        self.told = np.append(self.told, 0)
         return len(self) - 1
+
+    def likeness(self, scene: np.ndarray) -> np.ndarray:
+        """Return the (P,) cosine of a scene with each place."""
+        shared = np.bincount(self.entry_places, self.entry_shares * np.isin(self.entry_labels, scene))
+        return np.asarray(shared / np.sqrt(len(scene) * np.bincount(self.entry_places, self.entry_shares**2)))
 
     def revisit(self, place: int, scene: np.ndarray, now: int) -> None:
         """Move a place towards what was seen there now."""
@@ -132,7 +143,7 @@ class ReplayMemory:
         kept = np.ones(len(self), bool)
         for _ in range(len(self) - capacity + 1 + int(SPARE_ROOM * capacity)):
             members = np.flatnonzero(kept & (self.context == np.bincount(self.context, kept).argmax()))
-            kept[members[self.last_visit[members].argmin()]] = False
+            kept[members[np.lexsort((self.last_visit[members], self.told[members]))[0]]] = False
         self._keep_places(kept)
 
     def renumber(self, numbers: np.ndarray) -> None:
@@ -163,6 +174,7 @@ class ReplayMemory:
         return {name: np.array(getattr(self, name)) for name in (*_BY_ENTRY, *_BY_PLACE, "revisit_rate")}
 
     def restore(self, state: Mapping[str, np.ndarray]) -> None:
+        state = {"told": np.zeros_like(state["visits"]), **state}  # Format 2 has none.
         for names in (_BY_ENTRY, _BY_PLACE):
             for name in names:
                 if state[name].shape != (len(state[names[0]]),):

@@ -111,12 +111,14 @@ def find_split(places: ReplayMemory, suspect: int, prior: Prior, random: np.rand
     sightings[..., used] = [(table.T @ side.T).T for side in sides]
     gains = prior.split_gain(sightings, scenes)
     gains[distinctness(sightings, scenes, len(members)) < 1] = -np.inf
+    told = places.told[members] > 0
+    gains[proposals[:, told].any(axis=1) & ~proposals[:, told].all(axis=1)] = -np.inf
     objects = sightings[:, 0].sum() * max(1 - FREE_SCENES / weights.sum(), 0)
     if gains.max() < SPLIT_GAIN + SPLIT_GAIN_PER_OBJECT * objects:
         return members[:0]
     leaving = proposals[gains.argmax()]
-    # The id, and a name with it, stays with what the context was at first.
-    if np.average(leaving, weights=1 / np.arange(1, len(members) + 1)) > 0.5:
+    # The id, with its name, stays with what a person spoke of, or else with what the context was at first.
+    if np.average(leaving, weights=told if told.any() else 1 / np.arange(1, len(members) + 1)) > 0.5:
         leaving = ~leaving
     return np.asarray(members[leaving])
 
@@ -159,7 +161,7 @@ def replay(places: ReplayMemory, prior: Prior, lasting: Sequence[int]) -> np.nda
         members *= weights[:, None]
         scenes = members.sum(axis=0)
         members = normalised(log_joint(table, prior.presence((table.T @ members).T, scenes), scenes))
-    chosen = members.argmax(axis=1)
+    chosen = np.where(places.told, places.context, members.argmax(axis=1))
     while len(emptied := np.setdiff1d(lasting, chosen)):
         chosen = np.where(np.isin(places.context, emptied), places.context, chosen)
     return np.asarray(chosen)

@@ -5,10 +5,11 @@ from __future__ import annotations
 import math
 import time
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
-from teachable_console.api.history import History, Reply
+from teachable_console.api.history import History, Reply, outcome
 from teachable_console.feed import Feed
 from teachable_console.pictures import thumbnail
 from teachable_console.robot import Robot
@@ -17,6 +18,7 @@ from teachable_core.places.tidying import HOME_RADIUS
 from teachable_core.results import ContextInfo, HomeInfo, MapEntry, MisplacedEntry
 
 _FOOTPRINT = [0, 2, 6, 4]  # The lower corners of a box, in order round it.
+_SHOWN = 6  # Things of a context.
 _LEVEL = math.cos(math.radians(15))
 _NO_MAP = {
     ErrorCode.STALE_INPUT: "A map needs to know where the camera is, and nothing tells the robot that.",
@@ -28,10 +30,19 @@ class Places:
     def __init__(self, robot: Robot, feed: Feed, history: History) -> None:
         self._robot, self._feed, self._history = robot, feed, history
         self._listed: dict[int, MapEntry] = {}
-        self.calls = self.places, self.name_context, self.set_home, self.clear_home, self.remove_entry
+        self.calls = (
+            self.places,
+            self.name_context,
+            self.correct_context,
+            self.merge_contexts,
+            self.set_home,
+            self.clear_home,
+            self.remove_entry,
+        )
+        self._first_views = lru_cache(1)(self._list_first_views)
 
     def places(self) -> Reply:
-        contexts = [_context(info) for info in self._robot.list_contexts()]
+        contexts = self._contexts()
         try:
             known, misplaced = self._robot.get_map(), self._robot.misplaced()
         except RequestError as error:
@@ -88,6 +99,14 @@ class Places:
             lambda: robot.name_context(before.name, context_id, clear=not before.named),
         )
 
+    def correct_context(self, name: str) -> Reply:
+        self._robot.correct_context(name)
+        return outcome(f"This is now “{name}”.")
+
+    def merge_contexts(self, context_id: int, into: int) -> Reply:
+        self._robot.merge_contexts(context_id, into)
+        return outcome("The two places are now one.")
+
     def set_home(
         self, label: str, entry_id: int = 0, spot: tuple[float, float] | None = None, context_id: int = 0
     ) -> Reply:
@@ -131,6 +150,27 @@ class Places:
             lambda: robot.clear_map(entry_id),
             lambda: robot.clear_map(entry_id, put_back=True),
         )
+
+    def _contexts(self) -> list[Reply]:
+        """Each has the addresses of pictures of its things: of lessons, and of sightings for the untaught."""
+        lessons = self._first_views(self._feed.lessons)
+        sightings = {one.kind_id: one.id for one in self._feed.sightings.by_id().values()}
+
+        def described(info: ContextInfo) -> Reply:
+            labels = [item.label for item in info.objects]
+            pictures = [f"api/views/{lessons[label]}" for label in labels if label in lessons]
+            pictures += [f"api/sightings/{sightings[key]}" for key in info.kind_ids if key in sightings]
+            fields = "id", "name", "named", "layer", "parent_id", "scenes", "suggestion"
+            things = {"objects": [*labels, *info.untaught][:_SHOWN], "pictures": pictures[:_SHOWN]}
+            return {name: getattr(info, name) for name in fields} | things
+
+        return list(map(described, self._robot.list_contexts()))
+
+    def _list_first_views(self, revision: int) -> dict[str, int]:
+        try:
+            return {info.label: info.view_id for info in reversed(self._robot.list_views())}
+        except RequestError:  # `context_node` may run alone.
+            return {}
 
     def _change_homes(
         self, description: str, message: str, label: str, before: list[HomeInfo], after: list[HomeInfo]
@@ -184,8 +224,3 @@ def _home(home: HomeInfo) -> Reply:
 
 def _destination(entry: MisplacedEntry) -> Reply:
     return {"belongs_in": entry.belongs_in, "home": None if entry.home is None else entry.home.tolist()}
-
-
-def _context(info: ContextInfo) -> Reply:
-    fields = {name: getattr(info, name) for name in ("id", "name", "named", "parent_id", "scenes")}
-    return {**fields, "objects": [item.label for item in info.objects[:6]]}

@@ -45,6 +45,9 @@ type CurrentContext = {
   id: number;
   probability: number;
   objects: string[];
+  untaught: string[];
+  because: string[];
+  new_place: number;
   expected: string[];
   out_of_place: string[];
 };
@@ -53,8 +56,11 @@ type ContextInfo = {
   name: string;
   named: boolean;
   parent_id: number;
+  layer: number;
   scenes: number;
+  suggestion: string;
   objects: string[];
+  pictures: string[];
 };
 type Position = [number, number, number];
 /** `at` and `footprint` are as seen from above, and `position` is in the robot's frame. */

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
+from copy import copy, deepcopy
 from typing import NamedTuple
 
 from context_learner import ContextLearner
@@ -16,6 +17,8 @@ MAX_SCENES = 1000
 """Going back to a checkpoint replays the scenes since. Past so many, repeats go, and then every other one."""
 
 
+CORRECTION, MERGE = -1, -2
+"""In place of an id. The labels of a merge are those of both contexts, with "" between them."""
 Event = tuple[Sequence[str], int, str]
 
 
@@ -48,6 +51,11 @@ class ContextCheckpoints:
         number = self._points[-1].number + 1 if self._points else 0
         self.unsaved[f"{self._name}/{number}"] = learner.state()
         self._keep([*self._points, _Checkpoint(number, categories, [])][-UNDO_DEPTH:])
+
+    def copy(self) -> ContextCheckpoints:
+        other = copy(self)
+        other.unsaved, other._points = dict(self.unsaved), deepcopy(self._points)
+        return other
 
     def note(self, labels: Sequence[str], context_id: int = 0, name: str = "") -> None:
         """Note a scene that was learned, or the name given to a context with these most telling labels."""
@@ -101,5 +109,11 @@ def _replay(learner: ContextLearner, events: list[Event]) -> None:
     for labels, context_id, name in events:
         if not context_id:
             learner.learn(labels)
+        elif context_id == CORRECTION:
+            learner.correct(labels, name)
+        elif context_id == MERGE:
+            at = labels.index("")
+            with suppress(ValueError):  # They are one already.
+                learner.merge(learner.infer(labels[:at]).id, learner.infer(labels[at + 1 :]).id)
         elif named := learner.resolve(context_id) if context_id in older else learner.infer(labels).id:
             learner.name(named, name)

@@ -107,6 +107,10 @@ class CategoryTable:
         """Tell whether a name as a user typed it is a label or a group."""
         return bool(name) and ((name := clean_label(name)) in self.ids or name in self.within)
 
+    def members(self, name: str) -> set[str]:
+        """Return a label as a user typed it, with all that is in the group of that name."""
+        return {name := clean_label(name), *self.within.get(name, ())}
+
     def id_of(self, label: str) -> int:
         """Return the id of a label as a user typed it, or refuse it as never taught."""
         label = clean_label(label)

@@ -56,6 +56,9 @@ class FollowedObjects:
     def __contains__(self, key: int) -> bool:
         return key in self._objects
 
+    def is_matched(self, key: int) -> bool:
+        return self._objects[key].evidence is not None
+
     def see(self, sight: ObjectsInSight, in_sight: Collection[int], budget: float = math.inf) -> None:
         """Match a frame's new and changed objects for `budget` seconds. Time left over goes to second looks.
 

@@ -49,6 +49,7 @@ from teachable_core.results import (
     ViewInfo,
 )
 from teachable_core.seeing.comparing import same_but_for_noise
+from teachable_core.seeing.kinds import UNTAUGHT, Kinds
 from teachable_core.seeing.sight import ObjectsInSight
 from teachable_core.seeing.surfaces import KnownSurfaces
 
@@ -73,12 +74,13 @@ class Recognizer:
         read_only: bool = False,
         clock: Callable[[], float] = time.monotonic,
         models: ModelClient | None = None,
+        scope: str = "",
     ) -> None:
         self._store = StoredLessons(folder / LESSONS_FILE, read_only=read_only)
         self.database, self._models = self._store.database, models or ModelClient()
         with self.database.closed_on_error():
             self._matcher = Matcher(self._store, settings, seed, self._models.id)
-            self.surfaces = KnownSurfaces(self.database)
+            self.surfaces, self.kinds = KnownSurfaces(self.database), Kinds(self.database, scope)
         self._shapes = WholeShapes(self._store)
         self._followed = FollowedObjects(self._match_followed)
         self._watcher, self._self_taught = (
@@ -94,6 +96,7 @@ class Recognizer:
     def close(self) -> None:
         self.embeddings.on_map.save()
         self._matcher.save()
+        self.kinds.save()
         with suppress(StorageError):
             self.surfaces.save()
         self._store.close()
@@ -154,6 +157,8 @@ class Recognizer:
                 with suppress(StorageError):
                     self._revise([self._self_taught.add(view, lesson)])
         self._followed.see(sight, views, budget)
+        unknown = {key: view for key, view in sight.views.items() if self._is_untaught(key, view)}
+        self.kinds.see(unknown, views, self.targets.cameras.now, self.table.labels, self._learning)
         return self._objects(sight)
 
     def objects_in_sight(self) -> list[RecognizedObject]:
@@ -185,7 +190,8 @@ class Recognizer:
 
     def use_context_model(self, memory_id: str, model: ContextModel) -> None:
         def prior(others: frozenset[int]) -> dict[int, float]:
-            return {int(key): p for key, p in model.prior([str(other) for other in sorted(others)]).items()}
+            found = model.prior([str(other) for other in sorted(others)])
+            return {int(key): p for key, p in found.items() if key.isdigit()}
 
         if memory_id:  # Or `context_node` has not heard of any memory yet.
             self._followed.use_prior(prior if memory_id == self.table.memory_id else None)
@@ -357,6 +363,8 @@ class Recognizer:
         moved = [view_id for view_id in moved if view_id not in due]
         warnings = self._store_lessons(verb, label, list(due.values()), moved) if due or moved else ()
         category = self.table.ids.get(label, IGNORED)
+        if label:
+            self.kinds.name((target.view for target in targets), last.object_id, category, self.table.labels)
         if last.object_id:
             self._followed.tell(last.object_id, category, last.view, last.view_id)
             if label:
@@ -416,6 +424,16 @@ class Recognizer:
 
     def _is_stored(self, view_id: int) -> bool:
         return self._store.category_of(view_id) is not None
+
+    def _is_untaught(self, key: int, view: View) -> bool:
+        """Tell whether a standing object has been matched, and is like no lesson."""
+        answer = self._followed.by_appearance(key)
+        return (
+            view.supported
+            and self._followed.is_matched(key)
+            and not answer.known
+            and answer.confidence < UNTAUGHT
+        )
 
     def _is_readable(self, view_id: int) -> bool:
         return self._is_stored(view_id) and view_id not in self._store.unreadable
@@ -477,6 +495,7 @@ class Recognizer:
             box=box,
             shape=shape,
             camera=sight.camera,
+            kind_id=self.kinds.of_objects.get(key, 0) * self._is_untaught(key, item.view),
             label=answer.label,
             known=answer.known,
             best_guess=answer.best_guess,

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
@@ -11,10 +12,11 @@ import numpy as np
 
 from context_learner import ContextModel
 from object_map import Entry, ObjectMap
-from object_map.table import categories_near, context_at
+from object_map.table import FROM_ANCHOR, categories_near, context_at
 from object_views import Box, Surface
 from object_views.surfaces import surfaces_under
 from teachable_core.contexts.table import ContextTable
+from teachable_core.results import HomeInfo, LikelyContext, MapOverview
 
 HOME_RADIUS = 0.3
 """A thing is at the position of its home if it is within this many metres."""
@@ -122,3 +124,26 @@ def _usual_position(
     if not len(centers):
         return None
     return centers[np.linalg.norm(centers - np.median(centers, axis=0), axis=1).argmin()].copy()
+
+
+def with_places(
+    contexts: list[LikelyContext], table: ContextTable, known: MapOverview, labels: Collection[str]
+) -> list[LikelyContext]:
+    """Add to each context where on the map to look for things of some labels. Their homes come first."""
+    stands: dict[tuple[int, int], list[np.ndarray]] = {}
+    for entry in known.entries:
+        stands.setdefault((entry.context_id, entry.surface_id), []).append(entry.box.center)
+
+    def context_of(home: HomeInfo) -> int:
+        if home.context_id or home.position is None:
+            return home.context_id
+        away = [(math.dist(e.box.center, home.position), e.context_id) for e in known.entries if e.context_id]
+        return min(away)[1] if away and min(away)[0] < FROM_ANCHOR else 0
+
+    homes, found = [(context_of(home), home.position) for home in known.homes if home.label in labels], []
+    for context in contexts:
+        own = [position for home, position in homes if table.is_part_of(context.id, home)]
+        groups = sorted((at for (key, _), at in stands.items() if key == context.id), key=len, reverse=True)
+        places = [*(at for at in own if at is not None), *(np.median(at, axis=0) for at in groups)]
+        found.append(replace(context, probability=1.0 if own else context.probability, places=places))
+    return sorted(found, key=lambda context: -context.probability)

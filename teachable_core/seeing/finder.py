@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import secrets
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -14,6 +15,7 @@ import numpy as np
 from object_views import Frame, Tracker, View, ViewSettings, explain_no_objects
 from object_views.cameras import IDS_PER_CAMERA
 from object_views.frame import sample_of
+from object_views.grid.grid import turned, usual_turns
 from object_views.photographs import split_alpha, view_of
 from object_views.pointing.picked import PickedThings, is_covered
 from object_views.pointing.pointer import Aim, Pointer, choose_with_masks
@@ -28,6 +30,7 @@ from teachable_core.seeing.sight import ObjectsInSight
 _NO_MASKS = "The masks that were given cover nothing within the range and size limits of `views`."
 _BLOCK = 1000
 _COARSE_POINTS = 400
+_FURNITURE_PERIOD = 1.0  # Seconds.
 
 
 class ViewFinder:
@@ -47,6 +50,8 @@ class ViewFinder:
         self._tracker = Tracker(first_id)
         self._picked = PickedThings(self._tracker.new_id)
         self._has_masks = False
+        self.furniture: list[str] = []
+        self._furnished_at = -math.inf
         self._last: tuple[Frame, ObjectsInSight] | None = None
 
     @property
@@ -62,6 +67,16 @@ class ViewFinder:
         views = [view for view in views if not is_covered(view, picked.values())]
         thinned = self._tracker.update([view.thinned() for view in views], frame.stamp)
         return self._sight(frame, {**dict(zip(thinned, views, strict=True)), **picked}, thinned)
+
+    async def look_at_the_room(self) -> None:
+        """Bring `furniture` up to date with the last frame, if that is due."""
+        last, stamp = self.video.last, self._last[0].stamp if self._last else 0.0
+        if not (self._models.id and last and last.grid.frame.colors is not None):
+            self.furniture = []
+        elif not 0 <= stamp - self._furnished_at < _FURNITURE_PERIOD:
+            self._furnished_at, picture = stamp, turned(last.grid.picture, usual_turns(last.grid.cells))
+            with suppress(RequestError):
+                self.furniture = await self._models.call("furniture", picture=picture)
 
     async def pick(
         self,

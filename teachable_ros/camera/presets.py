@@ -139,6 +139,7 @@ class LaunchArguments:
     depth_camera_info: str = _argument("The depth's CameraInfo, if it is not `camera_info` beside the image.")
     color_camera_info: str = _argument("The same for colour. It is needed if depth is not aligned.")
     masks: str = _argument("An Image topic of your own segmenter's labels, in place of the default's.")
+    scene_detections: str = _argument("A topic of your own detector's, whose labels count for the contexts.")
     cameras: str = _argument(
         "Several cameras, by name: {head: realsense, wrist: {camera: realsense, camera_namespace: /wrist}}."
     )
@@ -256,8 +257,9 @@ class LaunchArguments:
 
     def remappings(self, enclosing_namespace: str = "/") -> list[tuple[str, str]]:
         """The input topics. Relative names start from the namespace that the launch file is put in."""
-        masks = [("masks", join("/", enclosing_namespace, self.masks))] if self.masks else []
-        return self._camera_remappings(enclosing_namespace) + masks
+        others = {"masks": self.masks, "scene_detections": self.scene_detections}
+        others = {name: join("/", enclosing_namespace, topic) for name, topic in others.items() if topic}
+        return [*self._camera_remappings(enclosing_namespace), *others.items()]
 
     def _camera_remappings(self, enclosing_namespace: str) -> list[tuple[str, str]]:
         typed = {name: getattr(self, argument) for name, argument in TOPIC_ARGUMENTS.items()}

@@ -34,13 +34,13 @@ OFFERS = {
         *("list_categories", "list_views", "export_lessons", "import_lessons", "internal/transfer"),
         "set_group",
     ],
-    "context_node": ["list_contexts", "name_context"],
+    "context_node": ["list_contexts", "name_context", "correct_context", "merge_contexts"],
     "map_node": ["locate", "misplaced", "set_home", "clear_map"],
 }
 _RESULT_FIELDS = {
     **{"forget": "view_count", "undo": "undone", "redo": "redone", "suggest": "suggestions"},
     **{"list_views": "views", "list_contexts": "contexts", "name_context": "id"},
-    **{"misplaced": "entries", "clear_map": "entry_count"},
+    **{"misplaced": "entries", "clear_map": "entry_count", "correct_context": "id", "merge_contexts": "id"},
 }
 """The field of a reply that its method returns. The other methods return the whole reply, or nothing."""
 _REPLY_SECONDS, _TRANSFER_SECONDS = 30.0, 600.0

@@ -79,6 +79,19 @@ def to_detections_2d(
     return vision.Detection2DArray(header=header, detections=detections)
 
 
+def detected_labels(message: Any) -> list[str]:
+    """Return the likeliest class of each of another detector's objects, as `vision_msgs` or `yolo_msgs`."""
+    labels = [
+        one.class_name
+        if hasattr(one, "class_name")
+        else max(
+            ((each.hypothesis.score, each.hypothesis.class_id) for each in one.results), default=(0, "")
+        )[1]
+        for one in message.detections
+    ]
+    return [label for label in labels if label.strip()]
+
+
 def _detection(found: RecognizedObject, header: Header) -> vision.Detection3D:
     result = vision.ObjectHypothesisWithPose(hypothesis=_hypothesis(found))
     result.pose.pose = found.pose

@@ -65,6 +65,7 @@ def _run(path: Path | None, output: Path, seed: int) -> None:
                 locate_everything(teacher)
         else:
             tour = SimulatedTour(teacher, SimulatedCamera(seed=seed), seed)
+            tour.look_round()
             tour.learn()
             teacher.sum_up()
             tour.run_errands()

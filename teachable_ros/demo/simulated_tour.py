@@ -39,6 +39,14 @@ class SimulatedTour:
         self._seed = 100 * seed
         self._rooms: dict[str, Room] = {}
 
+    def look_round(self) -> None:
+        print("\nNothing has been taught yet. The robot looks into each simulated room, twice.")
+        for lap in range(2):
+            for kind in _ROOMS:
+                self._enter(make_room(kind, self._seed + lap))
+                self._graph.wait(2 * _LINGER)
+                self._teacher.tell_context(f"The {kind}. ")
+
     def learn(self, rounds: int = 3) -> None:
         for lap in range(rounds):
             for kind in _ROOMS:
@@ -89,16 +97,17 @@ class SimulatedTour:
         found = answer.objects[0]
         error, sides = np.linalg.norm(box_from(found).center - box.center), 1000 * box_from(found).size
         print(f"  find_objects: the {_WANTED} is in sight, {100 * error:.1f} cm from where the map had it.")
-        print(
-            f"  It is a {found.shape} of {' × '.join(f'{side:.0f}' for side in sides)} mm on the {table or 'table'},",
-            end=" ",
-        )
+        size = " × ".join(f"{side:.0f}" for side in sides)
+        print(f"  It is a {found.shape} of {size} mm on the {table or 'table'},", end=" ")
         print(f"and the {found.camera or 'head'} camera has {found.cloud.width:,} points of it.")
 
-    def _visit(self, room: Room, picture: str) -> None:
+    def _enter(self, room: Room) -> Shot:
         self._drive(room, [facing_table(-6)])
         self._graph.call("reset_scene")  # The doorway.
-        shot = self._drive(room, orbit(3, -4, 0))
+        return self._drive(room, orbit(3, -4, 0))
+
+    def _visit(self, room: Room, picture: str) -> None:
+        shot = self._enter(room)
         self._teacher.quiz(_point_at(shot, self._graph.objects.objects))
         self._graph.wait(_LINGER)
         self._teacher.take_picture(picture)

@@ -59,14 +59,14 @@ class Teacher:
         if right:
             print(f"  It knows: {', '.join(right)}.")
 
-    def tell_context(self) -> None:
+    def tell_context(self, where: str = "") -> None:
         context = self.graph.context
         if context.state == Context.NOTHING_KNOWN or not context.id:
             print("  Context: none." if context.objects else "  Context: nothing known is in sight.")
             return
         path = " > ".join(f'"{step.name}"' for step in (*context.ancestors, context))
         settling = ", still settling" if context.state == Context.SETTLING else ""
-        print(f"  Context {context.id}: {path} ({context.probability:.0%}{settling}).")
+        print(f"  {where}Context {context.id}: {path} ({context.probability:.0%}{settling}).")
         if missing := [item.label for item in context.expected if item.probability > 0.5]:
             print(f"  Expected but not seen: {', '.join(missing)}.")
         for heading, new in (("Out of place", False), ("New here", True)):

@@ -17,10 +17,8 @@ from context_learner import ContextModel
 from object_views import shapes
 from teachable_core.errors import ErrorCode, RequestError
 from teachable_core.memory.exchange import back_up, serve_import_requests
-from teachable_core.memory.records import CategoryTable
 from teachable_core.objects.recognizer import Recognizer
 from teachable_core.results import Imported, Taught
-from teachable_core.seeing.surfaces import SurfaceTable
 from teachable_ros.console.transfer import Transfers
 from teachable_ros.conversion.displays import object_markers, to_detections, to_detections_2d, vision
 from teachable_ros.conversion.messages import from_message, publish, to_message
@@ -51,7 +49,8 @@ class RecognizerNode(ManagedNode):
 
     def __init__(self) -> None:
         super().__init__()
-        self._objects, self._tables = self.publisher(topics.OBJECTS), self.publisher(topics.CATEGORIES)
+        self._objects = self.publisher(topics.OBJECTS)
+        self._tables = [*map(self.publisher, (topics.CATEGORIES, topics.KINDS, topics.SURFACE_TABLE))]
         self._markers = self.create_publisher(MarkerArray, "markers", topics.NEWEST)
         self._detections = vision and self.create_publisher(
             vision.Detection3DArray, "detections", topics.EVERY
@@ -61,14 +60,10 @@ class RecognizerNode(ManagedNode):
         )
         self._teach_views, self._models = TeachViewsServer(self), RemoteModels(self)
         self._finding, self._codebook_refusal = Finding(self), ""
-        self._surfaces, self._surface_tables = (
-            self.publisher(topics.SURFACES),
-            self.publisher(topics.SURFACE_TABLE),
-        )
-        self._published_surfaces: SurfaceTable | None = None
+        self._surfaces = self.publisher(topics.SURFACES)
         self._named: dict[str, msg.RecognizedObjectArray] = {}
         self._map: bytes | None = None
-        self._published_table: CategoryTable | None = None
+        self._published: list[object] = [None] * len(self._tables)
         self.serve(self._teach, self._correct, self._ignore, self._forget, self._rename)
         self.serve(self._undo, self._redo, self._set_group)
         self.serve(self._ask, self._name_surface, self._suggest, self._search)
@@ -104,13 +99,16 @@ class RecognizerNode(ManagedNode):
         self.after_request()
 
     def after_request(self) -> None:
-        if self._published_table is not self._recognizer.table:
-            self._published_table = self._recognizer.table
-            publish(self._tables, self._published_table)
-            self._background.reset()
-        if self._published_surfaces is not self._recognizer.surfaces.table:
-            self._published_surfaces = self._recognizer.surfaces.table
-            publish(self._surface_tables, self._published_surfaces)
+        tables: list[object] = [
+            self._recognizer.table,
+            self._recognizer.kinds.table,
+            self._recognizer.surfaces.table,
+        ]
+        for publisher, table, published in zip(self._tables, tables, self._published, strict=True):
+            if table is not published:
+                publish(publisher, table)
+                self._background.reset()
+        self._published = tables
 
     def check(self) -> Mapping[str, object]:
         self.expect_input(topics.OBJECT_VIEWS, "Is views_node running, and does it get frames?")
@@ -140,8 +138,11 @@ class RecognizerNode(ManagedNode):
             for item in self._recognizer.see(sight, min(budget, _LONGEST_BUDGET))
         ]
         frame = {"header": message.header, "camera": sight.camera}
-        objects = self._named[sight.camera] = publish(self._objects, frame, objects=found)
+        objects = self._named[sight.camera] = publish(
+            self._objects, frame, objects=found, furniture=message.frame.furniture
+        )
         self.note_processed(message.header.stamp, sight.camera)
+        self.after_request()
         if self._surfaces.get_subscription_count():
             surfaces = [surface.moved(pose) for surface in self._recognizer.surfaces.in_sight(sight)]
             publish(self._surfaces, frame, surfaces=surfaces)

@@ -114,6 +114,8 @@ class ViewsNode(ManagedNode):
         self.note_processed(header.stamp)
         if self._finder.video.wants_key_frame and time.monotonic() > self._key_frame_at and self._models.id:
             self.begin(self._segment_key_frame)
+        if self._models.id or self._finder.furniture:
+            self.begin(self._finder.look_at_the_room)
         self._debug_image.show(frame, sight, header)
         self._debug_cloud.show(frame, sight, header)
 
@@ -125,6 +127,7 @@ class ViewsNode(ManagedNode):
             self._why_empty, self._explained_at = sight.why_empty(), time.monotonic()
         info = msg.FrameInfo(header=header, why_empty="" if sight.views else self._why_empty)
         info.camera, info.camera_number, info.sender = self._name, self._number, self._sender
+        info.furniture = self._finder.furniture
         if frame.viewpoint is not None:
             info.viewpoint = point_message(frame.viewpoint)
         views = [view_message(view, key, header) for key, view in sight.views.items()]

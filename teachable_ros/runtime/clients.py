@@ -26,6 +26,7 @@ MODEL_SERVICES: dict[str, tuple[str, Any]] = {
     "embed": ("internal/embed_crop", np.ndarray),
     "suggest": ("internal/suggest_names", list[LabelProbability]),
     "match": ("internal/match_text", list[int]),
+    "furniture": ("internal/name_furniture", list[str]),
     "outline": ("internal/segment_picture", list[Crop]),
     "segment_images": ("internal/segment_frame", np.ndarray),
 }

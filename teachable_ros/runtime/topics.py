@@ -11,6 +11,7 @@ from object_views.cameras import MAX_CAMERAS
 from teachable_core.contexts.table import ContextTable, Surroundings
 from teachable_core.memory.records import CategoryTable
 from teachable_core.results import Context
+from teachable_core.seeing.kinds import KindTable
 from teachable_core.seeing.surfaces import SurfaceTable
 
 NEWEST = QoSProfile(depth=1)
@@ -53,6 +54,7 @@ MODELS = Topic("models", msg.ModelsInfo, LATCHED)
 DIAGNOSTICS = Topic("/diagnostics", DiagnosticArray, EVERY)
 CATEGORIES = Topic("internal/categories", msg.CategoryTable, LATCHED, CategoryTable)
 SURFACE_TABLE = Topic("internal/surfaces", msg.SurfaceTable, LATCHED, SurfaceTable)
+KINDS = Topic("internal/kinds", msg.KindTable, LATCHED, KindTable)
 CONTEXTS = Topic("internal/contexts", msg.ContextTable, LATCHED, ContextTable)
 CONTEXT_MODEL = Topic("internal/context_model", msg.ContextModel, LATCHED)
 SURROUNDINGS = Topic("internal/surroundings", msg.Surroundings, NEWEST, Surroundings)

@@ -101,8 +101,9 @@ def test_naming(settings, learned):
 def test_a_damaged_state_is_refused(settings, learned, visits):
     state = learned(visits(8), settings).state()
     for name, array in state.items():
-        with pytest.raises(ValueError, match="damaged"):
-            ContextLearner.from_state({key: state[key] for key in state if key != name}, settings)
+        if name != "told":  # Format 2 lacks it.
+            with pytest.raises(ValueError, match="damaged"):
+                ContextLearner.from_state({key: state[key] for key in state if key != name}, settings)
         if array.size > 1 and name != "memberships":
             with pytest.raises(ValueError, match="damaged"):
                 ContextLearner.from_state(

@@ -225,7 +225,7 @@ def test_a_malformed_request_is_refused_in_words(start_console):
 
 
 def test_the_history_takes_lessons_and_other_changes_in_their_order(start_console, dome):
-    console, seen = start_console(), SimpleNamespace(id=1, confidence=0.0, truncated=False)
+    console, seen = start_console(), SimpleNamespace(id=1, kind_id=0, confidence=0.0, truncated=False)
 
     def go(way):
         return console.call(way, change_id=console.call("labels")["history"][way]["id"])["message"]

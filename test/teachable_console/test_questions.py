@@ -5,13 +5,14 @@ from types import SimpleNamespace
 import numpy as np
 
 from codebook_learner import Alternative
-from teachable_console.questions import ALIKE, SURELY_ALIKE, rank_questions
+from teachable_console.questions import SURELY_ALIKE, rank_questions
 from teachable_console.sightings import Sightings, appearance
 from teachable_core.results import Recognition
+from teachable_core.seeing.kinds import ALIKE
 
 
 def item(id, confidence=0.0, truncated=False):
-    return SimpleNamespace(id=id, confidence=confidence, truncated=truncated)
+    return SimpleNamespace(id=id, kind_id=0, confidence=confidence, truncated=truncated)
 
 
 def test_it_keeps_one_view_of_each_whole_thing_in_doubt(dome):

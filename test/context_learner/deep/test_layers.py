@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 from context_learner import ContextLearner, ContextModel, ContextSettings
-from context_learner.deep.hierarchy import inherited_presence
 from context_learner.deep.network import DeepNetwork, posteriors
 from context_learner.deep.subcontexts import prior_weights
 
@@ -30,30 +29,9 @@ def test_the_energy_is_a_distribution_whose_posteriors_inference_finds(learned):
     assert contexts == pytest.approx(given_scene.sum(axis=1), abs=1e-6)
 
 
-def test_weights_are_inherited_through_every_layer():
-    groups = {4: frozenset([1, 2]), 5: frozenset([1, 2, 3])}
-    presence = inherited_presence(
-        [1, 2, 3, 6], groups, np.array([[0.0], [0], [0.8], [0.3]]), np.array([1.0, 2, 5, 1])
-    )
-    top = 5 * 0.8 / 8
-    middle = top / 4
-    assert presence.ravel() == pytest.approx([middle / 2, middle / 3, (5 * 0.8 + top) / 6, 0.3])
-
-
 def test_a_label_that_follows_the_units_needs_fewer_scenes_than_one_that_is_anywhere():
     follows, anywhere = prior_weights(np.array([[40.0, 20], [0, 20]]), np.array([[40.0], [40]]), 1)
     assert follows < 1 < 5 < anywhere
-
-
-def test_a_young_context_borrows_from_its_parent(learned):
-    young = [label for label in OFFICE if label != "switch"]
-    scenes = [KITCHEN, GARDEN] * 10 + [young] * 2
-    deep, flat = learned(scenes), learned(scenes, FLAT)
-    assert deep.infer(young).id != deep.infer(KITCHEN).id
-    assert deep.infer(young).ancestors == deep.infer(KITCHEN).ancestors != ()
-    expects, flat_expects = deep.model().presence(young), flat.model().presence(young)
-    assert flat_expects["switch"] == pytest.approx(flat_expects["tree"], abs=0.02)
-    assert expects["switch"] > 2 * expects["tree"]
 
 
 def test_an_unclear_scene_is_answered_at_the_level_that_is_sure(learned):

@@ -17,7 +17,9 @@ STAMPS = (tick / 10 for tick in itertools.count())
 
 
 def visit(keeper, ids, held=(), **keywords):
-    objects = [SimpleNamespace(appearance_category_id=i, supported=i not in held) for i in (*ids, *held)]
+    objects = [
+        SimpleNamespace(appearance_category_id=i, kind_id=0, supported=i not in held) for i in (*ids, *held)
+    ]
     keeper.reset_scene()
     return [keeper.see(objects, next(STAMPS), **keywords) for _ in range(40)][-1]
 

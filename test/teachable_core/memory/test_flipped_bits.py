@@ -29,7 +29,7 @@ def memory(tmp_path_factory, dome):
         robot.export_lessons(folder.parent / "export")
     ObjectIdReserve(folder / VIEWS_FILE).close()
     with closing(Sightings(folder)) as sightings:
-        sightings.look(0, [SimpleNamespace(id=1, confidence=0.0, truncated=False)], {1: dome(2)})
+        sightings.look(0, [SimpleNamespace(id=1, kind_id=0, confidence=0.0, truncated=False)], {1: dome(2)})
     return folder
 
 
