@@ -42,7 +42,7 @@ PREFERENCE = 3.0
 TOLD = 0.95
 """The probability of the context that a person has given to such a scene."""
 
-ANONYMOUS_SHARE = 0.3
+ANONYMOUS_SHARE = 0.15
 """An anonymous label is so much less telling for a name."""
 
 NAME_REVIEW_SCENES = 32
@@ -98,12 +98,13 @@ class ContextLearner:
         labels = distinct_labels(labels)
         if not labels:
             return
-        self._label_index = self._label_index.extended(labels)
+        known, self._label_index = len(self.labels), self._label_index.extended(labels)
         estimator, last_id = self._estimator, self._estimator.last_id
         heirs = estimator.learn(self._label_index.scene(labels), len(self.labels), self._names)
         self._changed(heirs)
         other_units = heirs or estimator.last_id != last_id or not self._named_after
-        if other_units or not estimator.scenes % NAME_REVIEW_SCENES:
+        has_better_names = len(self.labels) > known and any(map(self.is_anonymous, self.labels))
+        if other_units or has_better_names or not estimator.scenes % NAME_REVIEW_SCENES:
             self._review_names()
 
     def infer(self, labels: Iterable[str], *, prefer: int = 0) -> Inference:
@@ -120,7 +121,7 @@ class ContextLearner:
         network = self._estimator.network()
         activity, new_place = network.activate(scene), 0.0
         if isinstance(machine := self._estimator, DeepMachine):
-            new_place = machine.network().new_place(scene, len(labels) - len(scene))
+            new_place = machine.network().new_place(scene, len(labels) - len(scene), activity > 0.5)
             if (told := machine.told_context(scene)) is not None:
                 activity, new_place = (1 - TOLD) * activity, (1 - TOLD) * new_place
                 activity[told] += TOLD

@@ -3,5 +3,5 @@
 string memory_id
 uint32[] names_keys
 string[] names
-uint32[] heirs_keys   # Kinds that a person has named ...
+uint32[] named        # Kinds that a person has named ...
 uint32[] heirs        # ... and the category of each.

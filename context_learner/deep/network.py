@@ -48,9 +48,11 @@ ELSEWHERE = 2.0
 """An object is out of place below these odds beside the others, if some context has it this many times as
 often as theirs."""
 
-ANYWHERE, STRANGER = 0.1, 0.25
-"""A place that was never seen has a label as often as the known ones do, with one more that has it with the
-first probability. A label that no scene has held is the second times as likely in a known place."""
+OTHER_PLACES, ANYWHERE = 1.5, 0.1
+"""A place that was never seen has a label as often as the known ones do, along with so many others that have
+it so often in all. Then one of the only context's things gives about 0.7, and three give 0.9."""
+STRANGER = 0.25
+"""A label that no scene has held is so many times as likely in a known place."""
 
 YOUNG_SCENES = 2.0
 """In a context of this many scenes those odds are doubled, because its prior keeps every label likely."""
@@ -167,15 +169,20 @@ class DeepNetwork:
         mixed[best] = mixed.sum()
         return np.asarray(np.minimum(single.sum() * posterior + mixed, 1))
 
-    def new_place(self, scene: np.ndarray, strangers: int) -> float:
+    def new_place(self, scene: np.ndarray, strangers: int, active: np.ndarray) -> float:
         """Return the probability of a place that was never seen. Beforehand, it is that of each context.
 
         Only what is in sight counts, with so many labels that no scene has held: the rest may be out of view.
+        It may also show all of the (K,) `active` contexts at once.
         """
         presence = self.presence[:, scene]
-        elsewhere = (presence.sum(axis=0) + ANYWHERE) / (len(presence) + 1)
-        log_odds = np.log(presence / elsewhere).sum(axis=1) + strangers * np.log(STRANGER)
-        return float(expit(-np.logaddexp.reduce(log_odds)))
+        elsewhere = (presence.sum(axis=0) + ANYWHERE) / (len(presence) + OTHER_PLACES)
+        log_odds = np.log(presence / elsewhere).sum(axis=1)
+        if active.sum() > 1:
+            log_odds = np.append(
+                log_odds, np.log(presence[active].max(axis=0) / elsewhere).sum() + np.log(MIXED_ODDS)
+            )
+        return float(expit(-np.logaddexp.reduce(log_odds) - strangers * np.log(STRANGER)))
 
     def _with_links(self, odds: np.ndarray, frequency: np.ndarray, field: np.ndarray) -> np.ndarray:
         """Return log odds from the product of two experts: the hidden layers and the links."""

@@ -398,12 +398,12 @@ def _in_order(key: str) -> tuple[int, str]:
 
 
 def _kinds_arrays(kinds: KindTable) -> Arrays:
-    return {"json": json.dumps([kinds.memory_id, [*kinds.names.items()], [*kinds.heirs.items()]]).encode()}
+    return {"json": json.dumps([kinds.memory_id, [*kinds.names.items()], kinds.named, kinds.heirs]).encode()}
 
 
 def _kinds_from(arrays: Arrays) -> KindTable:
-    memory_id, names, heirs = json.loads(arrays["json"].item())
-    return KindTable(memory_id, dict(names), dict(heirs))
+    memory_id, names, named, heirs = json.loads(arrays["json"].item())
+    return KindTable(memory_id, dict(names), tuple(named), tuple(heirs))
 
 
 def _days_arrays(days: OutOfPlaceDays) -> Arrays:

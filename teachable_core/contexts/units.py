@@ -67,12 +67,15 @@ class Units:
     def heir(self, key: str) -> str:
         """Return the key of what a named kind, or a merged or forgotten category, has become; or ""."""
         labels, successors = self.categories.labels, self.categories.successors
+        pairs = zip(self.kinds.named, self.kinds.heirs, strict=True)
         if key.startswith(KIND):
-            category = self.kinds.heirs.get(int(key.removeprefix(KIND)), 0)
-            return str(category) if (category := successors.get(category, category)) in labels else ""
+            own = int(key.removeprefix(KIND))
+            heirs = (successors.get(heir, heir) for kind, heir in pairs if kind == own)
+            return next((str(heir) for heir in heirs if heir in labels), "")
         if not key.isdigit() or int(key) in labels:
             return ""
-        before = (f"{KIND}{kind}" for kind, heir in self.kinds.heirs.items() if heir == int(key))
+        kinds = (f"{KIND}{kind}" for kind, heir in pairs if heir == int(key))
+        before = (self.heir(kind) or kind for kind in kinds)
         return str(successors[int(key)]) if int(key) in successors else next(before, "")
 
     def keys_for(self, label: str, learned: Collection[str]) -> list[str]:

@@ -28,7 +28,7 @@ from teachable_core.errors import DamagedError, ErrorCode, RequestError, Storage
 from teachable_core.memory.exchange import export_lessons, import_lessons
 from teachable_core.memory.folder import LESSONS_FILE
 from teachable_core.memory.lessons import StoredLessons
-from teachable_core.memory.records import CategoryTable, Lesson
+from teachable_core.memory.records import CategoryTable, Lesson, Place
 from teachable_core.memory.schema import IGNORED
 from teachable_core.models import ModelClient
 from teachable_core.objects.checks import lesson_warnings, review_label
@@ -200,7 +200,11 @@ class Recognizer:
         """Return what a request with these arguments means."""
         if view is not None:
             return self.targets.given(view, seen_as)
-        return self.targets.in_sight(object_id, self._followed.ignored())
+        target = self.targets.in_sight(object_id, self._followed.ignored())
+        frame = (sight := self.targets.fresh_sight(target.object_id)).coarse
+        center = self._describe(sight, target.object_id).box.moved(frame.pose).center
+        place = Place(frame.frame_id if frame.pose is None else frame.fixed_frame, tuple(center.tolist()))
+        return target._replace(place=place if target.view.box else None)
 
     def teach(self, label: str, views: Views = None, object_id: int = 0, seen_as: int = 0) -> Taught:
         return self._teach("teach", clean_label(label), self._targets_of(views, object_id, seen_as))

@@ -89,11 +89,7 @@ class Targets:
                 "where there is nothing to mean what is held up again.",
             )
         object_id = sight.resolve_target(object_id or self._choice, ignored)
-        view = sight.views[object_id]
-        frame = sight.coarse
-        name = frame.frame_id if frame.pose is None else frame.fixed_frame
-        place = Place(name, tuple(view.box.moved(frame.pose).center.tolist())) if view.box else None
-        return Target(view, self._id_of(view), object_id, place)
+        return Target(sight.views[object_id], self._id_of(sight.views[object_id]), object_id)
 
     def note_answer(self, target: Target, label: str) -> None:
         self._asked.pop(target.view_id, None)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import colorsys
+import json
 import math
 import zlib
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -103,15 +104,17 @@ def alike_groups(appearances: Sequence[np.ndarray]) -> list[list[int]]:
 
 @dataclass(frozen=True)
 class KindTable:
-    """The kinds that count, of one memory, by their ids.
+    """The kinds that count, of one memory.
 
     Attributes:
-        heirs: The category that a person gave a kind. While that exists, it stands for the kind.
+        names: By id.
+        named, heirs: Each kind that a person has named, and that category. While it exists, it is the kind.
     """
 
     memory_id: str = ""
     names: Mapping[int, str] = field(default_factory=dict)
-    heirs: Mapping[int, int] = field(default_factory=dict)
+    named: tuple[int, ...] = ()
+    heirs: tuple[int, ...] = ()
 
 
 @dataclass
@@ -119,7 +122,10 @@ class _Kind:
     id: int
     name: str
     looks: int = 0
-    heir: int = 0
+    heirs: list[int] = field(default_factory=list)
+
+    def is_free(self, taught: Collection[int]) -> bool:
+        return not any(heir in taught for heir in self.heirs)
 
 
 class Kinds:
@@ -136,8 +142,7 @@ class Kinds:
         with suppress(DamagedError):  # They are learned again.
             if stored := database.load(self._name):
                 self._clusters.middles, self._clusters.counts = stored["middles"], stored["counts"]
-                columns = (stored[name].tolist() for name in ("id", "name", "looks", "heir"))
-                self._kinds = [_Kind(*row) for row in zip(*columns, strict=True)]
+                self._kinds = [_Kind(*row) for row in json.loads(stored["json"].item())]
         self.table = self._saved = self._table()
         self.of_objects: dict[int, int] = {}
         self._followed: dict[int, tuple[float, list[_Kind]]] = {}
@@ -155,7 +160,7 @@ class Kinds:
         self._followed = {key: seen for key, seen in self._followed.items() if key in in_sight}
         for key, view in unknown.items():
             looked_at, kinds = self._followed.get(key, (-math.inf, []))
-            is_settled = kinds and kinds[-1].looks >= LOOKS and kinds[-1].heir not in taught
+            is_settled = kinds and kinds[-1].looks >= LOOKS and kinds[-1].is_free(taught)
             if not view.truncated and now - looked_at >= LOOK_PERIOD * (20 if is_settled else 1):
                 kind = self._kind_of(view, kinds[-1:], taught, learning)
                 self._followed[key] = (
@@ -182,18 +187,15 @@ class Kinds:
             *self._followed.get(object_id, (0, []))[1],
             *(self._kinds[row] for row in rows if row is not None),
         ]:
-            kind.heir = kind.heir if kind.heir in taught else category
+            kind.heirs = [*kind.heirs, *[category] * kind.is_free(taught)][-MEMORY:]
         self._note_change()
         self.save()
 
     def save(self) -> None:
         if self._saved is not self.table:
-            columns = {
-                name: [getattr(kind, name) for kind in self._kinds]
-                for name in ("id", "name", "looks", "heir")
-            }
             with suppress(StorageError):
-                self._database.save({self._name: {**vars(self._clusters), **columns}})
+                kinds = json.dumps([[*vars(kind).values()] for kind in self._kinds]).encode()
+                self._database.save({self._name: {**vars(self._clusters), "json": kinds}})
                 self._saved = self.table
 
     def _kind_of(
@@ -219,7 +221,7 @@ class Kinds:
         return kind
 
     def _free(self, taught: Collection[int]) -> np.ndarray:
-        return np.array([kind.heir not in taught for kind in self._kinds], bool)
+        return np.array([kind.is_free(taught) for kind in self._kinds], bool)
 
     def _note_change(self) -> None:
         if (table := self._table()) != self.table:
@@ -227,5 +229,7 @@ class Kinds:
 
     def _table(self) -> KindTable:
         kinds = [kind for kind in self._kinds if kind.looks >= LOOKS]
-        heirs = {kind.id: kind.heir for kind in kinds if kind.heir}
-        return KindTable(self._database.memory_id, {kind.id: kind.name for kind in kinds}, heirs)
+        pairs = [(kind.id, heir) for kind in kinds for heir in kind.heirs]
+        return KindTable(
+            self._database.memory_id, {kind.id: kind.name for kind in kinds}, *zip(*pairs, strict=True)
+        )

@@ -118,6 +118,8 @@ class KnownSurfaces:
         self._in_sight[sight.camera] = list(seen)
         if (table := self._table()) != self.table:
             self.table = table
+        if any(known.lasts and known.sightings == LASTING for known in seen):
+            self._saved, self._saved_at = SurfaceTable(), -math.inf
         if abs(sight.stamp - self._saved_at) > _SAVE_S:
             self._saved_at = sight.stamp
             with suppress(StorageError):  # They are seen again.
@@ -140,7 +142,7 @@ class KnownSurfaces:
             )
         before = known.surface, self.table
         known.surface = replace(known.surface, name=name)
-        self.table, self._saved = self._table(), SurfaceTable((known.surface,))
+        self.table, self._saved = self._table(), SurfaceTable()
         try:
             self.save()
         except StorageError:

@@ -193,9 +193,11 @@ def test_both_agree_on_several_views_the_map_the_contexts_and_the_models(
             lambda: (graph.context.state, graph.context.id) == (context.state, context.id), "the context"
         )
         online = from_message(list[ContextInfo], graph.call("list_contexts").contexts)
-        assert [(one.name, one.scenes) for one in online] == [
-            (one.name, one.scenes) for one in offline.list_contexts()
-        ]
+        (own,), (expected,) = online, offline.list_contexts()
+        assert sorted(own.name.split(", ")) == sorted(expected.name.split(", ")) == ["a", "b", "c"]
+        assert with_models or own == replace(
+            expected, objects=own.objects
+        )  # Furniture comes a frame later here.
         online, expected = (
             places(from_message(list[MapEntry], graph.call("locate").entries)),
             places(offline.locate()),

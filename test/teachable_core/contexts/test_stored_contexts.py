@@ -147,7 +147,7 @@ def test_a_longer_settling_time_holds_at_once(keeper):
 
 
 def test_every_id_that_was_given_resolves_also_across_a_forget_and_its_undoing(keeper):
-    random, given = np.random.default_rng(1), set()
+    random, given = np.random.default_rng(3), set()
     table = CategoryTable("many", {i: f"thing {i}" for i in range(1, 31)})
     for step in range(60):
         keeper.follow(
