@@ -176,7 +176,14 @@ def test_both_agree_on_several_views_the_map_the_contexts_and_the_models(
     def places(entries):
         return {entry.label: entry.box.center for entry in entries}
 
-    graph.wait_for(lambda: clouds.get_subscription_count() and poses.get_subscription_count(), "views_node")
+    def reads_reliably():
+        readers = graph.node.get_subscriptions_info_by_topic(clouds.topic_name)
+        return [one.qos_profile.reliability for one in readers] == [topics.NEWEST.reliability]
+
+    graph.wait_for(
+        lambda: reads_reliably() and clouds.get_subscription_count() and poses.get_subscription_count(),
+        "views_node",
+    )
     with Perception(graph.folder / "offline", Settings.from_parameters({"models": with_models})) as offline:
         offline._words.publish = lambda receiver: None
         sides = [show(angle).objects for angle in (0, 2, 4)]
