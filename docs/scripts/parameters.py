@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import json
+from dataclasses import fields
 from pathlib import Path
 
 from teachable_core.config.settings import PARAMETERS, Parameter
+from teachable_ros.camera.presets import LaunchArguments
 
 _PAGE_HEAD = """\
 # Parameters
@@ -25,6 +27,15 @@ them, or with `Perception.set_parameters`. A bad value is refused, and changes n
 |---|---|---|---|
 """
 
+_LAUNCH_HEAD = """
+## Launch arguments
+
+One that is left out leaves `params_file` in force.
+
+| Argument | Meaning |
+|---|---|
+"""
+
 _FILE_HEAD = """\
 # Every parameter with its default. Copy this file, and remove the `#` from the lines that you change.
 /**:
@@ -37,7 +48,8 @@ def reference_page() -> str:
         f"| `{p.name}` | `{json.dumps(p.default)}` | {'yes' * p.live} | {_meaning(p)} |\n"
         for p in PARAMETERS.values()
     )
-    return _PAGE_HEAD + "".join(rows)
+    arguments = (f"| `{one.name}` | {one.metadata['description']} |\n" for one in fields(LaunchArguments))
+    return _PAGE_HEAD + "".join(rows) + _LAUNCH_HEAD + "".join(arguments)
 
 
 def parameter_file() -> str:

@@ -1,1 +1,1 @@
-"""The memory on disk: one SQLite file for each node. `docs/memory.md` describes the format."""
+"""The memory on disk: one SQLite file for each node. `schema.py` describes the format."""

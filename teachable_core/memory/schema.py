@@ -1,6 +1,19 @@
 """The tables of each kind of file, their checksums, and the way here from older formats.
 
-`docs/memory.md` explains the tables.
+identity: A random id of the file.
+states: Named sets of arrays, such as `learner/default`. Each method has its own, so switching back loses
+    nothing, and a new kind of state needs no new format.
+categories: A new id is a hash, so that an older file gives none out again. `successor` is the category that
+    one was merged into.
+lessons: A view id is 53 bits of a SHA-256 of the points and colours as taught. `position` is in the order of
+    teaching. A sync compares `clock`, and then `rename_clock`.
+views: `place` is JSON, and `views.py` has the arrays. One without a category or a change is left from an
+    interrupted import, and the next writer deletes it.
+clock: A hybrid logical clock: microseconds of wall time, but past every clock that a sync has brought.
+changes, *_before: What `undo` restores, or `redo` if the kind begins with "undone ".
+encodings: A cache of vectors and embeddings by view and encoder, two for each `kind` of encoder.
+map: JSON for each entry, by the lessons' identity and the fixed frame. Row 0 has the homes. A context's id
+    has a random mark from `context.sqlite` in its upper 32 bits.
 """
 
 from __future__ import annotations

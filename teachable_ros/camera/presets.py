@@ -141,7 +141,7 @@ class LaunchArguments:
     masks: str = _argument("An Image topic of your own segmenter's labels, in place of the default's.")
     scene_detections: str = _argument("A topic of your own detector's, whose labels count for the contexts.")
     cameras: str = _argument(
-        "Several cameras, by name: {head: realsense, wrist: {camera: realsense, camera_namespace: /wrist}}."
+        "Several cameras, as in `{head: realsense, wrist: {camera: realsense, camera_namespace: /wrist}}`."
     )
     depth_scale: str = _argument("The unit of depth, such as 0.0001, if not millimetres or metres.")
     namespace: str = _argument("Namespace of the nodes. Each has a memory of its own.", "teachable")
