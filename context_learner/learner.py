@@ -133,10 +133,8 @@ class ContextLearner:
         others = [other for other in order if other != best and activity[other] >= LIKELY][:LISTED_OTHERS]
         path = self._path(finest[best])
         odd, here = network.out_of_place(scene, [best, *(other for other in others if activity[other] > 0.5)])
-        activity, odds = (
-            (1 - new_place) * activity,
-            network.presence[best, scene] / self._layout().mean_presence[scene],
-        )
+        activity = (1 - new_place) * activity
+        odds = network.presence[best, scene] / self._layout().mean_presence[scene]
         telling = scene[np.argsort(-odds * network.presence[best, scene], kind="stable")[:NAME_OBJECTS]]
         return Inference(
             id=finest[best],

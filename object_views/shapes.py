@@ -49,21 +49,9 @@ def fit_shape(view: View) -> Shape:
     points = points[(abs(points) < box.size / 2 + TOLERANCE).all(axis=1)]
     places, whole = points[points[:, 2] > BAND - box.size[2] / 2, :2], Box(np.zeros(3), np.eye(3), box.size)
     viewpoint = ((0 if view.viewpoint is None else view.viewpoint) - box.center) @ box.axes
-    if (ring := _widest_ring(points, box.size)) is not None and _is_hidden(
-        ring - viewpoint, points - viewpoint
-    ):
-        ring = ring[:, :2]
-        middle, diameter = ring.mean(axis=0), np.hypot(*(ring - ring.mean(axis=0)).T).max() * 2
-        beyond = places[np.hypot(*(places - middle).T) > (0.5 + SAME_SIDE) * diameter] - middle
-        beyond = beyond[: 0 if len(beyond) < 0.005 * len(points) else None]
-        outline = np.vstack([ring, beyond + middle])
-        whole = fit_box(np.pad(outline, ((0, 0), (0, 1))), np.eye(3))
-        along = np.linalg.eigh(np.cov((ring - middle).T) + beyond.T @ beyond)[1][:, 1]
-        axes = np.array([[along[0], -along[1], 0], [along[1], along[0], 0], [0, 0, 1]])
-        seen = np.sort(places @ axes[:2], axis=0)[[len(places) // 100, -1 - len(places) // 100]]
-        low, high = (extreme(np.vstack([outline @ axes[:2], seen]), axis=0) for extreme in (np.min, np.max))
-        if np.prod((high - low)[:2]) < LOOSER * np.prod(whole.size[:2]):
-            whole = Box(axes @ (low + high) / 2, axes, high - low)
+    ring = _widest_ring(points, box.size)
+    if ring is not None and _is_hidden(ring - viewpoint, points - viewpoint):
+        whole = _footprint(ring[:, :2], places, least_beyond=0.005 * len(points))
     size = np.array([*whole.size[:2], box.size[2]])
     in_corners = np.hypot(*(places - whole.center[:2]).T) > (0.5 + SAME_SIDE) * size[:2].mean()
     is_round = size[:2].min() > (1 - SAME_SIDE) * size[:2].max() and in_corners.sum() < 0.03 * len(places)
@@ -132,6 +120,25 @@ def _widest_ring(points: np.ndarray, size: np.ndarray) -> np.ndarray | None:
     return np.column_stack([ring, np.full(len(ring), sides[0, 2] + BAND * (widest.mean() + 0.5))])
 
 
+def _footprint(ring: np.ndarray, places: np.ndarray, least_beyond: float) -> Box:
+    """Return the flat box round a ring, and round the (N, 2) places of a handle or a spout beyond it."""
+    middle = ring.mean(axis=0)
+    diameter = 2 * np.hypot(*(ring - middle).T).max()
+    beyond = places[np.hypot(*(places - middle).T) > (0.5 + SAME_SIDE) * diameter] - middle
+    if len(beyond) < least_beyond:
+        beyond = beyond[:0]
+    outline = np.vstack([ring, beyond + middle])
+    tightest = fit_box(np.pad(outline, ((0, 0), (0, 1))), np.eye(3))
+    along = np.linalg.eigh(np.cov((ring - middle).T) + beyond.T @ beyond)[1][:, 1]
+    axes = np.array([[along[0], -along[1], 0], [along[1], along[0], 0], [0, 0, 1]])
+    seen = np.sort(places @ axes[:2], axis=0)[[len(places) // 100, -1 - len(places) // 100]]
+    turned = np.vstack([outline @ axes[:2], seen])
+    low, high = turned.min(axis=0), turned.max(axis=0)
+    if np.prod((high - low)[:2]) < LOOSER * np.prod(tightest.size[:2]):
+        return Box(axes @ (low + high) / 2, axes, high - low)
+    return tightest
+
+
 def _is_hidden(guessed: np.ndarray, seen: np.ndarray) -> bool:
     """Tell whether nearly all of some points lie within the outline of others, from the origin."""
     rays = [each / np.linalg.norm(each, axis=1, keepdims=True) for each in (guessed, seen)]
@@ -189,10 +196,8 @@ def _least_squares(
                     for j in range(5):
                         products[i, j] += terms[i] * terms[j]
         products -= sums.reshape(5, 1) * sums / max(count, 1)
-    circle, oval = (
-        np.linalg.solve(products[:2, :2], products[:2, 4]),
-        np.linalg.solve(products[:4, :4], products[:4, 4]),
-    )
+    circle = np.linalg.solve(products[:2, :2], products[:2, 4])
+    oval = np.linalg.solve(products[:4, :4], products[:4, 4])
     left = products[4, 4] - (circle * products[:2, 4]).sum(), products[4, 4] - (oval * products[:4, 4]).sum()
     a, b = shrunk = OVAL_TRUST * oval[2:]
     if left[1] > OVAL_GAIN * left[0] or not 0.01 < a * a + b * b < 0.5:
@@ -207,11 +212,8 @@ def _on_rings(
     places: np.ndarray, starts: np.ndarray, center: np.ndarray, stretch: np.ndarray, tolerance: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return which points have the most common radius of their band, and those radii."""
-    distances, found, radii = (
-        np.empty(len(places)),
-        np.zeros(len(places), np.bool_),
-        np.zeros(len(starts) - 1),
-    )
+    distances, found = np.empty(len(places)), np.zeros(len(places), np.bool_)
+    radii = np.zeros(len(starts) - 1)
     for i in range(len(places)):
         x, y = places[i, 0] - center[0], places[i, 1] - center[1]
         distances[i] = np.sqrt((stretch[0, 0] * x + stretch[1, 0] * y) ** 2 + (stretch[1, 1] * y) ** 2)

@@ -401,10 +401,8 @@ class Perception:
     def where_to_look(self, label: str) -> list[LikelyContext]:
         """Rank the finest contexts by how strongly they expect a thing, each with its places on the map."""
         with self._lock:
-            contexts, known = (
-                self._contexts.where_to_look(label),
-                MapOverview([], self._map.homes(), None, None),
-            )
+            contexts = self._contexts.where_to_look(label)
+            known = MapOverview([], self._map.homes(), None, None)
             with suppress(RequestError):  # There is no map.
                 known = self.get_map()
             return with_places(contexts, self._contexts.contexts, known, self._contexts.table.members(label))

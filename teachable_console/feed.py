@@ -121,10 +121,8 @@ class Feed:
 
     def note_codebook(self, codebook: Codebook) -> None:
         if codebook.id != self._codebook_id and codebook.size:
-            self._codebook_id, words_by_cue = (
-                codebook.id,
-                {cue: len(m) for cue, m in codebook.mixtures.items()},
-            )
+            self._codebook_id = codebook.id
+            words_by_cue = {cue: len(m) for cue, m in codebook.mixtures.items()}
             self._codebook_versions += 1
             self._codebooks.append((time.time(), codebook.size))
             growth = {"versions": self._codebook_versions, "history": list(self._codebooks)}

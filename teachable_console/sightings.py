@@ -110,10 +110,8 @@ class Sightings:
                 self._in_sight = {item.id: kept for item in objects if (kept := self._in_sight.get(item.id))}
                 for item in objects:
                     if kept := self._in_sight.get(item.id):
-                        kept.looks, kept.kind_id = (
-                            min(kept.looks + 1, _MAX_LOOKS),
-                            item.kind_id or kept.kind_id,
-                        )
+                        kept.looks = min(kept.looks + 1, _MAX_LOOKS)
+                        kept.kind_id = item.kind_id or kept.kind_id
                 for item in new:
                     if item.id in views:
                         self._add(item, views[item.id])

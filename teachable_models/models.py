@@ -54,10 +54,8 @@ class Models:
         if dinov2.config.get("hidden_size") != ASPECTS["dinov2"]:
             raise ValueError(f"{dinov2.folder} does not hold {DINOV2}.")
         self.id = digest(dinov2.id, siglip.id, DINOV2_SIDE, SIGLIP_SIDE, _VERSION)
-        self._dinov2, self._siglip = (
-            Dinov2(dinov2, DINOV2_SIDE, runtime),
-            Siglip(siglip, SIGLIP_SIDE, runtime),
-        )
+        self._dinov2 = Dinov2(dinov2, DINOV2_SIDE, runtime)
+        self._siglip = Siglip(siglip, SIGLIP_SIDE, runtime)
         self._embeddings: dict[str, np.ndarray] = {}
 
     def warm_up(self) -> None:

@@ -70,11 +70,9 @@ def play(
     `recordings` are what `find_recordings` returns, and `options` those of `read_frames`.
     """
     for paths in group_recordings(recordings):
-        tree, keeps_pace, last_stamp = (
-            _transforms(paths[0], options.get("topic")),
-            is_video(paths[0]),
-            math.inf,
-        )
+        tree = _transforms(paths[0], options.get("topic"))
+        keeps_pace = is_video(paths[0])
+        last_stamp = math.inf
         for name, frame in read_named_frames(paths, **options):
             pixels = _as_images(name, frame) if images else as_cloud(frame)
             messages = _poses(frame, tree, options.get("fixed_frame")) | pixels

@@ -48,10 +48,8 @@ class Muon(torch.optim.Optimizer):
 def losses(network: nn.Module, batch: Sequence[Tensor]) -> dict[str, Tensor]:
     features, fine, weight, votes, kinds = batch
     fine_logits, coarse = network(features.contiguous(memory_format=torch.channels_last))
-    logits, coarse = (
-        pixel_shuffle(fine_logits.contiguous(), 2),
-        interpolate(coarse, scale_factor=2.0, mode="bilinear"),
-    )
+    logits = pixel_shuffle(fine_logits.contiguous(), 2)
+    coarse = interpolate(coarse, scale_factor=2.0, mode="bilinear")
     errors = cross_entropy(logits, fine, weight[:, None], reduction="none").mean((0, 2, 3))
     borders = logits[:, 1:].sigmoid()
     dice = 1 - (2 * borders * fine[:, 1:]).sum((0, 2, 3)) / (borders**2 + fine[:, 1:] ** 2 + 1e-4).sum(

@@ -202,12 +202,10 @@ class Renderer:
             + 2 * SIDE * (layer.normal @ normal(3, 3)).astype(int)
         )
         seen, depth = light[bent.clip(0, len(light) - 1)], layer.distance
-        haze, rim, glint, exposure = (
-            log_uniform(0.01, 0.15),
-            uniform(0.3, 0.9),
-            uniform(0.2, 1.5),
-            light.mean(),
-        )
+        haze = log_uniform(0.01, 0.15)
+        rim = uniform(0.3, 0.9)
+        glint = uniform(0.2, 1.5)
+        exposure = light.mean()
         waves = normal(3, (2, 3))
         for _ in range(3):
             is_hit = (depth < hits.distance[where])[:, None]

@@ -59,10 +59,8 @@ def _tightest(points: np.ndarray, axes: np.ndarray) -> tuple[float, float, np.nd
         )
     low, high, stray = np.empty(3), np.empty(3), int(STRAY * count)
     for axis in range(3):
-        low[axis], high[axis] = (
-            -_nth_greatest(placed[axis], -1.0, stray),
-            _nth_greatest(placed[axis], 1.0, stray),
-        )
+        low[axis] = -_nth_greatest(placed[axis], -1.0, stray)
+        high[axis] = _nth_greatest(placed[axis], 1.0, stray)
     return cosine, sine, low, high
 
 

@@ -42,10 +42,8 @@ def label_things(fragments: np.ndarray, prediction: Prediction, cells: RangeImag
 
 def _sameness(pairs: Pairs) -> np.ndarray:
     both_whole = classify("whole", pairs.of_regions)[pairs.regions].min(axis=1).clip(0, SURELY_WHOLE)
-    if_touching, if_apart = (
-        BOTH_HELD * pairs.held - BOTH_WHOLE * both_whole,
-        CUT_IN_TWO * (pairs.hidden > HIDDEN),
-    )
+    if_touching = BOTH_HELD * pairs.held - BOTH_WHOLE * both_whole
+    if_apart = CUT_IN_TWO * (pairs.hidden > HIDDEN)
     return classify("same", pairs.measures) + np.where(pairs.touch, if_touching, if_apart)
 
 

@@ -279,10 +279,8 @@ def _describe_pairs(
             shared_colors += np.sqrt(a[k] * b[k] / (a[CELLS] * b[CELLS]))
         apart = _gap(a, b, U, 2, CELLS)
         (thin, middle, long), (nearer, farther, things) = _extents(both), _on_the_way(a, b, depth, thing)
-        (narrow, wide), outline = (
-            _ellipse(both),
-            outlines[first, LENGTH] + outlines[second, LENGTH] - 2 * length,
-        )
+        (narrow, wide) = _ellipse(both)
+        outline = outlines[first, LENGTH] + outlines[second, LENGTH] - 2 * length
         cover = np.argmax(np.minimum(hidden[first], hidden[second]))
         values = (
             np.log(max(outline, 1) / (narrow + wide)),
@@ -325,11 +323,9 @@ def _describe_pairs(
 def _candidates(sums: np.ndarray, sides: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return the pairs that touch or lie near each other, and for any two regions their row there or -1."""
     count = len(sums)
-    row_of, pairs, rows = (
-        np.full((count, count), -1, np.int32),
-        np.empty((len(sides) + NEIGHBOURS * count, 2), np.int64),
-        0,
-    )
+    row_of = np.full((count, count), -1, np.int32)
+    pairs = np.empty((len(sides) + NEIGHBOURS * count, 2), np.int64)
+    rows = 0
     for row in range(len(sides)):
         row_of[sides[row, 0], sides[row, 1]] = -2
     for a in range(1, count):

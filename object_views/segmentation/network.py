@@ -140,10 +140,8 @@ def _predict(cells: RangeImage) -> Prediction:
     for row, column in np.ndindex(2, 2):  # Each of four channels holds one cell in every 2 × 2.
         fine[:, row::2, column::2] = quarters[2 * row + column :: 4]
     coarse = coarse[:, : -(-height // COARSE), : -(-width // COARSE)]
-    votes, kinds = (
-        VOTE_UNIT * np.array([coarse[0], coarse[1], np.exp(coarse[2].clip(-5, 5))]),
-        expit(coarse[3:]),
-    )
+    votes = VOTE_UNIT * np.array([coarse[0], coarse[1], np.exp(coarse[2].clip(-5, 5))])
+    kinds = expit(coarse[3:])
     _idle.put(network)
     (thing, outline, contact), (held, body, level) = fine[:, :height, :width], kinds
     return Prediction(features[:, :height, :width], thing, outline, contact, votes, held, body, level)

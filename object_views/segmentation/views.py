@@ -203,10 +203,8 @@ def _points_around(
         for u in columns[::step]:
             z = np.float64(depth[v, u])
             if z > 0 and not (0 <= v - top < height and 0 <= u - left < width and mask[v - top, u - left]):
-                points[count], count = (
-                    ((rays[0] + rays[1] * u) * z, (rays[2] + rays[3] * v) * z, z),
-                    count + 1,
-                )
+                points[count] = ((rays[0] + rays[1] * u) * z, (rays[2] + rays[3] * v) * z, z)
+                count = count + 1
     return points[:count]
 
 

@@ -105,11 +105,9 @@ def _surface_gap(probes: np.ndarray, surface: np.ndarray, shift: np.ndarray) -> 
     """Return the root mean square distance from the shifted `probes` to the nearest samples of `surface`."""
     xs, ys, zs, nearest = probes[0], probes[1], probes[2], np.full(PROBES, np.inf, np.float32)
     for k in range(SAMPLES):
-        x, y, z = (
-            np.float32(surface[0, k] - shift[0]),
-            np.float32(surface[1, k] - shift[1]),
-            np.float32(surface[2, k] - shift[2]),
-        )
+        x = np.float32(surface[0, k] - shift[0])
+        y = np.float32(surface[1, k] - shift[1])
+        z = np.float32(surface[2, k] - shift[2])
         for i in range(len(nearest)):
             square = (xs[i] - x) * (xs[i] - x) + (ys[i] - y) * (ys[i] - y) + (zs[i] - z) * (zs[i] - z)
             nearest[i] = square if square < nearest[i] else nearest[i]

@@ -16,13 +16,11 @@ from teachable.simulation.textures import bands, checks, dots, label, mottled, p
 
 WHITE, BLACK, GREY, STEEL = (238, 236, 230), (38, 38, 42), (105, 108, 114), (178, 184, 192)
 RED, ORANGE, YELLOW, GREEN = (200, 38, 36), (238, 122, 24), (244, 202, 40), (44, 142, 66)
-TEAL, BLUE, NAVY, PURPLE, PINK = (
-    (20, 150, 156),
-    (40, 100, 210),
-    (28, 44, 104),
-    (116, 58, 160),
-    (232, 104, 160),
-)
+TEAL = (20, 150, 156)
+BLUE = (40, 100, 210)
+NAVY = (28, 44, 104)
+PURPLE = (116, 58, 160)
+PINK = (232, 104, 160)
 PATTERNS = (textures.bands, textures.stripes, textures.checks, textures.dots, textures.mottled)
 HUE_STEP = (5**0.5 - 1) / 2
 """Steps of the golden ratio keep any run of seeds evenly spread round the colour wheel."""

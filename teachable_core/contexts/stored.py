@@ -202,10 +202,8 @@ class StoredContexts:
         return before.id
 
     def correct_context(self, name: str) -> int:
-        name, scene = (
-            clean_label(name, "name"),
-            [*filter(self._units.name, self._situation.objects)][:MAX_SCENE_LABELS],
-        )
+        name = clean_label(name, "name")
+        scene = [*filter(self._units.name, self._situation.objects)][:MAX_SCENE_LABELS]
         if not scene or self._situation.state == ContextState.NO_INPUT:
             raise RequestError(
                 ErrorCode.NO_OBJECT, "Nothing is in sight to know the place by. Look at some things."
@@ -247,10 +245,8 @@ class StoredContexts:
             }
             name, days = self._state_name(self.table), _days_arrays(self._out_of_place_days)
             states = {name: self._learner.state(), f"out_of_place/{name}": days, "categories": table}
-            states[f"marks/{name}"], states[f"kinds/{name}"] = (
-                self._marks.state(),
-                _kinds_arrays(self._units.kinds),
-            )
+            states[f"marks/{name}"] = self._marks.state()
+            states[f"kinds/{name}"] = _kinds_arrays(self._units.kinds)
             self.database.save({**states, **self._checkpoints.unsaved})
             self._checkpoints.unsaved.clear()
             self._saved_revision = self.revision

@@ -44,11 +44,9 @@ class Embeddings:
         database: Database,
     ) -> None:
         self._models, self._matcher, self._followed, self._targets = models, matcher, followed, targets
-        self.of_lessons, self.in_sight, self.on_map = (
-            matcher.embeddings,
-            ObjectEmbeddings(),
-            MapEmbeddings(database),
-        )
+        self.of_lessons = matcher.embeddings
+        self.in_sight = ObjectEmbeddings()
+        self.on_map = MapEmbeddings(database)
         self._new_lessons: list[int] = []
         self._entry_ids: dict[int, int] = {}
         self._unlinked: dict[int, np.ndarray] = {}

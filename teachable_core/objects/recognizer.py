@@ -83,10 +83,8 @@ class Recognizer:
             self.surfaces, self.kinds = KnownSurfaces(self.database), Kinds(self.database, scope)
         self._shapes = WholeShapes(self._store)
         self._followed = FollowedObjects(self._match_followed)
-        self._watcher, self._self_taught = (
-            Watcher(self._match_followed, self._store.category_of),
-            self._matcher.self_taught,
-        )
+        self._watcher = Watcher(self._match_followed, self._store.category_of)
+        self._self_taught = self._matcher.self_taught
         self._learning = True
         self._last_lessons: dict[int, int] = {}
         self._color_lost: set[str] = set()
@@ -146,6 +144,7 @@ class Recognizer:
         views = self.targets.views
         self.embeddings.in_sight.see(ObjectsInSight(self.targets.cameras.now, views))
         self._shapes.keep(views)
+        self._color_lost.intersection_update(self.targets.cameras.running)
         if sight.views and not any(map(has_colour, sight.views.values())) and self._matcher.taught_in_colour:
             if sight.camera not in self._color_lost:
                 logging.getLogger(__name__).warning(NO_COLOR)

@@ -68,10 +68,8 @@ class WholeShapes:
         is_posed, pose = pose is not None, np.eye(4) if pose is None else pose
         rotation, middle = pose[:3, :3], np.full(len(view), 1 / len(view), np.float32) @ view.points
         offsets = view.points - middle
-        mean, spread = (
-            rotation @ middle + pose[:3, 3],
-            rotation @ (offsets.T @ offsets) @ rotation.T / len(view),
-        )
+        mean = rotation @ middle + pose[:3, 3]
+        spread = rotation @ (offsets.T @ offsets) @ rotation.T / len(view)
         looks_same = held and abs(spread - held.spread).max() < SAME_LOOK * spread.trace()
         if held and looks_same and held.category == category:
             if abs(shift := mean - held.mean).max() < STILL:
@@ -84,13 +82,8 @@ class WholeShapes:
             lessons = self._of_category(category, self._store.table.view_counts[category]) if category else ()
             viewpoint = np.zeros(3) if view.viewpoint is None else view.viewpoint
             whole = grown(grown(seen, viewpoint, lessons), viewpoint, held.earlier if held else ())
-        new = _Held(
-            view,
-            steadied(Shape(whole.box.moved(pose), whole.kind), held.shape.box if held else None),
-            mean,
-            spread,
-            category,
-        )
+        shape = steadied(Shape(whole.box.moved(pose), whole.kind), held.shape.box if held else None)
+        new = _Held(view, shape, mean, spread, category)
         if held:
             old, box, new.earlier = held.shape.box, new.shape.box, held.earlier
             if abs(box.corners() - old.corners()).max() < SAME_BOX:
@@ -98,7 +91,8 @@ class WholeShapes:
             is_sudden = not looks_same and abs(box.center - old.center).max() < MOVED
             if is_sudden and held.category == category and held.doubts + 1 < PATIENCE:
                 return replace(held, view=view, doubts=held.doubts + 1)
-        new.earlier.extend([seen] * (not view.truncated))
+        if not view.truncated:
+            new.earlier.append(seen)
         return new
 
     def _fit_category(self, category: int, view_count: int) -> Sequence[Shape]:

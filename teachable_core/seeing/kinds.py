@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import colorsys
 import json
+import logging
 import math
 import zlib
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -117,7 +118,7 @@ class KindTable:
     heirs: tuple[int, ...] = ()
 
 
-@dataclass
+@dataclass(eq=False)
 class _Kind:
     id: int
     name: str
@@ -139,10 +140,13 @@ class Kinds:
     def __init__(self, database: Database, scope: str = "") -> None:
         self._database, self._name = database, f"kinds{scope}"
         self._clusters, self._kinds = Clusters(), list[_Kind]()
-        with suppress(DamagedError):  # They are learned again.
+        try:
             if stored := database.load(self._name):
                 self._clusters.middles, self._clusters.counts = stored["middles"], stored["counts"]
                 self._kinds = [_Kind(*row) for row in json.loads(stored["json"].item())]
+        except DamagedError:  # That must not lock away the lessons.
+            text = f"The untaught kinds in {database.path} are damaged. They are learned again by looking."
+            logging.getLogger(__name__).warning(text)
         self.table = self._saved = self._table()
         self.of_objects: dict[int, int] = {}
         self._followed: dict[int, tuple[float, list[_Kind]]] = {}
@@ -163,10 +167,9 @@ class Kinds:
             is_settled = kinds and kinds[-1].looks >= LOOKS and kinds[-1].is_free(taught)
             if not view.truncated and now - looked_at >= LOOK_PERIOD * (20 if is_settled else 1):
                 kind = self._kind_of(view, kinds[-1:], taught, learning)
-                self._followed[key] = (
-                    now,
-                    [*(one for one in kinds if one is not kind), *filter(None, [kind])][-MEMORY:],
-                )
+                if kind:
+                    kinds = [*(one for one in kinds if one is not kind), kind]
+                self._followed[key] = now, kinds[-MEMORY:]
         self.of_objects = {
             key: kinds[-1].id * (kinds[-1].looks >= LOOKS)
             for key, (_, kinds) in self._followed.items()
@@ -178,15 +181,11 @@ class Kinds:
 
     def name(self, views: Iterable[View], object_id: int, category: int, taught: Collection[int]) -> None:
         """Hand to a category the kinds that an object was followed as, or without one those of some views."""
-        rows = (
-            ()
-            if object_id
-            else (self._clusters.nearest(appearance(view), self._free(taught)) for view in views)
-        )
-        for kind in [
-            *self._followed.get(object_id, (0, []))[1],
-            *(self._kinds[row] for row in rows if row is not None),
-        ]:
+        kinds = self._followed.get(object_id, (0, []))[1]
+        if not object_id:
+            rows = (self._clusters.nearest(appearance(view), self._free(taught)) for view in views)
+            kinds = [self._kinds[row] for row in rows if row is not None]
+        for kind in kinds:
             kind.heirs = [*kind.heirs, *[category] * kind.is_free(taught)][-MEMORY:]
         self._note_change()
         self.save()
@@ -211,12 +210,13 @@ class Kinds:
         if row is None:
             return None
         (kind := self._kinds[row]).looks += learning
-        if is_full := len(self._kinds) > MAX_KINDS:
+        has_changed = kind.looks == LOOKS
+        if len(self._kinds) > MAX_KINDS:
             rarest = min(range(MAX_KINDS), key=lambda other: self._kinds[other].looks)
             self._clusters.middles = np.delete(self._clusters.middles, rarest, axis=0)
             self._clusters.counts = np.delete(self._clusters.counts, rarest)
-            del self._kinds[rarest]
-        if is_full or kind.looks == LOOKS:
+            has_changed |= self._kinds.pop(rarest).looks >= LOOKS
+        if has_changed:
             self._note_change()
         return kind
 

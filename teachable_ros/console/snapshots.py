@@ -95,10 +95,8 @@ class Snapshots:
         self.sources: dict[str, CameraSource | None] = {}
         self._shown: tuple[str, CameraSource | None] = ("", None)
         self.heard_at, self.overdue_since, self.in_sight = -math.inf, math.inf, 0
-        self._named, self._pictured = (
-            StampJoin(self._on_named, 0, _KEPT),
-            StampJoin(self._show, _MAX_GAP, _KEPT),
-        )
+        self._named = StampJoin(self._on_named, 0, _KEPT)
+        self._pictured = StampJoin(self._show, _MAX_GAP, _KEPT)
         self._joined_at = 0.0
         self._view_wanted = False
         self._reading_camera = _OnDemand(node, self._read_camera)
@@ -121,10 +119,8 @@ class Snapshots:
         self._gate.open = bool(self._reading_views) or time.monotonic() - self.heard_at >= _IDLE_PERIOD
 
     def _read_camera(self) -> None:
-        self.camera, self.overdue_since = (
-            CameraInput(self._node, self._pictured.add_first, self._shown[1]),
-            time.monotonic(),
-        )
+        self.camera = CameraInput(self._node, self._pictured.add_first, self._shown[1])
+        self.overdue_since = time.monotonic()
         self._node.while_active.callback(self._leave_camera)
 
     def _leave_camera(self) -> None:

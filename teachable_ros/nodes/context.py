@@ -166,14 +166,12 @@ class ContextNode(ManagedNode):
         contexts, header = self._stored.where_to_look(request.label), None
         with suppress(RequestError):  # There is no map.
             if self._map.ready:
-                reply, labels = (
-                    await self._map.call("locate", _MAP_TIMEOUT, {}),
-                    self._stored.table.members(request.label),
+                reply = await self._map.call("locate", _MAP_TIMEOUT, {})
+                labels = self._stored.table.members(request.label)
+                contexts = with_places(
+                    contexts, self._stored.contexts, from_message(MapOverview, reply), labels
                 )
-                contexts, header = (
-                    with_places(contexts, self._stored.contexts, from_message(MapOverview, reply), labels),
-                    reply.header,
-                )
+                header = reply.header
         message = (
             f"Look in {contexts[0].name!r} first."
             if contexts and contexts[0].probability

@@ -174,10 +174,8 @@ class Finding:
         return Placement(frame_id, further if pose is None else further @ pose)
 
     async def _whole_views(self, frame: msg.ObjectViewArray, objects: list[RecognizedObject]) -> list[Any]:
-        service, request = (
-            _service_of(frame.frame),
-            {"stamp": frame.header.stamp, "ids": [item.id for item in objects]},
-        )
+        service = _service_of(frame.frame)
+        request = {"stamp": frame.header.stamp, "ids": [item.id for item in objects]}
         if not frame.frame.sender:  # Another program has sent the views.
             return [item.view for item in objects]
         return list(

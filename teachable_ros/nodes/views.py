@@ -132,11 +132,9 @@ class ViewsNode(ManagedNode):
             info.viewpoint = point_message(frame.viewpoint)
         views = [view_message(view, key, header) for key, view in sight.views.items()]
         if pose is not None:
-            info.fixed_frame, info.pose, info.is_fixed = (
-                fixed_frame,
-                pose_message(pose),
-                frame.pose is not None,
-            )
+            info.fixed_frame = fixed_frame
+            info.pose = pose_message(pose)
+            info.is_fixed = frame.pose is not None
             for view in views:
                 view.pose = box_fields(box_from(view).moved(pose))["pose"]
         self._infos.publish(info)

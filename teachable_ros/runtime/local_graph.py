@@ -68,10 +68,8 @@ class LocalGraph(Client):
         """Start an executable and do not wait for it. `views_node_NAME` is that of a further camera."""
         module, entry = ("replay", "main") if executable == "replay" else ("main", executable)
         if executable.startswith("views_node_"):
-            entry, parameters = (
-                "views_node",
-                {"camera_name": executable.split("_", 2)[2], "camera_number": 1, **parameters},
-            )
+            entry = "views_node"
+            parameters = {"camera_name": executable.split("_", 2)[2], "camera_number": 1, **parameters}
         parameters = {"memory_dir": str(self.memory_dir), **parameters}
         settings = self.folder / f"{executable}.yaml"
         settings.write_text(json.dumps({"/**": {"ros__parameters": parameters}}, ensure_ascii=False))

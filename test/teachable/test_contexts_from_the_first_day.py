@@ -1,5 +1,7 @@
 """Contexts from untaught things and from a detector's labels, and what a person says of them."""
 
+import sqlite3
+from contextlib import closing
 from dataclasses import replace
 from functools import cache
 
@@ -182,3 +184,13 @@ def test_with_models_furniture_names_a_room(tmp_path, data, models):
         wall = Frame(3 * np.dstack([columns - 0.5, rows - 0.4, np.ones_like(rows)]), picture)
         context = [robot.observe(replace(wall, stamp=stamp / 2)) for stamp in range(6)][-1].context
         assert context.objects == () and robot.get_context(context.id).suggestion == "kitchen"
+
+
+def test_damaged_kinds_are_reported_and_learned_again(visitor, caplog):
+    visitor.visit("kitchen")
+    visitor.robot.close()
+    with closing(sqlite3.connect(visitor.folder / "recognizer.sqlite")) as file, file:
+        assert file.execute("UPDATE states SET arrays = x'00' WHERE name = 'kinds'").rowcount == 1
+    visitor.robot = Perception(visitor.folder)
+    assert "kinds in" in caplog.text and "are damaged" in caplog.text
+    assert "small green thing" in visitor.visit("kitchen").context.untaught

@@ -156,6 +156,11 @@ def test_without_colour_things_are_matched_on_the_rest_and_not_taught(tmp_path, 
             assert refusal(call, "can", object_id=objects[0].id) == ErrorCode.STALE_INPUT
         robot.observe(replace(table, stamp=0.3))
         assert robot.problems() == []
+        robot.observe(replace(table, colors=grey, stamp=0.4), camera="wrist")
+        assert "no colour" in robot.problems()[0]
+        for stamp in range(1, 12):  # That camera has stopped.
+            robot.observe(replace(table, stamp=stamp))
+        assert robot.problems() == []
     with Perception(tmp_path / "never in colour") as robot:
         robot.teach("a", object_id=robot.observe(replace(table, colors=grey)).objects[0].id)
         assert robot.observe(replace(table, colors=grey, stamp=9)).objects[0].label == "a"

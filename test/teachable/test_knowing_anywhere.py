@@ -115,10 +115,8 @@ def test_what_is_no_photograph_of_a_thing_is_refused(robot, picture):
 
 def test_a_groups_name_works_as_a_label_and_follows_its_members(robot, table):
     robot.set_groups({"crockery": ["mug", "plate"], "kitchenware": ["crockery", "kettle"]})
-    frame, masks = (
-        replace(table.frame, pose=np.eye(4)),
-        [table.labels == table.names.index(name) for name in THINGS],
-    )
+    frame = replace(table.frame, pose=np.eye(4))
+    masks = [table.labels == table.names.index(name) for name in THINGS]
     for name, view in views_of(table).items():
         robot.teach(name, view)
     for step in range(6):

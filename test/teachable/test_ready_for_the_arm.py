@@ -232,10 +232,8 @@ def test_lessons_leave_as_coco_and_confusions_have_rates(rig, tmp_path, capsys, 
         *["cup"] * 4,
         "beaker",
     ]
-    crop, runs = (
-        rig.robot.get_view(rig.robot.list_views("mug")[0].view_id).crop,
-        coco["annotations"][0]["segmentation"],
-    )
+    crop = rig.robot.get_view(rig.robot.list_views("mug")[0].view_id).crop
+    runs = coco["annotations"][0]["segmentation"]
     assert (
         np.repeat(np.arange(len(runs["counts"])) % 2, runs["counts"]).reshape(runs["size"], order="F")
         == crop.mask

@@ -31,10 +31,8 @@ class Console:
     """A `Perception` and its server. That is on loopback, whatever `host` it takes itself to be on."""
 
     def __init__(self, stack, folder, frame=None, host="127.0.0.1", settings=None):
-        self.robot, self.feed = (
-            stack.enter_context(Perception(folder, settings)),
-            Feed(stack.enter_context(closing(Sightings(folder)))),
-        )
+        self.robot = stack.enter_context(Perception(folder, settings))
+        self.feed = Feed(stack.enter_context(closing(Sightings(folder))))
         self.access, self.port, self.calls = Access(host, folder), 0, ()
         if frame is not None:
             self.camera = Camera(frame)

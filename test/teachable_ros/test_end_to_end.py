@@ -205,10 +205,8 @@ def test_both_agree_on_several_views_the_map_the_contexts_and_the_models(
         assert with_models or own == replace(
             expected, objects=own.objects
         )  # Furniture comes a frame later here.
-        online, expected = (
-            places(from_message(list[MapEntry], graph.call("locate").entries)),
-            places(offline.locate()),
-        )
+        online = places(from_message(list[MapEntry], graph.call("locate").entries))
+        expected = places(offline.locate())
         assert online.keys() == expected.keys() == {*"abc"}
         assert all(
             np.linalg.norm(online[label] - expected[label]) < (0.02 if with_models else 1e-3)
@@ -220,10 +218,8 @@ def test_both_agree_on_several_views_the_map_the_contexts_and_the_models(
             names = graph.call("suggest", view=[view_message(view)]).suggestions
             assert [name.label for name in names] == [name.label for name in offline.suggest(view)]
             for on_map in (False, True):
-                reply, found = (
-                    graph.call("search", text="a mug", on_map=on_map),
-                    offline.search("a mug", on_map=on_map),
-                )
+                reply = graph.call("search", text="a mug", on_map=on_map)
+                found = offline.search("a mug", on_map=on_map)
                 assert (
                     [one.label for one in (*reply.objects, *reply.entries)]
                     == [one.label for one in found]

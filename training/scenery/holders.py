@@ -40,11 +40,9 @@ def person(grasps: list[Grasp], away: np.ndarray, chest: np.ndarray | None = Non
     """Someone with a hand at each grasp, who stands at `chest`, or else as far `away` as the arm reaches."""
     skin = textures.plain(textures.brown() if chance(0.88) else textures.color())
     clothes = pick(textures.painted(textures.color()), textures.painted(textures.grey()), textures.cloth())
-    across, finger, bare = (
-        unit(np.cross(away, (0, 0, 1))),
-        uniform(0.008, 0.0105),
-        pick(0.1, 0.1, uniform(0.3, 0.95)),
-    )
+    across = unit(np.cross(away, (0, 0, 1)))
+    finger = uniform(0.008, 0.0105)
+    bare = pick(0.1, 0.1, uniform(0.3, 0.95))
     meshes = []
     for grasp in grasps:
         hand, wrist = _hand(grasp, skin, finger)
@@ -120,10 +118,8 @@ def _covers(
     labelled = textures.printed([tuple(shell[0, 0].tolist()), *textures.palette()])
     meshes = []
     for _ in range(integer(2, 5)):
-        size, paint = (
-            uniform((0.5, 1.2, 0.5), (2, 2.3, 1.1)) * (radius, radius, length),
-            pick(shell, shell, trim),
-        )
+        size = uniform((0.5, 1.2, 0.5), (2, 2.3, 1.1)) * (radius, radius, length)
+        paint = pick(shell, shell, trim)
         faces = pick(paint, labelled), paint, paint
         parts = pick([blob(size, paint, uniform(0.4, 1))], rounded_box(size, uniform(0.005, 0.04), faces))
         place, yaw = (radius * uniform(0.3, 1), 0, length * uniform(0.3, 0.7)), pick(0, 90, 180, 270)

@@ -147,10 +147,8 @@ def packet() -> Solid:
 
 def keyboard() -> Solid:
     """Or a remote control, or a calculator."""
-    length, shell = (
-        pick(uniform(0.3, 0.46), uniform(0.12, 0.2)),
-        textures.plain(pick(textures.grey(0.03, 0.2), textures.grey())),
-    )
+    length = pick(uniform(0.3, 0.46), uniform(0.12, 0.2))
+    shell = textures.plain(pick(textures.grey(0.03, 0.2), textures.grey()))
     top = cv2.resize(shell, (128, 48))
     for row, column in np.ndindex(5, 15):
         top[4 + 8 * row :, 4 + 8 * column :][:6, :6] = (shell[0, 0] * uniform(0.5, 1.6)).clip(0, 255)

@@ -155,10 +155,8 @@ def test_any_message_gives_finite_views_or_a_layout_error(data, width, height, s
         )
         for i, name in enumerate(["x", "y", "z", data.draw(st.sampled_from(["rgb", "rgba", "x", "r"]))])
     ]
-    random, length = (
-        np.random.default_rng(seed),
-        data.draw(usually(width * height * 16, st.integers(0, 40_000))),
-    )
+    random = np.random.default_rng(seed)
+    length = data.draw(usually(width * height * 16, st.integers(0, 40_000)))
     payload = (
         random.bytes(length) if seed % 2 else random.normal(0.5, 0.3, length // 4).astype("f4").tobytes()
     )

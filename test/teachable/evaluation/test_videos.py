@@ -26,11 +26,9 @@ def write_video(folder, shots):
 @pytest.fixture
 def drive(simulation, tmp_path):
     """Four frames of two things, and a third place at which there is nothing."""
-    room, camera, poses = (
-        simulation.make_room(things=["mug", "kettle"]),
-        simulation.SimulatedCamera(320, 240),
-        simulation.orbit(4, 0, 6),
-    )
+    room = simulation.make_room(things=["mug", "kettle"])
+    camera = simulation.SimulatedCamera(320, 240)
+    poses = simulation.orbit(4, 0, 6)
     write_video(tmp_path, [camera.render(room, pose) for pose in poses])
     matrices = [np.vstack([np.c_[pose.rotation, pose.position], (0, 0, 0, 1)]).tolist() for pose in poses]
     (tmp_path / "poses.json").write_text(json.dumps(dict(enumerate(matrices))))

@@ -20,10 +20,8 @@ MARKUP = "<img src=x onerror=alert(1)> a/b #1 100%"
 def place_of(page, shot, name, corner=np.median):
     """Returns where a simulated thing is on the screen."""
     expect(page.locator(".picture")).to_be_visible()
-    box, (rows, columns) = (
-        page.locator(".picture").bounding_box(),
-        np.nonzero(shot.labels == shot.names.index(name)),
-    )
+    box = page.locator(".picture").bounding_box()
+    (rows, columns) = np.nonzero(shot.labels == shot.names.index(name))
     scale = box["width"] / shot.labels.shape[1]
     return box["x"] + scale * corner(columns), box["y"] + scale * corner(rows)
 
@@ -198,3 +196,28 @@ def test_it_says_what_is_wrong_and_reconnects(start_console, open_page, table, t
     console.access, console.camera.frame = first, Frame(np.zeros((24, 32, 3)))
     console.serve()
     expect(page.get_by_role("heading", name="No object is found")).to_be_visible()
+
+
+def test_untaught_places_are_shown_corrected_and_merged(start_console, open_page, simulation, table):
+    console = start_console(table.frame)
+    page = open_page(console.link + "#places")
+    here, rows = page.locator(".places .count"), page.locator(".tree .entry")
+    expect(here).to_contain_text("a place with")
+    expect(rows.locator("img")).to_have_count(3)
+    button(page, "Name this place").click()
+    page.get_by_role("textbox").fill("kitchen")
+    button(page, "Save").click()
+    expect(here).to_have_text("kitchen")
+
+    room = simulation.make_room("office", 0)
+    console.camera.frame = simulation.SimulatedCamera(320, 240).render(room, simulation.facing_table()).frame
+    expect(here).to_contain_text("a place with")
+    button(page, "It is somewhere else").click()
+    page.get_by_role("textbox").fill(MARKUP)
+    button(page, "Save").click()
+    expect(here).to_have_text(MARKUP)
+
+    button(page, f"Merge {MARKUP} with another").click()
+    page.get_by_role("dialog").get_by_role("button", name="kitchen").click()
+    expect(here).to_have_text("kitchen")
+    expect(page.locator(".tree strong")).to_have_text(["kitchen"])

@@ -168,10 +168,8 @@ def test_homes_names_and_removals_are_steps_of_one_history(start_console, user, 
     user.enter("kitchen")
     expect(canvas).to_contain_text("kitchen")
     places = console.call("places")
-    at, truth = (
-        [entry["at"] for entry in places["entries"]],
-        [thing.box.center[:2] for thing in first.room.things],
-    )
+    at = [entry["at"] for entry in places["entries"]]
+    truth = [thing.box.center[:2] for thing in first.room.things]
     np.testing.assert_allclose(np.ptp(at, axis=0), np.ptp(truth, axis=0), atol=0.06)
     assert places["robot"][0][1] < min(y for _, y in at) - 0.4
 
@@ -215,10 +213,8 @@ def test_homes_names_and_removals_are_steps_of_one_history(start_console, user, 
     assert (known.homes, len(known.entries), console.robot.list_contexts()[0].named) == ([], 3, False)
 
     page.get_by_role("searchbox").fill("")
-    size, (x, y) = (
-        canvas.bounding_box(),
-        np.array([entry["at"] for entry in console.call("places")["entries"]]).T,
-    )
+    size = canvas.bounding_box()
+    (x, y) = np.array([entry["at"] for entry in console.call("places")["entries"]]).T
     scale = 0.85 * min(size["width"] / (np.ptp(x) + 0.7), size["height"] / (np.ptp(y) + 0.7))
     right, up = (scale * (values[0] - (values.min() + values.max()) / 2) for values in (x, y))
     canvas.click(position={"x": size["width"] / 2 + right, "y": size["height"] / 2 - up})

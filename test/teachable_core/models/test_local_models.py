@@ -79,10 +79,8 @@ def test_sam_cuts_out_more_on_a_real_shelf(tmp_path, models, data):
         with Perception(tmp_path, settings) as robot:
             best = []
             for number in range(0, len(frames), 2):
-                objects, labels = (
-                    robot.observe(replace(frames[number].frame, stamp=number)).objects,
-                    frames[number].labels,
-                )
+                objects = robot.observe(replace(frames[number].frame, stamp=number)).objects
+                labels = frames[number].labels
                 best += [max(share_on(item, labels == n) for item in objects) for n in np.unique(labels)[1:]]
         cut_out.append(np.mean(np.greater(best, 0.75)))
     assert cut_out[1] > max(cut_out[0], 0.68)

@@ -65,10 +65,8 @@ def rigid(degrees, position):
 
 def transform(parent, child, matrix, second=0):
     message, pose = TransformStamped(child_frame_id=child), pose_message(matrix)
-    message.header, message.transform.rotation = (
-        Header(frame_id=parent, stamp=Time(sec=second)),
-        pose.orientation,
-    )
+    message.header = Header(frame_id=parent, stamp=Time(sec=second))
+    message.transform.rotation = pose.orientation
     shift = message.transform.translation
     shift.x, shift.y, shift.z = matrix[:3, 3].tolist()
     return message

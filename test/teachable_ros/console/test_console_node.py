@@ -56,10 +56,8 @@ def test_every_page_works_with_the_nodes(graph, page, kitchen):
         expect(page.locator(".toast")).to_contain_text(name)
 
     def on_screen(name, corner):
-        box, (rows, columns) = (
-            page.locator(".picture").bounding_box(),
-            np.nonzero(kitchen.labels == kitchen.names.index(name)),
-        )
+        box = page.locator(".picture").bounding_box()
+        (rows, columns) = np.nonzero(kitchen.labels == kitchen.names.index(name))
         return box["x"] + corner(columns) * box["width"] / 320, box["y"] + corner(rows) * box["width"] / 320
 
     pose = np.eye(4)

@@ -22,10 +22,8 @@ def listen(graph, kind, topic):
 
 @pytest.mark.slow
 def test_picking_clicking_ignoring_and_the_stored_views(graph, kitchen):
-    outlines, chosen = (
-        listen(graph, OutlineArray, "outlines"),
-        listen(graph, UInt32, "internal/chosen_object"),
-    )
+    outlines = listen(graph, OutlineArray, "outlines")
+    chosen = listen(graph, UInt32, "internal/chosen_object")
     views = listen(graph, ObjectViewArray, "object_views")
     clicks = graph.node.create_publisher(PointStamped, "clicked_point", topics.EVERY)
     graph.start("recognizer_node", "views_node", **{"views.max_size": 0.17})
@@ -79,11 +77,9 @@ def test_picking_clicking_ignoring_and_the_stored_views(graph, kitchen):
 
 @pytest.mark.slow
 def test_the_action_gives_progress_stores_one_change_and_can_be_cancelled(graph, simulation):
-    camera, pose, room = (
-        simulation.SimulatedCamera(320, 240),
-        simulation.facing_table(),
-        simulation.make_room(things=[]),
-    )
+    camera = simulation.SimulatedCamera(320, 240)
+    pose = simulation.facing_table()
+    room = simulation.make_room(things=[])
     frames = [
         as_cloud(camera.render(room.holding("kettle", pose, yaw=yaw), pose).frame) for yaw in (0, 45, 90)
     ]
