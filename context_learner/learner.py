@@ -186,7 +186,7 @@ class ContextLearner:
         return {} if column is None else {unit: float(units[unit].presence[column]) for unit in finest}
 
     def _describe(self, unit: Unit) -> Context:
-        telling = most_telling(unit.presence, self._layout().mean_presence, len(self.labels))
+        telling = most_telling(unit.sighted, self._layout().mean_presence, len(self.labels))
         is_anonymous = self._layout().anonymous[telling]
         objects, anonymous = (
             self._listed(telling[some], unit.presence) for some in (~is_anonymous, is_anonymous)
@@ -206,7 +206,7 @@ class ContextLearner:
         index = self._label_index.index
         for unit in units.values():
             name = [index[label] for label in former.get(unit.id, ()) if label in index]
-            name = revised_name(name, shares * unit.presence, shares * anywhere)
+            name = revised_name(name, shares * unit.sighted, shares * anywhere)
             self._named_after[unit.id] = [self.labels[i] for i in name]
 
     def _layout(self) -> _Layout:

@@ -322,7 +322,8 @@ class SceneFollower:
             self._shown = self._likeliest
         if not self._shown.id:
             return State.NOTHING_KNOWN if settled else State.SETTLING
-        steady = self._shown is self._likeliest and (settled or lead_s >= self.settings.settle_s)
+        is_confirmed = lead_s >= self.settings.settle_s and self._shown.new_place < 0.5
+        steady = self._shown is self._likeliest and (settled or is_confirmed)
         return State.STABLE if steady else State.SETTLING
 
 

@@ -30,6 +30,11 @@ class Unit(NamedTuple):
     presence: np.ndarray
     scenes: int
 
+    @property
+    def sighted(self) -> np.ndarray:
+        """`presence`, but 0 where it comes to less than half a sighting: that much is only the prior."""
+        return self.presence * (self.presence >= min(0.5 / max(self.scenes, 1), self.presence.max()))
+
 
 class Network(Protocol):
     """The weights of an estimator at one moment, with V visible units and K finest hidden units."""

@@ -194,3 +194,20 @@ def test_damaged_kinds_are_reported_and_learned_again(visitor, caplog):
     visitor.robot = Perception(visitor.folder)
     assert "kinds in" in caplog.text and "are damaged" in caplog.text
     assert "small green thing" in visitor.visit("kitchen").context.untaught
+
+
+def test_a_context_lists_only_what_was_seen_in_it():
+    learner = ContextLearner()
+    for scene in [KITCHEN, *[OFFICE] * 5]:
+        learner.learn(scene)
+    listed = [{label for label, _ in context.objects} for context in learner.contexts()]
+    assert listed == [set(KITCHEN), set(OFFICE)]
+
+
+def test_the_last_context_is_not_stable_on_arriving_somewhere_new(visitor):
+    visitor.stay(labels=KITCHEN)
+    for step in range(1, 15):
+        context = visitor.robot.observe(
+            replace(NOTHING, stamp=visitor.stamp + step / 5), labels=OFFICE
+        ).context
+        assert context.state.name != "STABLE" or context.probability > 0.1
