@@ -24,7 +24,7 @@ PER_LABEL, IN_ALL = 6, 300
 LONGEST_GAP = 0.4
 """Seconds between two frames, beyond which a thing may have been swapped unseen."""
 
-KNOWN_WELL = 0.95
+KNOWN_WELL = 0.98
 """A side that gets its label with this probability needs no view."""
 
 _BLUR_MARGIN, _SIZE_RATIO = 0.1, 1.5

@@ -169,10 +169,12 @@ def test_an_ambiguous_list_is_refused(tmp_path, name, text):
 
 
 @pytest.fixture(scope="module")
-def turning(simulation, shoot):
-    """Makes shots of a thing that turns on the table, by 4° a frame."""
-    room = simulation.make_room(things=[])
-    return cache(lambda name, step: shoot(room.placing(name, 0, 0, 4 * step)))
+def turning(simulation):
+    """Makes shots of a thing that turns on the table, by 4° a frame. No other test draws from its noise."""
+    room, camera = simulation.make_room(things=[]), simulation.SimulatedCamera(320, 240)
+    return cache(
+        lambda name, step: camera.render(room.placing(name, 0, 0, 4 * step), simulation.facing_table())
+    )
 
 
 def watch(robot, shots, stamps=None):
