@@ -190,6 +190,9 @@ def watch(robot, shots, stamps=None):
 def test_a_watched_thing_teaches_its_other_sides_until_its_lesson_goes(tmp_path, turning, end):
     shots = [turning("cereal box", step) for step in range(23)]
     side = View.from_mask(shots[-1].frame, shots[-1].labels == len(shots[-1].names) - 1)
+    with Perception(tmp_path / "with gaps") as robot:
+        assert watch(robot, shots, [number / 2 for number in range(23)]) == []
+        by_the_lesson = robot.ask(side).confidence
     with Perception(tmp_path) as robot:
         assert 0 < len(kept := watch(robot, shots)) <= PER_LABEL
         assert (robot.list_categories(), len(robot.list_changes())) == ({"it": 1}, 1)
@@ -201,7 +204,8 @@ def test_a_watched_thing_teaches_its_other_sides_until_its_lesson_goes(tmp_path,
             end, lambda: robot.correct("other", view_id=lesson.view_id)
         )()
         assert not any(info.self_taught for info in robot.list_views(self_taught=True))
-        assert robot.ask(side).confidence < with_them.confidence - 0.1
+        assert by_the_lesson < 0.95 and with_them.confidence > 0.99
+        assert robot.ask(side).confidence == pytest.approx(by_the_lesson * (end == "correct"), abs=0.005)
         assert not robot._recognizer.database.rows("SELECT 1 FROM states WHERE name LIKE 'self%'")
 
 
