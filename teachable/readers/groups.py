@@ -5,6 +5,7 @@ from __future__ import annotations
 import csv
 from collections import defaultdict
 from pathlib import Path
+from unicodedata import normalize
 
 from teachable.readers.files import YAML_SUFFIXES, ReadError, read_mapping, read_text
 
@@ -16,7 +17,7 @@ def read_groups(path: Path) -> dict[str, list[str]]:
     """Read YAML such as `drink: [cola, milk]`, or a CSV file with the columns object and category."""
     text = read_text(path)
     if path.suffix.lower() not in YAML_SUFFIXES:
-        return _from_table(path, text)
+        return _from_table(path, normalize("NFC", text))
     groups = read_mapping(path, _EXAMPLE)
     for name, members in groups.items():
         if not (isinstance(members, list) and all(isinstance(member, str) for member in members)):
@@ -28,7 +29,8 @@ def _from_table(path: Path, text: str) -> dict[str, list[str]]:
     for delimiter in ",;\t":
         try:
             rows = [
-                [cell.strip() for cell in row] for row in csv.reader(text.splitlines(), delimiter=delimiter)
+                [cell.strip() for cell in row]
+                for row in csv.reader(text.splitlines(True), delimiter=delimiter)
             ]
         except csv.Error as error:
             raise ReadError(path, f"not CSV ({error})") from error
@@ -42,11 +44,13 @@ def _from_table(path: Path, text: str) -> dict[str, list[str]]:
 
 
 def _grouped(path: Path, rows: list[list[str]], label_column: int, group_column: int) -> dict[str, list[str]]:
-    groups = defaultdict(list)
+    groups, spellings = defaultdict(list), dict[str, str]()
     for row in filter(any, rows):
         label, group = ("".join(row[at : at + 1]) for at in (label_column, group_column))
         if not (label and group):
             raise ReadError(path, f"the row {row} needs both an object and a category")
+        if group != (first := spellings.setdefault(normalize("NFKC", group).casefold().rstrip("."), group)):
+            raise ReadError(path, f"has the categories {first!r} and {group!r}; spell them alike")
         groups[group].append(label)
     if not groups:
         raise ReadError(path, "lists no object")

@@ -159,6 +159,14 @@ def test_a_teams_list_loads(tmp_path, name, text, encoding, capsys):
     assert capsys.readouterr().out == "drink: café, 7\n"
 
 
+def test_a_category_that_is_spelt_in_two_ways_loses_no_object(tmp_path):
+    (path := tmp_path / "a.csv").write_text("name,class\ncola,thé\nmilk,the\u0301", "utf-8")
+    assert read_groups(path) == {"thé": ["cola", "milk"]}
+    path.write_text("name,class\ncola,drink\nmilk,Drink")
+    with pytest.raises(ReadError, match="'drink' and 'Drink'"):
+        read_groups(path)
+
+
 @pytest.mark.parametrize(
     ("name", "text"), [("a.yaml", "cola: drink"), ("a.csv", "cola,drink"), ("a.csv", "name,class\ncola")]
 )
