@@ -26,7 +26,7 @@ def take(browser: Browser, url: str) -> None:
     laptop.goto(url)
     laptop.get_by_role("button", name="Pause").click()
     for number, name in NAMES.items():
-        laptop.locator(".tag").nth(number - 1).click()
+        laptop.locator(".outline").nth(number - 1).click()
         laptop.get_by_role("combobox").fill(name)
         laptop.get_by_role("button", name="Teach", exact=True).click()
         expect(laptop.locator(".tag", has_text=name)).to_be_visible()
@@ -38,7 +38,7 @@ def take(browser: Browser, url: str) -> None:
         viewport={"width": 360, "height": 640}, device_scale_factor=1.5, color_scheme="dark"
     )
     phone.goto(url)
-    phone.locator(".tag").nth(len(NAMES)).click()
+    phone.locator(".outline").nth(len(NAMES)).click()
     phone.get_by_role("combobox").fill("mug")
     shots.append(phone.screenshot())
 

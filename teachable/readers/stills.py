@@ -223,10 +223,6 @@ def is_depth_image(path: Path) -> bool:
     return image_role(path) == "depth"
 
 
-def read_depth_frame(path: Path) -> Frame:
-    return StillFolder(path.parent).read(path)
-
-
 def read_camera(path: Path) -> Intrinsics:
     """Return the intrinsics in a camera file. If it gives no size, their centre is the image's."""
     camera = read_calibration(path).intrinsics
