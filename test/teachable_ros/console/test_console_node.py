@@ -88,7 +88,7 @@ def test_every_page_works_with_the_nodes(graph, page, kitchen):
 
         go_to("Places")
         page.get_by_role("searchbox").fill("tasse")
-        button("It belongs here").click()
+        page.get_by_role("list", name="Where it is").get_by_role("button", name="It belongs here").click()
         expect(page.locator(".toast")).to_contain_text("has a new home")
         button("Name this place").click()
         page.get_by_role("textbox").fill("kitchen")

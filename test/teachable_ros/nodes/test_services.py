@@ -261,7 +261,7 @@ def test_an_empty_codebook_is_ignored(robot, cloud):
 
 def test_users_have_24_services_beside_those_of_later_features(robot):
     names = dict(robot.node.get_service_names_and_types())
-    ours = {name for name in names if re.fullmatch(r"/services/\w+", name)}
+    ours = {found[1] for name in names if (found := re.fullmatch(r"/services/(\w+)", name))}
     optional = {"locate", "misplaced", "set_home", "clear_map"}
     later = "redo", "set_group", "name_surface", "correct_context", "merge_contexts", "where_to_look"
-    assert len(ours - {f"/services/{name}" for name in later}) + len(optional) == 24
+    assert len(ours.union(optional).difference(later)) == 24
