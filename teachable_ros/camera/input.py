@@ -179,8 +179,9 @@ class CameraInput:
         if (offset := abs(np.subtract.outer(depths, colors)).min()) <= limit:
             self._pairs.tolerance = limit
         elif len(depths) == self._pairs.firsts.maxlen:
-            offset = offset if offset < 1 else abs(depths[-1] - colors[-1])
-            cause = f"No colour image has the stamp of a depth image: they differ by {1000 * offset:,.0f} ms."
+            # Clocks that are far apart are compared by the newest images, which may be of different frames.
+            gap = f"{1000 * offset:.0f} ms" if offset < 1 else f"about {abs(depths[-1] - colors[-1]):,.0f} s"
+            cause = f"No colour image has the stamp of a depth image: they differ by {gap}."
             self._node.health.dropped("unmatched stamps", f"{cause} Turn on the driver's synchronisation.")
 
     def _capture(self, depth: Image, color: Image | None) -> Capture:

@@ -112,7 +112,7 @@ def test_compressed_images_are_read_where_no_plain_ones_come(graph, reader, kitc
     np.testing.assert_array_equal(frame.colors, kitchen.color)
 
 
-@pytest.mark.parametrize(("offset_ms", "problem"), [(33, ""), (5033, "they differ by 5,033 ms")])
+@pytest.mark.parametrize(("offset_ms", "problem"), [(33, ""), (5033, "they differ by about 5 s")])
 def test_streams_are_paired_up_to_half_a_period_apart(graph, reader, kitchen, offset_ms, problem):
     node, messages = reader(input="images"), as_images(kitchen)
     publishers = {name: graph.node.create_publisher(type(each), name, 1) for name, each in messages.items()}
