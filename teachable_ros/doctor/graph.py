@@ -133,9 +133,10 @@ class _Survey:
         }
 
     def has_found(self, topic: str | None) -> bool:
-        """Whether a camera has shown up, and `views_node` has reported if it runs."""
+        """Whether a camera has shown up, and `views_node` has reported if it runs or was asked for."""
         cameras = find_cameras(self.published())
-        is_awaited = "views_node" in self._node.get_node_names() and not self._views_node()
+        is_expected = self._namespace is not None or "views_node" in self._node.get_node_names()
+        is_awaited = is_expected and not self._views_node()
         return bool(topic in cameras if topic else cameras) and not is_awaited
 
     def views_topics(self) -> dict[str, str]:

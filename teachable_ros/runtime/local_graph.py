@@ -86,7 +86,7 @@ class LocalGraph(Client):
     def start(self, *executables: str, **parameters: object) -> None:
         """Start nodes, by default all four as separate processes, and wait until they are active."""
         executables = executables or NODES
-        names = NODES if "all_nodes" in executables else executables
+        names = [name for each in executables for name in (NODES if each == "all_nodes" else [each])]
         self.drain()  # The last diagnostics of an earlier run must not count.
         for name in names:
             self.diagnostics.pop(name, None)

@@ -184,6 +184,12 @@ def test_both_agree_on_several_views_the_map_the_contexts_and_the_models(
         lambda: reads_reliably() and clouds.get_subscription_count() and poses.get_subscription_count(),
         "views_node",
     )
+    empty = as_cloud(Frame(np.zeros((0, 3)), frame_id="map"))["points"]
+    empty.header.stamp.sec = 99
+    graph.wait_for(
+        lambda: graph.objects.header.stamp == empty.header.stamp or clouds.publish(empty),
+        "the nodes to find each other, since each later frame is sent once",
+    )
     with Perception(graph.folder / "offline", Settings.from_parameters({"models": with_models})) as offline:
         offline._words.publish = lambda receiver: None
         sides = [show(angle).objects for angle in (0, 2, 4)]
