@@ -110,8 +110,8 @@ class Soak:
 
 
 def posed(shot: Shot, x: float) -> Messages:
-    pose = np.eye(4)
-    pose[:3, :3], pose[:3, 3] = shot.pose.rotation, shot.pose.position + np.array([x, 0, 0])
+    pose = shot.pose.matrix
+    pose[0, 3] += x
     return pose_messages(replace(shot.frame, pose=pose), "map", {}) | as_images(shot)
 
 

@@ -64,11 +64,11 @@ def start(context, given, before):
     values.update({name: before[name] for name in ARGUMENTS if name in before})
 
     enclosing_namespace = values.get("ros_namespace") or "/"
-    nodes = Nodes(arguments, values)
-    actions = [nodes.start(each) for each in arguments.starts()]
+    nodes, starts = Nodes(arguments, values), arguments.starts()
+    actions = [nodes.start(each) for each in starts]
     if arguments.starts_rviz:
         actions.append(nodes.add(rviz(arguments, enclosing_namespace)))
-    commands = (each.arguments.driver_command(enclosing_namespace) for each in arguments.starts())
+    commands = (each.arguments.driver_command(enclosing_namespace) for each in starts)
     for command in dict.fromkeys(filter(None, commands)):
         command = f"{driver_variables()} {command}".strip()
         actions.append(LogInfo(msg=f"Start the camera with:\n    {command}"))

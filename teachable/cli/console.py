@@ -133,8 +133,8 @@ class SimulatedRooms:
         if self.visit != self._entered:
             self._enter()
         self._azimuth += self._DEGREES_A_FRAME * self.circling
-        pose, to_map = self._simulation.facing_table(self._azimuth), np.eye(4)
-        to_map[:3, :3], to_map[:3, 3] = pose.rotation, pose.position
+        pose = self._simulation.facing_table(self._azimuth)
+        to_map = pose.matrix
         to_map[0, 3] += self._ROOM_SPACING * self.KINDS.index(self._room.kind)
         frame = self._camera.render(self._room, pose).frame
         return replace(frame, pose=to_map, fixed_frame=self._fixed_frame), 1 / self.RATE_HZ

@@ -90,15 +90,8 @@ class DebugCloud:
         colors = np.full(points.shape, _GREY) if frame.colors is None else sample_of(frame.colors, _POINTS)
         self._clouds.publish(cloud_message(points, colors, header))
         up = next((view.up for view in sight.views.values()), frame.up)
-        if (
-            self._static
-            and not self._node.prefix
-            and self._fixed_to
-            not in (
-                (header.frame_id, True),
-                (header.frame_id, up is not None),
-            )
-        ):
+        is_fixed = self._fixed_to in ((header.frame_id, True), (header.frame_id, up is not None))
+        if self._static and not self._node.prefix and not is_fixed:
             self._fix_view_frame(points.reshape(-1, 3), frame.viewpoint, up, header)
 
     def _fix_view_frame(

@@ -134,8 +134,9 @@ class Snapshots:
 
     def _on_objects(self, first: msg.RecognizedObjectArray) -> None:
         messages = [one for one in (first, *take_waiting(self._objects)) if one.camera == self._shown[0]]
-        if not (message := messages[-1] if messages else None):
+        if not messages:
             return
+        message = messages[-1]
         self.heard_at, self._gate.open = time.monotonic(), bool(self._reading_views)
         self.in_sight = len(message.objects)
         if self._reading_views:

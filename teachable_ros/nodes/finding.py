@@ -104,7 +104,8 @@ class Finding:
                     to_message(msg.RecognizedObject, {**vars(item), "box": box}, cloud=cloud, crop=crop)
                 )
                 surfaces |= {item.surface_id: item.surface.moved(pose)} if item.surface else {}
-        objects.sort(key=lambda item: [one.id for one in found].index(item.id))
+        ranks = {item.id: rank for rank, item in enumerate(found)}
+        objects.sort(key=lambda item: ranks[item.id])
         return {
             "message": f"Found {len(objects)}.",
             "header": header,

@@ -30,7 +30,6 @@ from teachable_core.config.settings import PARAMETERS, Settings, is_ours, near_m
 from teachable_core.errors import ErrorCode, RequestError
 from teachable_core.memory.database import Database
 from teachable_core.memory.folder import DEFAULT_NAMESPACE, memory_folder
-from teachable_core.results import NotLocatedError
 from teachable_ros.conversion.messages import from_message, to_message
 from teachable_ros.conversion.sensors import seconds
 from teachable_ros.runtime import topics
@@ -179,7 +178,7 @@ class GuardedNode(LifecycleNode):
             reply.success = True
         except Exception as error:
             code, reply.message = self.explain(error)
-            if isinstance(error, NotLocatedError):
+            if isinstance(error, RequestError):  # It may carry fields of the reply, as `homes`.
                 reply = to_message(type(reply), error, message=reply.message)
             if code is ErrorCode.STORAGE:
                 self.health.problem(code.value, reply.message)

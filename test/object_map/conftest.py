@@ -86,7 +86,7 @@ class World:
         sightings = [
             Sighting(
                 thing.object_id,
-                Box(thing.center, np.eye(3), thing.size).transformed(self.error[:3, :3], self.error[:3, 3]),
+                Box(thing.center, np.eye(3), thing.size).moved(self.error),
                 thing.category,
                 0.8,
                 supported=not thing.lift,

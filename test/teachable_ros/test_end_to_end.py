@@ -163,8 +163,8 @@ def test_both_agree_on_several_views_the_map_the_contexts_and_the_models(
     graph.wait_for(lambda: not with_models or graph.facts("recognizer_node")["models"], "the models")
 
     def show(angle=0):
-        pose, to_map = simulation.facing_table(angle), np.eye(4)
-        to_map[:3, :3], to_map[:3, 3] = pose.rotation, pose.position
+        pose = simulation.facing_table(angle)
+        to_map = pose.matrix
         frame = replace(camera.render(room, pose).frame, stamp=next(stamps), pose=to_map)
         cloud, stamp = as_cloud(frame)["points"], Time(sec=int(frame.stamp))
         cloud.header.stamp = stamp

@@ -26,8 +26,7 @@ def video(simulation, tmp_path):
     """Three frames of a mug, and then five that have no depth."""
     room = simulation.make_room("kitchen", things=["mug"])
     shot = simulation.SimulatedCamera(320, 240).render(room, simulation.facing_table())
-    folder, pose = tmp_path / "video", np.eye(4)
-    pose[:3, :3], pose[:3, 3] = shot.pose.rotation, shot.pose.position
+    folder, pose = tmp_path / "video", shot.pose.matrix
     folder.mkdir()
     names = [f"{5 * number:04}" for number in range(8)]
     for number, name in enumerate(names):

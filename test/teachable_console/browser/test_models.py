@@ -15,10 +15,9 @@ def test_a_thing_never_taught_is_found_by_words_and_named_in_one_tap(
     start_console, open_page, models, simulation
 ):
     room = simulation.make_room(things=["mug", "apple", "book"])
-    shot, pose = simulation.SimulatedCamera().render(room, simulation.facing_table()), np.eye(4)
-    pose[:3, :3], pose[:3, 3] = shot.pose.rotation, shot.pose.position
+    shot = simulation.SimulatedCamera().render(room, simulation.facing_table())
     console = start_console(
-        replace(shot.frame, pose=pose), settings=Settings.from_parameters({"models": True})
+        replace(shot.frame, pose=shot.pose.matrix), settings=Settings.from_parameters({"models": True})
     )
     page = open_page(console.link + "#places")
 

@@ -145,8 +145,7 @@ def test_a_thousand_labels_need_only_the_elements_in_view(start_console, open_pa
 
 
 def test_on_a_phone_from_questions_to_places(start_console, open_page, table):
-    pose = np.eye(4)
-    pose[:3, :3], pose[:3, 3] = table.pose.rotation, table.pose.position
+    pose = table.pose.matrix
     console = start_console(replace(table.frame, pose=pose))
     page = open_page(console.link + "#questions", **PHONE)
     for label, waiting in (("one", 2), (MARKUP, 1), ("three", 0)):

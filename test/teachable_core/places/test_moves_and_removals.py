@@ -3,7 +3,6 @@
 from dataclasses import replace
 from itertools import count
 
-import numpy as np
 import pytest
 
 from teachable import Perception, RequestError
@@ -15,9 +14,8 @@ def test_entries_follow_what_happens_on_a_table(simulation, tmp_path):
 
     def watch(room, start, end):
         for pose in simulation.orbit(4, start, end):
-            shot, matrix = camera.render(room, pose), np.eye(4)
-            matrix[:3, :3], matrix[:3, 3] = pose.rotation, pose.position
-            scene = robot.observe(replace(shot.frame, stamp=next(stamps), pose=matrix))
+            shot = camera.render(room, pose)
+            scene = robot.observe(replace(shot.frame, stamp=next(stamps), pose=pose.matrix))
         return scene.objects
 
     def mugs():

@@ -29,8 +29,8 @@ class House:
 
     def visit(self, room, seconds=3.0, rate=2, teaching=False):
         """Return the context after each frame."""
-        shot, pose = self.camera.render(room, self.simulation.facing_table()), np.eye(4)
-        pose[:3, :3], pose[:3, 3] = shot.pose.rotation, shot.pose.position
+        shot = self.camera.render(room, self.simulation.facing_table())
+        pose = shot.pose.matrix
         pose[0, 3] += OFFSETS[room.kind]
         self.stamp += 30
         contexts = []

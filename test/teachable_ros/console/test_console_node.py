@@ -60,8 +60,7 @@ def test_every_page_works_with_the_nodes(graph, page, kitchen):
         (rows, columns) = np.nonzero(kitchen.labels == kitchen.names.index(name))
         return box["x"] + corner(columns) * box["width"] / 320, box["y"] + corner(rows) * box["width"] / 320
 
-    pose = np.eye(4)
-    pose[:3, :3], pose[:3, 3] = kitchen.pose.rotation, kitchen.pose.position
+    pose = kitchen.pose.matrix
     messages = pose_messages(replace(kitchen.frame, pose=pose), "map", {}) | as_cloud(kitchen.frame)
     graph.frame_period = 0.25
     graph.start("all_nodes", output_frame="map", **{"views.min_size": 0.16})  # Too large for the mug.

@@ -16,8 +16,8 @@ ORIGIN = np.array([5.0, 2.0, 0.0])
 
 
 def posed(shot, blind=False):
-    pose = np.eye(4)
-    pose[:3, :3], pose[:3, 3] = shot.pose.rotation, shot.pose.position + ORIGIN
+    pose = shot.pose.matrix
+    pose[:3, 3] += ORIGIN
     frame = replace(shot.frame, pose=pose, points=shot.frame.points * (not blind))
     return pose_messages(frame, "map", {}) | as_cloud(frame)
 
